@@ -1,0 +1,1 @@
+"""Compile LLM tool specs into validators, typed handlers and provider definitions."""

@@ -1,0 +1,121 @@
+"""A generated package's tools by name, and their definitions for each provider."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from importlib.resources import files
+from typing import Any, Literal, TypeAlias, get_args
+
+import msgspec
+
+from . import feedback
+from .envelope import Limits
+from .explain import nearest
+from .outcomes import Problem, Rejected
+from .tool import Entry, Tool
+from .wording import listing
+
+Provider: TypeAlias = Literal[
+    "openai-chat", "openai-responses", "anthropic", "gemini", "bedrock", "mcp"
+]
+PROVIDERS: tuple[Provider, ...] = get_args(Provider)
+DEFAULT_LIMITS = Limits()
+
+
+def check_provider(provider: str) -> None:
+    if provider not in PROVIDERS:
+        raise ValueError(
+            f"Unknown provider {provider!r}. Use {listing(PROVIDERS, 'or')}."
+        )
+
+
+class Catalog:
+    """Reads the package's data files. A tool's own module is imported on its first call."""
+
+    def __init__(self, package: str) -> None:
+        self.package = package
+        data = (files(package) / "catalog.json").read_bytes()
+        self.entries = msgspec.json.decode(data, type=dict[str, Entry])
+        self._tools: dict[str, Tool] = {}
+        self._aliases = {
+            (provider, dialect.name): name
+            for name, entry in self.entries.items()
+            for provider, dialect in entry.dialects.items()
+            if dialect.name
+        }
+
+    def find(self, name: object, provider: str | None = None) -> Tool | None:
+        """The tool that has this name, in the spec or in the provider's definitions."""
+        if provider is not None:
+            check_provider(provider)
+        if not isinstance(name, str):
+            return None
+        if provider is not None:
+            name = self._aliases.get((provider, name), name)
+        tool = self._tools.get(name)
+        if tool is None and name in self.entries:
+            tool = self._tools[name] = Tool(self.package, name, self.entries[name])
+        return tool
+
+    def shown_name(self, name: str, provider: str | None) -> str:
+        dialect = self.entries[name].dialects.get(provider or "")
+        return dialect.name if dialect and dialect.name else name
+
+    def unknown(
+        self, name: object, provider: str | None, offered: Collection[str]
+    ) -> Rejected:
+        """The refusal for a tool that does not exist."""
+        names = [self.shown_name(known, provider) for known in offered]
+        text = name.encode(errors="replace").decode() if isinstance(name, str) else None
+        near = nearest(text or "", names)
+        problem = Problem(
+            code="unknown_tool",
+            received=text,
+            expected=f"the name of a tool: {listing(names, 'or', 400) or 'none is offered'}",
+            next_step=f"Did you mean {near}?" if near else "Choose one of those tools.",
+        )
+        return Rejected(feedback.rejected(None, [problem]), (problem,))
+
+    def parse(
+        self,
+        name: str,
+        arguments: object,
+        provider: Provider | None = None,
+        *,
+        limits: Limits = DEFAULT_LIMITS,
+    ) -> Any:
+        """The tool's Struct for a valid call, else a `Rejected`.
+
+        This checks the schema and the rules. It repairs nothing and runs no handler.
+        """
+        if provider is None and type(name) is str and name in self._tools:
+            tool = self._tools[name]
+            dialect = None
+            args = tool.accept(arguments, limits)
+        else:
+            found = self.find(name, provider)
+            if found is None:
+                return self.unknown(name, provider, self.entries)
+            tool, dialect = found, found.dialect(provider)
+            args = tool.quickly(arguments, limits, dialect)
+        if args is not None:
+            return args
+        reading = tool.examine(arguments, limits, dialect)
+        return tool.reject(reading, dialect) if reading.faults else reading.args
+
+    def definitions(self, provider: Provider) -> list[Any]:
+        """The list that this provider's SDK takes as its tools: a new copy each time."""
+        check_provider(provider)
+        file = files(self.package) / "definitions" / f"{provider}.json"
+        return msgspec.json.decode(file.read_bytes(), type=list[Any])
+
+    def some_definitions(self, provider: Provider, names: Collection[str]) -> list[Any]:
+        listed = self.definitions(provider)
+        if provider == "gemini" and listed:
+            listed = listed[0]["functionDeclarations"]
+        kept = [
+            d for name, d in zip(self.entries, listed, strict=True) if name in names
+        ]
+        return (
+            [{"functionDeclarations": kept}] if provider == "gemini" and kept else kept
+        )

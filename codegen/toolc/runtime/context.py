@@ -1,0 +1,53 @@
+"""Check the context that the application gives a gate."""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import msgspec
+
+from . import patterns
+from .build import unbuild
+from .explain import faults
+from .outcomes import SetupError
+from .schema import Node, path_text
+
+
+@cache
+def _schema(package: str) -> Node:
+    data = (files(package) / "schemas" / "_context.json").read_bytes()
+    return Node.root(msgspec.json.decode(data), backtracking=True)
+
+
+def checked(package: str, cls: type[Any], context: object) -> tuple[Any, bytes]:
+    """The context, and the bytes that identify it in saved state."""
+    node = _schema(package)
+    if context is None:
+        if node.required:
+            needed = ", ".join(f"{key}=..." for key in node.schema["required"])
+            raise SetupError(f"This gate needs context=Context({needed}).")
+        context = cls()
+    if not isinstance(context, cls):
+        raise SetupError(f"context must be a Context, not a {type(context).__name__}.")
+    # A field of type `any` may hold a live object, such as a database connection.
+    live = {key for key, field in node.properties.items() if not field.leaves[0].types}
+    plain = unbuild(context, str)
+    value = {key: None if key in live else item for key, item in plain.items()}
+    patterns.budget.reset()
+    try:
+        fault = None if node.is_valid(value) else next(faults(node, value))
+    except ValueError as error:
+        raise SetupError(
+            f"The context holds a value of the wrong type: {error}"
+        ) from None
+    if fault:
+        raise SetupError(f"context.{path_text(fault.steps)} must be {fault.expected}.")
+    # Defaults are left out so that state survives a new optional field.
+    identity = {
+        key: item
+        for key, item in value.items()
+        if key not in live and item != node.properties[key].schema.get("default")
+    }
+    return context, msgspec.json.encode(identity, order="sorted")

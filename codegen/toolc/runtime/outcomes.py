@@ -1,0 +1,96 @@
+"""What a call can come to, and the exceptions that carry a refusal."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar, Literal, TypeAlias
+
+from msgspec import Struct
+
+
+class Problem(Struct, frozen=True, kw_only=True):
+    """One thing wrong with a call. An empty `path` means the call as a whole."""
+
+    path: str = ""
+    code: str = "refused"
+    received: Any = None
+    expected: str
+    next_step: str
+
+
+class Repair(Struct, frozen=True):
+    """A change to how the arguments were written, never to what they say."""
+
+    code: str
+    path: str = ""
+
+
+class Ok(Struct, frozen=True):
+    """The handler ran. `value` is what it returned."""
+
+    status: ClassVar[Literal["ok"]] = "ok"
+    text: str
+    value: Any
+    repairs: tuple[Repair, ...] = ()
+
+
+class Rejected(Struct, frozen=True):
+    """The call is wrong, and the model can fix it."""
+
+    status: ClassVar[Literal["rejected"]] = "rejected"
+    text: str
+    problems: tuple[Problem, ...]
+    corrected: dict[str, Any] | None = None
+    """The arguments that were certainly meant, when there is no doubt."""
+
+
+class Denied(Struct, frozen=True):
+    """The call is not allowed. `code` says by which guard."""
+
+    status: ClassVar[Literal["denied"]] = "denied"
+    text: str
+    reason: str
+    code: Literal["path", "approval", "read_only"]
+
+
+class NeedsApproval(Struct, frozen=True):
+    """The call passed every check and waits for `Gate.resume`."""
+
+    status: ClassVar[Literal["needs_approval"]] = "needs_approval"
+    text: str
+    id: str
+    tool: str
+    args: Any
+    """The final arguments, as the handler will get them."""
+    arguments: dict[str, Any]
+    """The same as JSON, with defaults filled in and paths relative to their roots."""
+
+
+class Failed(Struct, frozen=True):
+    """The application's own code broke. `exception` is not for the model."""
+
+    status: ClassVar[Literal["failed"]] = "failed"
+    text: str
+    exception: Exception
+
+
+Outcome: TypeAlias = Ok | Rejected | Denied | NeedsApproval | Failed
+
+
+class Refusal(Exception):
+    """Raise this in a handler or a check to reject the call with these problems."""
+
+    def __init__(self, problem: Problem, *more: Problem) -> None:
+        super().__init__(problem, *more)
+        self.problems = (problem, *more)
+
+
+class CallRefused(Exception):
+    """A handler was called directly, and the gate did not let the call through."""
+
+    def __init__(self, outcome: Rejected | Denied | NeedsApproval) -> None:
+        super().__init__(outcome.text)
+        self.outcome = outcome
+
+
+class SetupError(ValueError):
+    """A gate cannot be built from what the application gave it."""

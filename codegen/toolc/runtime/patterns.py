@@ -1,0 +1,93 @@
+"""Compile schemas so that no pattern can take unbounded time.
+
+Most patterns run on a linear-time engine. Lookaround and backreferences need a
+backtracking engine, whose own step limit does not bound a lookahead's scan, so they also
+get a length limit and a time budget for each call.
+"""
+
+from __future__ import annotations
+
+import threading
+import time
+from functools import cache
+from typing import Any
+
+import jsonschema_rs
+
+MAX_BACKTRACKED_LENGTH = 2_000
+_SECONDS_PER_CALL = 0.5
+_LINEAR = jsonschema_rs.RegexOptions()
+_BACKTRACKING = jsonschema_rs.FancyRegexOptions(backtrack_limit=100_000)
+
+
+class _Budget(threading.local):
+    """Running out is noted here, since under `not` a failed match would read as a pass."""
+
+    seconds = _SECONDS_PER_CALL
+    exceeded = False
+
+    def reset(self) -> None:
+        self.seconds = _SECONDS_PER_CALL
+        self.exceeded = False
+
+
+budget = _Budget()
+
+
+@cache
+def backtracks(pattern: str) -> bool:
+    """Whether the pattern is beyond the linear-time engine."""
+    try:
+        validator({"pattern": pattern})
+    except ValueError:
+        return True
+    return False
+
+
+class _BudgetedPattern:
+    def __init__(
+        self, parent_schema: dict[str, Any], value: Any, schema_path: list[str | int]
+    ) -> None:
+        self._backtracks = backtracks(value)
+        self._match = jsonschema_rs.Draft202012Validator(
+            {"pattern": value}, pattern_options=_BACKTRACKING, offline=True
+        ).validate
+
+    def validate(self, instance: Any) -> None:
+        if not self._backtracks or not isinstance(instance, str):
+            self._match(instance)
+            return
+        if budget.seconds < 0 or len(instance) > MAX_BACKTRACKED_LENGTH:
+            budget.exceeded = True
+            raise ValueError("too costly to match")
+        started = time.thread_time()
+        try:
+            self._match(instance)
+        except jsonschema_rs.ValidationError as error:
+            if isinstance(
+                error.kind, jsonschema_rs.ValidationErrorKind.BacktrackLimitExceeded
+            ):
+                budget.exceeded = True
+            raise
+        finally:
+            budget.seconds -= time.thread_time() - started
+
+
+def validator(
+    schema: dict[str, Any], backtracking: bool = False
+) -> jsonschema_rs.Validator:
+    """A draft 2020-12 validator that asserts formats and never uses the network."""
+    return jsonschema_rs.Draft202012Validator(
+        schema,
+        validate_formats=True,
+        offline=True,
+        pattern_options=_LINEAR,
+        keywords={"pattern": _BudgetedPattern} if backtracking else None,
+    )
+
+
+def text_validator(schema: dict[str, Any]) -> jsonschema_rs.JsonTextValidator:
+    """The same for JSON text, without backtracking patterns."""
+    return jsonschema_rs.JsonTextValidator(
+        schema, validate_formats=True, offline=True, pattern_options=_LINEAR
+    )

@@ -1,0 +1,258 @@
+"""A canonical schema as a tree of nodes. jsonschema-rs makes every decision about a value.
+
+Canonical schemas are draft 2020-12, refer only to their own `$defs`, and carry what
+JSON Schema cannot say in `x-` keywords.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, TypeAlias
+
+from jsonschema_rs import Validator
+
+from . import patterns
+
+Schema: TypeAlias = dict[str, Any]
+Steps: TypeAlias = tuple[str | int, ...]
+"""The keys and indexes that lead from the arguments to one value."""
+
+REF = "#/$defs/"
+HOLDS_ONE = frozenset(
+    {"items", "additionalProperties", "propertyNames", "contains", "not", "if", "then"}
+    | {"else", "unevaluatedItems", "unevaluatedProperties"}
+)
+HOLDS_LIST = frozenset({"allOf", "anyOf", "oneOf", "prefixItems"})
+HOLDS_MAP = frozenset({"properties", "patternProperties", "dependentSchemas", "$defs"})
+_TYPING = frozenset({"type", "enum", "const"})
+
+
+class Document:
+    """The `$defs` that a tree of nodes shares."""
+
+    def __init__(self, defs: dict[str, Any], backtracking: bool = False) -> None:
+        self.defs = defs
+        self.backtracking = backtracking
+        self._named: dict[str, Node] = {}
+
+    @cached_property
+    def recursive(self) -> bool:
+        """Whether any of the `$defs` leads back to itself."""
+        try:
+            TopologicalSorter(
+                {k: references(s) for k, s in self.defs.items()}
+            ).prepare()
+        except CycleError:
+            return True
+        return False
+
+    def named(self, name: str) -> Node:
+        if name not in self._named:
+            self._named[name] = Node(self.defs[name], self)
+        return self._named[name]
+
+
+class Node:
+    """One subschema. Everything about it is worked out on first use."""
+
+    def __init__(self, schema: Schema | bool, document: Document) -> None:
+        if isinstance(schema, bool):
+            schema = {} if schema else {"not": {}}
+        self.schema = schema
+        self.document = document
+        self.notes: dict[str, Any] = {}
+        """What other modules worked out about this node, kept for the next call."""
+
+    @classmethod
+    def root(cls, schema: Schema, backtracking: bool = False) -> Node:
+        return cls(schema, Document(schema.get("$defs", {}), backtracking))
+
+    def child(self, schema: Schema | bool) -> Node:
+        return Node(schema, self.document)
+
+    def keyword(self, name: str) -> Node | None:
+        """The subschema under a keyword that holds one."""
+        if name not in self.schema:
+            return None
+        if name not in self.notes:
+            self.notes[name] = self.child(self.schema[name])
+        node: Node = self.notes[name]
+        return node
+
+    def members(self, name: str) -> list[Node]:
+        """The subschemas under a keyword that holds a list of them."""
+        if name not in self.notes:
+            self.notes[name] = [self.child(s) for s in self.schema.get(name, ())]
+        nodes: list[Node] = self.notes[name]
+        return nodes
+
+    @cached_property
+    def is_valid(self) -> Callable[[Any], bool]:
+        return self.compile(self.schema).is_valid
+
+    def compile(self, schema: Schema) -> Validator:
+        """A validator for a schema that may refer to this node's `$defs`."""
+        if self.document.defs:
+            schema = {**schema, "$defs": self.document.defs}
+        return patterns.validator(schema, self.document.backtracking)
+
+    @cached_property
+    def ref(self) -> Node | None:
+        ref = self.schema.get("$ref")
+        return self.document.named(ref.removeprefix(REF)) if ref else None
+
+    @cached_property
+    def core(self) -> Node:
+        """The node that decides the value's Python type; the others only narrow it."""
+        if self.ref:
+            return self.ref.core
+        if not self.types and not self.branches:
+            for member in self.members("allOf"):
+                if member.core.types or member.core.branches:
+                    return member.core
+        return self
+
+    @cached_property
+    def types(self) -> tuple[str, ...]:
+        """The JSON types that this node names, by `type` or by its listed values."""
+        named = self.schema.get("type")
+        if named is not None:
+            return (named,) if isinstance(named, str) else tuple(named)
+        return tuple(dict.fromkeys(map(json_type, self.choices or ())))
+
+    @cached_property
+    def choices(self) -> list[Any] | None:
+        if "const" in self.schema:
+            return [self.schema["const"]]
+        return self.schema.get("enum")
+
+    @cached_property
+    def branches(self) -> list[Node]:
+        """The alternatives, when this node is a union and has no type of its own."""
+        if _TYPING.isdisjoint(self.schema):
+            return self.members("oneOf") or self.members("anyOf")
+        return []
+
+    @cached_property
+    def properties(self) -> dict[str, Node]:
+        return {k: self.child(s) for k, s in self.schema.get("properties", {}).items()}
+
+    @cached_property
+    def required(self) -> frozenset[str]:
+        return frozenset(self.schema.get("required", ()))
+
+    @cached_property
+    def items(self) -> Node | None:
+        """The schema of every item, when one schema covers them all."""
+        return None if "prefixItems" in self.schema else self.keyword("items")
+
+    @cached_property
+    def values(self) -> Node | None:
+        """The schema of every unlisted key's value, when one schema covers them all."""
+        if "patternProperties" in self.schema or self.closed:
+            return None
+        return self.keyword("additionalProperties")
+
+    @cached_property
+    def closed(self) -> bool:
+        return (
+            self.schema.get("additionalProperties") is False
+            and "patternProperties" not in self.schema
+        )
+
+    @cached_property
+    def leaves(self) -> list[Node]:
+        """The cores that a value here may have, with unions opened."""
+        core = self.core
+        if not core.branches:
+            return [core]
+        return list(dict.fromkeys(n for b in core.branches for n in b.leaves))
+
+    def views(self) -> Iterator[Node]:
+        """This node, and each node that it stands for through references and unions."""
+        yield self
+        for node in [self.ref] if self.ref else self.branches:
+            yield from node.views()
+
+    def mark(self, name: str) -> Any:
+        """An annotation written here, or on the type that this node names."""
+        return next((n.schema[name] for n in self.views() if name in n.schema), None)
+
+    def inside(self, step: str | int) -> Node | None:
+        """The schema of the value at this key or index."""
+        if isinstance(step, int):
+            return self.items
+        return self.properties.get(step) or self.values
+
+
+def json_type(value: object) -> str:
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return "boolean"
+    if isinstance(value, str):
+        return "string"
+    if isinstance(value, dict):
+        return "object"
+    if isinstance(value, (list, tuple)):
+        return "array"
+    return "integer" if isinstance(value, int) else "number"
+
+
+def path_text(steps: Steps) -> str:
+    """`lines[2].quantity`"""
+    if len(steps) == 1 and isinstance(steps[0], str):
+        return steps[0]
+    text = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in steps)
+    return text.removeprefix(".")
+
+
+def map_subschemas(schema: Schema, change: Callable[[Any], Any]) -> Schema:
+    """A copy with each direct subschema changed. Names and data are left alone."""
+    copy = dict(schema)
+    for key, item in schema.items():
+        if key in HOLDS_ONE:
+            copy[key] = change(item)
+        elif key in HOLDS_LIST:
+            copy[key] = [change(member) for member in item]
+        elif key in HOLDS_MAP:
+            copy[key] = {name: change(member) for name, member in item.items()}
+    return copy
+
+
+def subschemas(schema: Schema | bool) -> list[Schema]:
+    """This schema and all that are written inside it, booleans aside."""
+    found = [schema] if isinstance(schema, dict) else []
+    for current in found:
+        for key, item in current.items():
+            if key in HOLDS_ONE:
+                inner = [item]
+            elif key in HOLDS_LIST or key in HOLDS_MAP:
+                inner = item if key in HOLDS_LIST else item.values()
+            else:
+                continue
+            found += [member for member in inner if isinstance(member, dict)]
+    return found
+
+
+def references(schema: Schema | bool) -> list[str]:
+    """The names of the `$defs` that a schema refers to directly."""
+    return [s["$ref"].removeprefix(REF) for s in subschemas(schema) if "$ref" in s]
+
+
+def without(schema: Any, unwanted: Callable[[str], bool]) -> Any:
+    """A copy that lacks the unwanted keywords at every level."""
+    if isinstance(schema, bool):
+        return schema
+    kept = {key: item for key, item in schema.items() if not unwanted(key)}
+    return map_subschemas(kept, lambda inner: without(inner, unwanted))
+
+
+def is_annotation(keyword: str) -> bool:
+    """Whether this keyword leaves JSON Schema's verdict alone."""
+    return keyword.startswith("x-") or keyword in (
+        *("$schema", "$comment", "title", "description", "examples", "default"),
+        *("deprecated", "readOnly", "writeOnly", "contentMediaType", "contentEncoding"),
+    )

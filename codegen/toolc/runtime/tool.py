@@ -1,0 +1,330 @@
+"""One tool's validator: accept the ordinary call fast, and explain any other exactly."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+from importlib import import_module
+from importlib.resources import files
+from itertools import islice
+from typing import Any, Literal
+
+import msgspec
+from msgspec import UNSET, Struct, structs
+
+from . import feedback, patterns
+from .build import Builder, construct
+from .corrections import apply
+from .dialects import drop_nulls, unquote
+from .envelope import Limits, Unreadable, inspect, read
+from .explain import Fault, faults
+from .fast import Unsure, keeps_every_key, quotes_around
+from .masking import MASK, Masking
+from .outcomes import Problem, Rejected, Repair
+from .schema import Node
+
+MAX_PROBLEMS = 100
+_UNSURE = (
+    Unsure,
+    msgspec.MsgspecError,
+    ValueError,
+    TypeError,
+    RecursionError,
+    Unreadable,
+)
+_underflows = re.compile(r"-(?<=[eE]-)\d\d\d").search
+_encode = msgspec.json.Encoder().encode
+_convert = msgspec.convert
+
+
+class Dialect(Struct, frozen=True, omit_defaults=True):
+    """How calls made against one provider's definition differ from the spec."""
+
+    name: str | None = None
+    nulls: bool = False
+    """Optional fields were shown as required, so null stands for left out."""
+    keys: dict[str, str] = {}
+    """The spec's name for each parameter that was shown under another."""
+
+
+class FastPath(Struct, frozen=True, omit_defaults=True):
+    """What the compiler found out about decoding a tool's arguments with msgspec."""
+
+    recheck: bool = False
+    """The Struct and its generated check do not cover the whole schema."""
+    recheck_struct: bool = False
+    """The generated check covers something that the schema cannot."""
+    deep: bool = False
+    floats: bool = False
+    depth: int = 1
+    size: int | None = None
+    """The most bytes that the arguments can take, leaving `texts` aside."""
+    texts: dict[str, str] = {}
+    """The attribute of each parameter that may be a long string, by its key."""
+    sourced: dict[str, tuple[str, ...]] = {}
+    """The sources of each `from` field by attribute, if all of them are parameters."""
+
+
+class Entry(Struct, frozen=True, omit_defaults=True):
+    """A tool's line in the catalog."""
+
+    module: str
+    symbol: str
+    effect: Literal["read", "write", "irreversible"]
+    struct: str
+    fast: FastPath | None = None
+    returns: bool = False
+    plain_result: bool = True
+    """msgspec can encode the result's Structs as they are."""
+    checks: dict[str, tuple[str, str]] = {}
+    """The name and sentence of each check, by its symbol."""
+    roots: tuple[str, ...] = ()
+    result_roots: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    """The results that `from` fields draw on."""
+    supplies: dict[str, tuple[str | None, ...]] = {}
+    """The steps to each result value that some `from` names; None steps into a list."""
+    rules: bool = False
+    sensitive: bool = False
+    backtracks: bool = False
+    dialects: dict[str, Dialect] = {}
+
+
+class Reading(Struct):
+    """A call that took the exact path: its JSON, and its Struct or its faults."""
+
+    value: Any
+    args: Any
+    faults: list[Fault]
+
+
+class Tool:
+    """A tool's schema, Struct and checks, each loaded when first needed."""
+
+    def __init__(self, package: str, name: str, entry: Entry) -> None:
+        self.package = package
+        self.name = name
+        self.entry = entry
+        self._module = import_module(f"{package}.{entry.module}")
+        self.struct: type[Struct] = getattr(self._module, entry.struct)
+        self.accept = self._fast_path(entry.fast) if entry.fast else _never
+
+    def _schema(self, suffix: str) -> Node:
+        file = files(self.package) / "schemas" / f"{self.entry.symbol}{suffix}"
+        return Node.root(msgspec.json.decode(file.read_bytes()), self.entry.backtracks)
+
+    @cached_property
+    def node(self) -> Node:
+        return self._schema(".json")
+
+    @cached_property
+    def result_node(self) -> Node:
+        return self._schema(".result.json")
+
+    def make(self, node: Node, fields: dict[str, Any]) -> Any:
+        return construct(getattr(self._module, node.schema["x-struct"]), fields)
+
+    def _fast_path(self, plan: FastPath) -> Callable[[Any, Limits], Any]:
+        """A function that returns the Struct for a certainly valid call, else None."""
+        checks = import_module(f"{self.package}._checks.{self.entry.module}")
+        check = getattr(checks, f"check_{self.entry.symbol}")
+        struct = self.struct
+        decode = msgspec.json.Decoder(struct).decode
+        recheck, recheck_struct, deep = plan.recheck, plan.recheck_struct, plan.deep
+        floats, depth, size, texts = plan.floats, plan.depth, plan.size, plan.texts
+        valid_text = (
+            patterns.text_validator(self.node.schema).is_valid if recheck else bool
+        )
+
+        def accept(arguments: Any, limits: Limits) -> Any:
+            try:
+                if type(arguments) is not str:
+                    if type(arguments) is dict:
+                        return accept_object(arguments, limits)
+                    if type(arguments) is not bytes:
+                        return None
+                    arguments = arguments.decode()
+                length = len(arguments)
+                if length > limits.max_bytes >> 2 and (
+                    length > limits.max_bytes
+                    or len(arguments.encode()) > limits.max_bytes
+                ):
+                    return None
+                args = decode(arguments)
+                count = 2 * check(args)
+                if (recheck and not valid_text(arguments)) or depth > limits.max_depth:
+                    return None
+                if floats and "-" in arguments and _underflows(arguments):
+                    return None
+                if (
+                    deep
+                    and arguments.count("[") + arguments.count("{") > limits.max_depth
+                ):
+                    inspect(msgspec.json.decode(arguments), limits)
+                longest = 0
+                if length > 400:
+                    for name in texts.values():
+                        longest = max(longest, len(getattr(args, name) or ""))
+                if 2 * longest <= length and arguments.count('"') == count:
+                    return args
+                if quotes_around(arguments, longest) == count:
+                    return args
+                return args if keeps_every_key(arguments) else None
+            except _UNSURE:
+                return None
+
+        def accept_object(arguments: dict[str, Any], limits: Limits) -> Any:
+            if deep:
+                inspect(arguments, limits)
+            args = _convert(arguments, struct)
+            if not deep:
+                most = size
+                if most is not None:
+                    for key in texts:
+                        most += 6 * len(arguments.get(key) or "")
+                if most is None or most > limits.max_bytes:
+                    most = len(_encode(arguments))
+                if most > limits.max_bytes or depth > limits.max_depth:
+                    return None
+            if recheck_struct:
+                check(args)
+            return args if self.node.is_valid(arguments) else None
+
+        return accept
+
+    def dialect(self, provider: str | None) -> Dialect | None:
+        return self.entry.dialects.get(provider) if provider else None
+
+    def quickly(self, arguments: Any, limits: Limits, dialect: Dialect | None) -> Any:
+        """`accept`, for a call made against a provider's definition."""
+        if dialect is None:
+            return self.accept(arguments, limits)
+        return None if dialect.keys else self.accept(arguments, limits)
+
+    def examine(
+        self,
+        arguments: object,
+        limits: Limits,
+        dialect: Dialect | None = None,
+        builder: Builder | None = None,
+        repairs: list[Repair] | None = None,
+        convert: bool = False,
+    ) -> Reading:
+        """Judge a call by the canonical schema and the rules."""
+        node = self.node
+        if self.entry.backtracks:
+            patterns.budget.reset()
+        try:
+            value = read(arguments, limits, repairs)
+            if dialect and dialect.keys and isinstance(value, dict):
+                value = _rename(value, dialect.keys)
+            if convert and repairs is not None:
+                value = unquote(node, value, repairs)
+                inspect(value, limits, decoded=True)
+        except Unreadable as error:
+            p = error.problem
+            steps = (p.path,) if p.path else ()
+            return Reading(
+                UNSET, None, [Fault(steps, p.code, p.received, p.expected, p.next_step)]
+            )
+        if dialect and dialect.nulls:
+            value = drop_nulls(node, value)
+        try:
+            reading = self._judge(value, builder or Builder(self.make))
+        except (
+            StopIteration
+        ):  # A union lost its branch when the pattern budget ran out.
+            reading = Reading(value, None, [])
+        if self.entry.backtracks and patterns.budget.exceeded:
+            words = f"strings of at most {patterns.MAX_BACKTRACKED_LENGTH} characters, and not too many, where a pattern applies"
+            reading.faults.insert(0, Fault((), "too_large", None, words, "Send less."))
+        return reading
+
+    def _judge(self, value: Any, builder: Builder) -> Reading:
+        node = self.node
+        if node.is_valid(value):
+            return Reading(
+                value, builder.build(node, value), builder.faults[:MAX_PROBLEMS]
+            )
+        found = list(islice(faults(node, value), MAX_PROBLEMS))
+        if self.entry.rules:
+            partial = Builder(self.make)
+            partial.salvage(node, value)
+            found += [fault for fault in partial.faults if fault.code == "ordered"]
+        return Reading(value, None, found[:MAX_PROBLEMS])
+
+    def reject(self, reading: Reading, dialect: Dialect | None = None) -> Rejected:
+        """The refusal for a reading with faults, in the provider's own names."""
+        found = reading.faults
+        corrected = None
+        if not self.entry.sensitive:
+            corrected = self._correct(reading)
+        elif reading.value is UNSET:
+            known = all(k in self.node.properties for f in found for k in f.steps)
+            found = [
+                structs.replace(f, received=MASK, steps=f.steps if known else ())
+                for f in found
+            ]
+        else:
+            found = list(map(Masking(self.node, reading.value).fault, found))
+        if dialect and dialect.keys:
+            shown = {key: alias for alias, key in dialect.keys.items()}
+            found = [_as_shown(fault, shown) for fault in found]
+            corrected = corrected and {shown.get(k, k): v for k, v in corrected.items()}
+        return self.refuse([fault.problem() for fault in found], dialect, corrected)
+
+    def refuse(
+        self,
+        problems: list[Problem],
+        dialect: Dialect | None = None,
+        corrected: dict[str, Any] | None = None,
+    ) -> Rejected:
+        name = dialect.name if dialect and dialect.name else self.name
+        return Rejected(
+            feedback.rejected(name, problems, corrected), tuple(problems), corrected
+        )
+
+    def _correct(self, reading: Reading) -> dict[str, Any] | None:
+        """The arguments with every fault fixed, if each fix is certain."""
+        value, found = reading.value, reading.faults
+        # A renamed or unwrapped key can bring its value's own faults to light.
+        for _ in range(3):
+            if any(f.fix is UNSET and f.code != "missing" for f in found):
+                return None
+            fixes = [fault for fault in found if fault.fix is not UNSET]
+            if not fixes or len(fixes) > 20:
+                return None
+            try:
+                for fault in fixes:
+                    value = apply(value, fault.steps, fault.fix)
+            except (LookupError, TypeError):
+                return None
+            simple = not (self.entry.rules or self.entry.roots or self.entry.backtracks)
+            if simple and self.node.is_valid(value):
+                return dict(value)
+            found = self.examine(value, Limits()).faults
+            if not found:
+                return dict(value)
+        return None
+
+
+def _never(arguments: Any, limits: Limits) -> None:
+    return None
+
+
+def _rename(value: dict[str, Any], keys: dict[str, str]) -> dict[str, Any]:
+    for alias, key in keys.items():
+        if alias in value and key in value:
+            both = [value[alias], value[key]]
+            raise Unreadable(
+                "repeated_key", both, "each key once", f"Send only {alias}.", alias
+            )
+    return {keys.get(key, key): item for key, item in value.items()}
+
+
+def _as_shown(fault: Fault, shown: dict[str, str]) -> Fault:
+    first = fault.steps[0] if fault.steps else None
+    if not isinstance(first, str) or first not in shown:
+        return fault
+    return structs.replace(fault, steps=(shown[first], *fault.steps[1:]))
