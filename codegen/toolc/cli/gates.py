@@ -1,0 +1,99 @@
+"""Build a project's gate for the commands that run handlers."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+import msgspec
+
+from ..config import Config
+from ..findings import CannotRun
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def gate_options(command: Command) -> Command:
+    """Adds `context` and `roots`."""
+    command = click.option(
+        "--root",
+        "roots",
+        multiple=True,
+        metavar="NAME=FOLDER",
+        help="A named folder. May be repeated.",
+    )(command)
+    return click.option(
+        "--context",
+        multiple=True,
+        metavar="NAME=VALUE",
+        help="A context field, or a JSON object of them. May be repeated.",
+    )(command)
+
+
+def import_from(config: Config, folder: Path) -> Any:
+    base, name = config.importable(folder)
+    if not (folder / "__init__.py").is_file():
+        raise CannotRun(
+            f"There is no package in {config.shown(folder)}. Run `toolc generate`."
+        )
+    if str(base) not in sys.path:
+        sys.path.insert(0, str(base))
+    return import_module(name)
+
+
+def gate_factory(
+    config: Config, context: tuple[str, ...], roots: tuple[str, ...]
+) -> Callable[[], Any]:
+    """A function that makes a new gate: from the options if any, else the configured one."""
+
+    def build() -> Any:
+        try:
+            generated = import_from(config, config.generated)
+            if config.settings.gate and not context and not roots:
+                module, _, name = config.settings.gate.partition(":")
+                sys.path.append(str(config.root))
+                return getattr(import_module(module), name)()
+            return generated.Gate(
+                import_from(config, config.handlers),
+                context=_context(generated.Context, context),
+                roots=dict(map(_pair, roots)),
+            )
+        except CannotRun:
+            raise
+        except Exception as error:
+            advice = (
+                " Use --context NAME=VALUE and --root NAME=FOLDER."
+                if "gate needs" in str(error)
+                else ""
+            )
+            raise CannotRun(
+                f"Cannot build the gate: {type(error).__name__}: {error}{advice}"
+            ) from error
+
+    return build
+
+
+def _pair(option: str) -> tuple[str, str]:
+    name, equals, value = option.partition("=")
+    if not equals:
+        raise CannotRun(f"Expected NAME=VALUE, not {option!r}.")
+    return name, value
+
+
+def _context(cls: type[Any], options: tuple[str, ...]) -> Any:
+    if not options:
+        return None
+    values: dict[str, Any] = {}
+    for option in options:
+        values |= (
+            msgspec.json.decode(option)
+            if option.lstrip().startswith("{")
+            else dict([_pair(option)])
+        )
+    return msgspec.convert(
+        values, cls, strict=False, dec_hook=lambda kind, value: kind(value)
+    )

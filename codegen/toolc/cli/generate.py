@@ -1,0 +1,70 @@
+"""`toolc generate` and `toolc check`."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+
+import click
+
+from ..compiler import Build, counted
+from ..config import find_config
+from ..findings import CannotRun, Findings
+from ..spec.project import spec_files
+
+_POLL_SECONDS = 0.25
+
+
+@click.command()
+@click.option(
+    "--watch", is_flag=True, help="Keep running, and generate whenever a spec changes."
+)
+def generate(watch: bool) -> None:
+    """Write the generated package, and stubs for tools that have none."""
+    if watch:
+        _watch()
+    else:
+        _generate()
+
+
+def _generate() -> None:
+    build = Build(find_config(Path.cwd()))
+    click.echo(build.write())
+    for finding in build.handlers.orphaned():
+        click.echo(finding)
+
+
+def _watch() -> None:
+    seen = None
+    try:
+        while True:
+            try:
+                if (now := _snapshot()) != seen:
+                    seen = now
+                    _generate()
+            except (Findings, CannotRun, OSError) as error:
+                click.echo(error)
+            time.sleep(_POLL_SECONDS)
+    except KeyboardInterrupt:
+        pass
+
+
+def _snapshot() -> object:
+    """Something that differs whenever a spec or the settings have been saved."""
+    try:
+        config = find_config(Path.cwd())
+        return config, [
+            (file, (s := file.stat()).st_mtime_ns, s.st_size)
+            for file in spec_files(config.specs)
+        ]
+    except (CannotRun, OSError) as error:
+        return str(error)
+
+
+@click.command()
+def check() -> None:
+    """Fail on stale output, a missing handler or a lint error. Writes nothing."""
+    build = Build(find_config(Path.cwd()))
+    if findings := build.differences():
+        raise Findings(findings)
+    click.echo(f"{counted(len(build.project.tools), 'tool')}: up to date.")

@@ -1,0 +1,47 @@
+"""`toolc init`."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import click
+
+from ..compiler import Build
+from ..config import Config, read_config
+from ..emit.templating import render
+from ..findings import CannotRun
+from ..output import replace
+from ..spec.project import spec_files
+
+
+def editor_schema_path(config: Config) -> str:
+    """The spec language's schema, as a file in the specs folder refers to it."""
+    return Path(
+        os.path.relpath(config.generated / "schemas" / "_spec.json", config.specs)
+    ).as_posix()
+
+
+@click.command()
+def init() -> None:
+    """Start a project in this folder, with a small working example."""
+    config = read_config(Path.cwd())
+    files = {
+        config.specs / "notes.yaml": render(
+            "init/notes.yaml.jinja", editor_schema=editor_schema_path(config)
+        ),
+        config.handlers / "notes.py": render(
+            "init/notes.py.jinja", generated=config.importable(config.generated)[1]
+        ),
+    }
+    if taken := [*spec_files(config.specs), *filter(Path.exists, files)]:
+        raise CannotRun(
+            f"{config.shown(taken[0])} already exists. Run `toolc generate` instead."
+        )
+    for file, text in files.items():
+        replace(file, text.encode())
+        click.echo(f"Wrote {config.shown(file)}")
+    click.echo(Build(config).write())
+    click.echo(
+        """Try: toolc call add_note '{"title": "Buy tea", "priority": "high"}'"""
+    )

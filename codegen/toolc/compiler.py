@@ -1,0 +1,48 @@
+"""The whole pipeline: from a project's specs to its files on disk."""
+
+from __future__ import annotations
+
+from .config import Config
+from .emit.package import Package
+from .emit.stubs import Handlers
+from .findings import Finding
+from .output import Output, replace
+from .spec.project import load
+
+
+class Build:
+    """A project compiled in memory. Nothing on disk changes until `write`."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.project = load(config)
+        self.package = Package(self.project, config.settings)
+        self.handlers = Handlers(config, self.package)
+        self.output = Output(config, self.package.files())
+
+    def differences(self) -> list[Finding]:
+        """Every way in which the disk does not match the specs."""
+        return [
+            *self.output.differences(),
+            *self.handlers.missing(),
+            *self.handlers.orphaned(),
+        ]
+
+    def write(self) -> str:
+        """Bring the disk up to date, and say what that took."""
+        self.output.require_ownership()
+        stubs, additions = len(self.handlers.missing()), self.handlers.additions()
+        written, removed = self.output.write()
+        for file, data in additions.items():
+            replace(file, data, follow_link=True)
+        counts = (
+            (written, "file", "written"),
+            (removed, "file", "removed"),
+            (stubs, "stub", "added"),
+        )
+        done = ", ".join(f"{counted(n, noun)} {verb}" for n, noun, verb in counts if n)
+        return f"{counted(len(self.project.tools), 'tool')}: {done or 'up to date'}."
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,306 @@
+"""Write the quick checks that, with a Struct's own types, accept an ordinary call.
+
+See the runtime's `fast` module for what they promise. They may be unsure about a valid
+call, and must never pass an invalid one.
+"""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import Any
+
+from ..names import Namespace, snake
+from ..runtime.fast import EXACT
+from ..runtime.kinds import KINDS, UNCLEAN
+from ..runtime.schema import Schema
+from ..runtime.wording import compact
+from .fast_path import own_rules, residue
+from .shapes import TEMPORAL, Record, Shape, Slot
+from .source import Block, lay_out, literal
+from .structs import default_value, held
+
+_QUOTED = ("string", "uuid", *TEMPORAL)
+_SCALARS = (*_QUOTED, "integer", "number", "boolean", "literal")
+_CLASSES = {"array": "list", "map": "dict", "string": "str", "number": "float"}
+
+
+def _unless(condition: str) -> Block:
+    return [(f"if {condition}", ["raise Unsure"])]
+
+
+def _when(condition: str, body: Block) -> Block:
+    if len(body) == 1 and isinstance(body[0], tuple) and body[0][0].startswith("if "):
+        inner = body[0][0].removeprefix("if ")
+        return [
+            (
+                f"if {condition} and {f'({inner})' if ' or ' in inner else inner}",
+                body[0][1],
+            )
+        ]
+    return [(f"if {condition}", body)] if body else []
+
+
+def _add(count: int, times: str = "") -> Block:
+    amount = f"{count} * {times}".removeprefix("1 * ") if times else str(count)
+    return [f"strings += {amount}"] if count else []
+
+
+def _quoted(shape: Shape) -> bool:
+    """Whether every value of this shape is a string in JSON."""
+    return shape.kind in _QUOTED or (
+        shape.kind == "literal" and all(isinstance(c, str) for c in shape.choices)
+    )
+
+
+class CheckWriter:
+    """The checks of one module."""
+
+    def __init__(self, by_name: dict[str, Record]) -> None:
+        self._by_name = by_name
+        self._names = Namespace()
+        self._matchers: dict[str, str] = {}
+        self._functions: dict[tuple[Record, bool], str] = {}
+        self._queue: list[tuple[Record, bool]] = []
+        self._locals = Namespace()
+        self.constants: list[str] = []
+        self.functions: list[str] = []
+
+    def add_tool(self, symbol: str, root: Record) -> None:
+        self._functions[root, False] = f"check_{symbol}"
+        self._queue = [(root, False)]
+        for record, many in self._queue:
+            self._locals = Namespace(("args", "strings", "items"))
+            name = self._functions[record, many]
+            if many:
+                header, body = (
+                    f"def {name}(items: list[{record.name}]) -> int",
+                    self._columns(record),
+                )
+            else:
+                header, body = (
+                    f"def {name}(args: {record.name}) -> int",
+                    self._body(record),
+                )
+            self.functions.append("\n".join(lay_out([(header, body)])))
+
+    def _function(self, record: Record, many: bool = False) -> str:
+        if (record, many) not in self._functions:
+            stem = f"_check_{'each_' if many else ''}{snake(record.name, 'struct')}"
+            self._functions[record, many] = self._names.claim(stem)
+            self._queue.append((record, many))
+        return self._functions[record, many]
+
+    def _matcher(self, slot: Slot, schema: Schema) -> str:
+        key = compact(schema)
+        if key not in self._matchers:
+            name = self._matchers[key] = self._names.claim(
+                f"_{slot.attribute.rstrip('_')}_schema"
+            )
+            text = literal(schema).replace(literal(UNCLEAN), "UNCLEAN")
+            self.constants.append("\n".join(lay_out([f"{name} = Matcher({text})"])))
+        return self._matchers[key]
+
+    def _given(self, slot: Slot, value: str) -> str | None:
+        """A condition under which the field was certainly in the JSON, if there is one."""
+        if not slot.has_default:
+            return f"{value} is not UNSET"
+        default = default_value(slot, self._by_name)
+        kind = slot.shape.present.kind
+        if default is None:
+            return f"{value} is not None"
+        if kind == "boolean" and slot.shape.kind != "union":
+            return f"not {value}" if default else value
+        if kind in ("array", "map") and not default:
+            return value
+        return f"{value} != {literal(default)}" if kind in _SCALARS else None
+
+    def _body(self, record: Record) -> Block:
+        fixed = 0
+        body: Block = []
+        for slot in record.fields:
+            value = f"args.{slot.attribute}"
+            given = None if slot.required else self._given(slot, value)
+            counted = slot.required or given is not None
+            not_null = given == f"{value} is not None" or given == value
+            shape = slot.shape.present if not_null else slot.shape
+            count, steps = self._value(shape, value, counted, _bounded(slot))
+            steps = self._constraints(slot, shape, value) + steps
+            if given:
+                body += _when(given, _add(count + 1) + steps)
+            else:
+                fixed += count + counted
+                body += steps
+        for rule in own_rules(record) or ():
+            body += self._presence(record, rule)
+        for rule in record.node.schema.get("x-rules", ()):
+            body += self._order(record, rule)
+        if "strings +=" not in repr(body):
+            return [*body, f"return {fixed}"]
+        return [f"strings = {fixed}", *body, "return strings"]
+
+    def _constraints(self, slot: Slot, shape: Shape, value: str) -> Block:
+        left = residue(slot)
+        if isinstance(left, bool):
+            return []
+        if left == {"not": UNCLEAN} and shape.kind == "string":
+            return _unless(f"not {value}.isprintable() or {value} != {value}.strip()")
+        return _unless(f"not {self._matcher(slot, left)}.accepts({value})")
+
+    def _value(
+        self, shape: Shape, value: str, counted: bool, bounded: bool = False
+    ) -> tuple[int, Block]:
+        """The strings that this value always has, and the statements that see to the rest."""
+        if shape.record:
+            call = f"{self._function(shape.record)}({value})"
+            return 0, [f"strings += {call}" if counted else call]
+        if shape.kind == "number":
+            return 0, [] if bounded else _unless(f"not -EXACT < {value} < EXACT")
+        if shape.kind in ("array", "map"):
+            return 0, self._each(shape, value, counted)
+        if shape.kind == "union":
+            return 0, self._alternatives(shape, value, counted, bounded)
+        return int(counted and _quoted(shape)), []
+
+    def _each(self, shape: Shape, value: str, counted: bool) -> Block:
+        inner = shape.members[0]
+        if shape.kind == "array" and inner.record and self._is_flat(inner.record):
+            call = f"{self._function(inner.record, many=True)}({value})"
+            return [f"strings += {call}" if counted else call]
+        item = self._locals.claim("item")
+        count, steps = self._value(inner, item, counted)
+        block = _add(count + (counted and shape.kind == "map"), f"len({value})")
+        source = f"{value}.values()" if shape.kind == "map" else value
+        return block + ([(f"for {item} in {source}", steps)] if steps else [])
+
+    def _alternatives(
+        self, shape: Shape, value: str, counted: bool, bounded: bool
+    ) -> Block:
+        block: Block = []
+        tagged = sum(member.record is not None for member in shape.members) > 1
+        for member in shape.members:
+            count, steps = self._value(member, value, counted, bounded)
+            if member.record and member.record.tag and tagged and counted:
+                count += 1 + _quoted(member.record.tag.shape)
+            if shape.present is member:
+                test = f"{value} is not None"
+            elif member.record or member.kind in _CLASSES:
+                test = f"isinstance({value}, {member.record.name if member.record else _CLASSES[member.kind]})"
+            else:
+                continue
+            block += _when(test, _add(count) + steps)
+        return block
+
+    def _is_flat(self, record: Record) -> bool:
+        """Whether a list of these can be checked a field at a time, which is faster."""
+        if own_rules(record) or "x-rules" in record.node.schema:
+            return False
+        for slot in record.fields:
+            null_default = slot.has_default and slot.node.schema["default"] is None
+            if (
+                slot.shape.present if null_default else slot.shape
+            ).kind not in _SCALARS:
+                return False
+        return True
+
+    def _columns(self, record: Record) -> Block:
+        fixed = 0
+        body: Block = []
+        for slot in record.fields:
+            value = f"item.{slot.attribute}"
+            shape, left = slot.shape.present, residue(slot)
+            column = f"[{value} for item in items]"
+            if slot.required:
+                fixed += 1 + _quoted(shape)
+            else:
+                name = self._locals.claim(f"{slot.attribute.rstrip('_')}_values")
+                body.append(
+                    f"{name} = [{value} for item in items if {self._given(slot, value)}]"
+                )
+                body += _add(1 + _quoted(shape), f"len({name})")
+                column = name
+            if not isinstance(left, bool):
+                body += _unless(
+                    f"not {self._matcher(slot, left)}.accepts_all({column})"
+                )
+            if shape.kind == "number" and not _bounded(slot):
+                body += _unless(f"not exact({column})")
+        if "strings +=" not in repr(body):
+            return [*body, f"return {fixed} * len(items)"]
+        return [f"strings = {fixed} * len(items)", *body, "return strings"]
+
+    def _presence(self, record: Record, rule: dict[str, Any]) -> Block:
+        slots = {slot.key: slot for slot in record.slots}
+
+        def test(key: str, given: bool) -> str:
+            slot = slots[key]
+            return (
+                str(given)
+                if slot.required
+                else f"args.{slot.attribute} is {'not ' * given}UNSET"
+            )
+
+        ((name, keys),) = rule.items()
+        if name == "requires":
+            pairs = [
+                (key, other)
+                for key, others in keys.items()
+                for other in others
+                if not slots[other].required
+            ]
+            tests = [
+                f"{test(key, True)} and {test(other, False)}".removeprefix("True and ")
+                for key, other in pairs
+            ]
+            return [
+                statement for condition in tests for statement in _unless(condition)
+            ]
+        if name == "at_least_one":
+            met = any(slots[key].required for key in keys)
+            return (
+                [] if met else _unless(" and ".join(test(key, False) for key in keys))
+            )
+        given = ", ".join(test(key, True) for key in keys)
+        return _unless(f"sum([{given}]) {'!= 1' if name == 'exactly_one' else '> 1'}")
+
+    def _order(self, record: Record, rule: dict[str, Any]) -> Block:
+        slots = [
+            next(slot for slot in record.slots if slot.key == key)
+            for key in rule["ordered"]
+        ]
+        values = [f"args.{slot.attribute}" for slot in slots]
+        kind, within = slots[0].shape.present.kind, rule.get("within")
+        certain = all(
+            (s.required or s.has_default) and s.shape.present is s.shape for s in slots
+        )
+        block: Block = []
+        if certain:
+            first, last = values[0], values[-1]
+            conditions = [f"{low} > {high}" for low, high in pairwise(values)]
+        else:
+            name = self._locals.claim("ordered")
+            block.append(f"{name} = given({', '.join(values)})")
+            first, last = f"{name}[0]", f"{name}[-1]"
+            conditions = [f"{name} != sorted({name})"]
+        if within is not None:
+            limit = literal(
+                KINDS["duration"].read(within) if isinstance(within, str) else within
+            )
+            if kind in ("date", "datetime", "duration"):
+                too_far = f"{last} - {first} > {limit}"
+            else:
+                too_far = f"too_far({first}, {last}, {limit})"
+            conditions.append(too_far if certain else f"({name} and {too_far})")
+        return block + [
+            statement for condition in conditions for statement in _unless(condition)
+        ]
+
+
+def _bounded(slot: Slot) -> bool:
+    """Whether a number's own bounds keep it where floats are exact."""
+    bounds = held(slot)
+    sides = {
+        key.lower().removeprefix("exclusive")
+        for key, bound in bounds.items()
+        if abs(bound) < EXACT
+    }
+    return slot.shape.present.kind == "number" and len(sides) == 2

@@ -1,0 +1,51 @@
+"""The one record for everything that toolc reports about a project."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from .runtime.explain import nearest
+from .runtime.wording import listing, visible
+
+
+class Position(Struct, frozen=True, order=True, gc=False):
+    file: str
+    line: int = 1
+    column: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+class Finding(Struct, frozen=True, order=True):
+    at: Position
+    rule: str
+    message: str
+    fix: str
+
+    def __str__(self) -> str:
+        return f"{visible(f'{self.at}: {self.rule} {self.message}')}\n  fix: {visible(self.fix)}"
+
+
+class Findings(Exception):
+    """The work stopped on these findings. Commands exit with 1."""
+
+    def __init__(self, findings: Iterable[Finding]) -> None:
+        self.findings = sorted(set(findings))
+        super().__init__("\n".join(map(str, self.findings)))
+
+
+class CannotRun(Exception):
+    """The work could not start. Commands exit with 2."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The fix for a name that names nothing."""
+    names = list(known)
+    if near := nearest(word, names):
+        return f"Did you mean `{near}`?"
+    return (
+        f"Use {listing(names, 'or', 300)}." if names else "Declare it, or remove this."
+    )

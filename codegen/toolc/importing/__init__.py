@@ -1,0 +1,1 @@
+"""From existing tool definitions to specs."""

@@ -1,0 +1,1 @@
+"""From canonical schemas to what each provider is shown."""

@@ -1,0 +1,146 @@
+"""What each provider takes in a tool's schema. The docs give the sources."""
+
+from __future__ import annotations
+
+import re
+
+from msgspec import Struct, structs
+
+from ..runtime.catalog import Provider
+from ..spec.plain_schema import KEYWORDS
+
+_LOOKAROUND = r"\(\?<?[=!]|\\[1-9k]"
+_UNICODE_CLASS = r"\\[pP]\{"
+
+
+class Abilities(Struct, frozen=True, kw_only=True):
+    keywords: frozenset[str] = KEYWORDS
+    not_at_root: frozenset[str] = frozenset()
+    formats: frozenset[str] | None = None
+    """None for all of them."""
+    refused_patterns: re.Pattern[str] | None = None
+    enum_types: frozenset[str] | None = None
+    max_min_items: int | None = None
+    arrays_need_items: bool = False
+    ref_siblings: bool = True
+    """Other keywords may stand beside `$ref` and `anyOf`."""
+    recursion: bool = True
+    required_recursion: bool = True
+    strict: bool = False
+    """Every object is closed and every value has a type."""
+    all_required: bool = False
+    """An optional field is shown as required and nullable."""
+    limits: dict[str, int] = {}
+    """For one strict schema, by the names that `tally` uses."""
+    request_limits: dict[str, int] = {}
+    """For all the strict tools of a request together."""
+
+
+class Dialect(Struct, frozen=True, kw_only=True):
+    """One provider."""
+
+    plain: Abilities
+    strict: Abilities | None = None
+    strict_by_default: bool = False
+    name_characters: str = "A-Za-z0-9_-"
+    name_start: str | None = None
+    name_length: int = 64
+    key_characters: str | None = None
+    """For the names of parameters, which are then at most 64 long."""
+
+
+_STRUCTURE = frozenset(
+    {"type", "description", "properties", "required", "additionalProperties", "items"}
+    | {"enum", "anyOf", "$ref", "format"}
+)
+_COMBINATORS = frozenset({"oneOf", "anyOf", "allOf"})
+_SCALARS = frozenset({"string", "integer", "number", "boolean", "null"})
+_FORMATS = frozenset(
+    {
+        "date-time",
+        "time",
+        "date",
+        "duration",
+        "email",
+        "hostname",
+        "ipv4",
+        "ipv6",
+        "uuid",
+    }
+)
+
+_OPENAI_ROOT = _COMBINATORS | {"enum", "const", "not"}
+_OPENAI = Dialect(
+    plain=Abilities(not_at_root=_OPENAI_ROOT, arrays_need_items=True),
+    strict=Abilities(
+        keywords=_STRUCTURE
+        | {
+            "const",
+            "pattern",
+            "minLength",
+            "maxLength",
+            "minItems",
+            "maxItems",
+            "multipleOf",
+        }
+        | {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"},
+        not_at_root=_OPENAI_ROOT,
+        formats=_FORMATS,
+        refused_patterns=re.compile(f"{_LOOKAROUND}|{_UNICODE_CLASS}"),
+        enum_types=_SCALARS,
+        ref_siblings=False,
+        strict=True,
+        all_required=True,
+        limits={
+            "properties": 5_000,
+            "levels": 10,
+            "enum values": 1_000,
+            "characters in names and values": 120_000,
+            "characters in one long enum": 15_000,
+        },
+    ),
+    strict_by_default=True,
+)
+
+_CLAUDE_STRICT = Abilities(
+    keywords=_STRUCTURE | {"const", "pattern", "minItems", "default"},
+    not_at_root=_COMBINATORS,
+    formats=_FORMATS | {"uri"},
+    refused_patterns=re.compile(rf"{_LOOKAROUND}|{_UNICODE_CLASS}|\\[bB]"),
+    enum_types=_SCALARS,
+    max_min_items=1,
+    ref_siblings=False,
+    recursion=False,
+    strict=True,
+    request_limits={"tools": 20, "optional fields": 24, "unions": 16},
+)
+_ANTHROPIC = Dialect(
+    plain=Abilities(not_at_root=_COMBINATORS),
+    strict=_CLAUDE_STRICT,
+    name_length=128,
+    key_characters="A-Za-z0-9_.-",
+)
+
+DIALECTS: dict[Provider, Dialect] = {
+    "openai-chat": _OPENAI,
+    "openai-responses": _OPENAI,
+    "anthropic": _ANTHROPIC,
+    "gemini": Dialect(
+        plain=Abilities(
+            keywords=_STRUCTURE
+            | {"prefixItems", "minItems", "maxItems", "minimum", "maximum"},
+            not_at_root=_COMBINATORS,
+            formats=frozenset({"date-time", "date", "time"}),
+            enum_types=frozenset({"string", "integer", "number"}),
+            ref_siblings=False,
+            required_recursion=False,
+        ),
+        name_characters="A-Za-z0-9_.:-",
+        name_start="A-Za-z_",
+    ),
+    "bedrock": structs.replace(_ANTHROPIC, name_length=64),
+    "mcp": Dialect(plain=Abilities(), name_characters="A-Za-z0-9_.-", name_length=128),
+}
+
+# MCP's Python client checks results with `re`, which has no Unicode classes.
+MCP_RESULTS = Abilities(refused_patterns=re.compile(_UNICODE_CLASS))

@@ -1,0 +1,400 @@
+"""Turn the model into canonical JSON Schema: the one meaning that everything else reads."""
+
+from __future__ import annotations
+
+import re
+from itertools import combinations
+from typing import Any
+
+from ..findings import Finding, Position, suggestion
+from ..names import Namespace, pascal
+from ..runtime.explain import nearest
+from ..runtime.kinds import KINDS
+from ..runtime.schema import REF, Schema, is_annotation, json_type
+from .language import FIELD_KEYS, TYPES
+from .model import Field, Rule, Specs
+from .plain_schema import KEYWORDS, BadSchema, Normaliser, pattern_fault
+
+# Keywords whose meaning depends on their neighbours, so they cannot be moved beside others.
+ENTANGLED = frozenset(
+    {
+        "$ref",
+        "properties",
+        "patternProperties",
+        "additionalProperties",
+        "items",
+        "prefixItems",
+    }
+    | {"unevaluatedProperties", "unevaluatedItems", "if", "then", "else", "contains"}
+    | {"minContains", "maxContains"}
+)
+_ONLY_VISIBLE = re.compile(r"\^(?:[\w\[\]{},+*?:@-]|\\[dw.-]|\((?!\?)|\))*\$", re.ASCII)
+_COMMON_SLIPS = {
+    "str": "string",
+    "int": "integer",
+    "float": "number",
+    "bool": "boolean",
+    "list": "array",
+    "dict": "map",
+}
+
+
+def combine(base: Schema, more: Schema) -> Schema:
+    """A schema that means both. The annotations of `more` win."""
+    both = dict(base)
+    clashes = {}
+    for key, item in more.items():
+        if key not in both or both[key] == item or is_annotation(key):
+            both[key] = item
+        elif key.startswith(("min", "exclusiveMin")):
+            both[key] = max(both[key], item)
+        elif key.startswith(("max", "exclusiveMax")):
+            both[key] = min(both[key], item)
+        elif key == "allOf":
+            both[key] = [*both[key], *item]
+        elif key == "required":
+            both[key] = list(dict.fromkeys([*both[key], *item]))
+        else:
+            clashes[key] = item
+    if clashes:
+        both["allOf"] = [*both.get("allOf", ()), clashes]
+    return both
+
+
+def or_null(schema: Schema) -> Schema:
+    """The same schema, which also takes null."""
+    notes = {key: item for key, item in schema.items() if is_annotation(key)}
+    rest = {key: item for key, item in schema.items() if key not in notes}
+    if rest.keys() == {"anyOf"}:
+        listed = {"type": "null"} in rest["anyOf"]
+        return (
+            schema
+            if listed
+            else {**schema, "anyOf": [*rest["anyOf"], {"type": "null"}]}
+        )
+    judges_null = {"$ref", "allOf", "anyOf", "oneOf", "const", "if"}
+    if (
+        "type" in rest
+        and judges_null.isdisjoint(rest)
+        and ("not" not in rest or "x-type" in schema)
+    ):
+        types = [rest["type"]] if isinstance(rest["type"], str) else rest["type"]
+        changed = {**schema, "type": list(dict.fromkeys([*types, "null"]))}
+        if None not in rest.get("enum", [None]):
+            changed["enum"] = [*rest["enum"], None]
+        return changed
+    if not rest:
+        return schema
+    outer = ("description", "default", "examples", "x-from", "x-hint", "x-sensitive")
+    inner = {key: item for key, item in schema.items() if key not in outer}
+    return {
+        "anyOf": [inner, {"type": "null"}],
+        **{k: v for k, v in notes.items() if k in outer},
+    }
+
+
+def presence(rule: dict[str, Any]) -> Schema:
+    """The JSON Schema for a rule about which fields are given."""
+    ((name, keys),) = rule.items()
+    if name == "requires":
+        return {"dependentRequired": keys}
+    if name == "at_most_one":
+        return {
+            "not": {
+                "anyOf": [{"required": list(pair)} for pair in combinations(keys, 2)]
+            }
+        }
+    return {
+        "oneOf" if name == "exactly_one" else "anyOf": [
+            {"required": [key]} for key in keys
+        ]
+    }
+
+
+class Canonical:
+    """Builds every schema of a project. Named types that are not scalars go to `defs`."""
+
+    def __init__(self, specs: Specs) -> None:
+        self.specs = specs
+        self.findings: list[Finding] = []
+        self.defs: dict[str, Any] = {}
+        self.owners: dict[str, tuple[str, Position]] = {}
+        """The module and position that each of `defs` comes from."""
+        self.built: list[tuple[Field, Schema]] = []
+        """Each field with its schema, for the checks that need both."""
+        self._names = Namespace(joiner="")
+        self.def_names = self._names.assign(
+            {name: pascal(name, "Type") for name in specs.types}
+        )
+        self._types: dict[str, Schema | None] = {}
+        self._module = ""
+        for name, named in specs.types.items():
+            self.owners[self.def_names[name]] = named.module, named.field.at
+        for name in specs.types:
+            self.defs[self.def_names[name]] = self._named(
+                name, specs.types[name].field.at
+            )
+
+    def root(self, field: Field, module: str) -> Schema:
+        self._module = module
+        return self._schema(field)
+
+    def _report(self, at: Position, rule: str, message: str, fix: str) -> None:
+        self.findings.append(Finding(at, rule, message, fix))
+
+    def base_type(self, field: Field) -> str | None:
+        """The built-in type behind any names. None when it is not one type."""
+        seen = set()
+        while field.type in self.specs.types and field.type not in seen:
+            seen.add(field.type)
+            field = self.specs.types[field.type].field
+        if field.type is None and not field.union and field.schema is None:
+            kinds = set(
+                map(
+                    json_type, field.keywords.get("enum", [field.keywords.get("const")])
+                )
+            )
+            return (
+                kinds.pop()
+                if len(kinds) == 1 and kinds < {"string", "integer", "number"}
+                else None
+            )
+        return field.type if field.type in (*TYPES, "object") else None
+
+    def _named(self, name: str, at: Position) -> Schema:
+        if name not in self._types:
+            self._types[name] = None
+            named, outer = self.specs.types[name], self._module
+            self._types[name] = self.root(named.field, named.module)
+            self._module = outer
+        schema = self._types[name]
+        if schema is None:
+            self._report(
+                at,
+                "bad-type",
+                f"`{name}` is defined as itself",
+                "Give it a type of its own.",
+            )
+        return schema or {}
+
+    def _is_scalar(self, name: str) -> bool:
+        seen = set()
+        while name in self.specs.types and name not in seen:
+            seen.add(name)
+            field = self.specs.types[name].field
+            if field.union or field.schema is not None or len(seen) > 20:
+                return False
+            name = field.type or ""
+        return name not in ("array", "map", "object")
+
+    def _schema(self, field: Field) -> Schema:
+        schema = self._typed(field)
+        keywords = dict(field.keywords)
+        if fault := "pattern" in keywords and pattern_fault(keywords["pattern"]):
+            self._report(
+                field.place("pattern"),
+                "bad-pattern",
+                fault,
+                "Correct it; check its brackets and escapes.",
+            )
+            del keywords["pattern"]
+        self._check_keys(field)
+        schema = combine(schema, keywords)
+        if schema.get("x-type") == "string" and _ONLY_VISIBLE.fullmatch(
+            schema.get("pattern", "")
+        ):
+            # The pattern already keeps the value to one clean line.
+            del schema["x-type"], schema["not"]
+        if field.schema is not None:
+            schema = self._with_plain(schema, field)
+        if field.root is not None:
+            schema["x-root"] = field.root
+        if field.hint:
+            schema["x-hint"] = field.hint.strip()
+        if field.sensitive:
+            schema["x-sensitive"] = True
+        if field.sources:
+            holder = (
+                schema["items"]
+                if field.type == "array" and "items" in schema
+                else schema
+            )
+            holder["x-from"] = [
+                {"source": s, "tool": self._source_tool(s)} for s in field.sources
+            ]
+        if field.nullable:
+            schema = or_null(schema)
+        self.built.append((field, schema))
+        return schema
+
+    def _source_tool(self, source: str) -> str:
+        """Tool names can hold dots, so the longest one that fits is meant."""
+        cuts = [
+            source[:i]
+            for i in range(len(source), 0, -1)
+            if source[i : i + 1] in ("", ".")
+        ]
+        return next(
+            (cut for cut in cuts if cut in self.specs.tools), source.partition(".")[0]
+        )
+
+    def _check_keys(self, field: Field) -> None:
+        base = self.base_type(field)
+        unknown = (
+            field.type is not None
+            and base is None
+            and field.type not in self.specs.types
+        )
+        if unknown or field.broken or field.schema is not None:
+            return
+        for key in field.places.keys() & FIELD_KEYS.keys():
+            types = FIELD_KEYS[key].types
+            # These shape a value, so they cannot be added to a named type where it is used.
+            own = (
+                field.type
+                if key in ("items", "rules", "additionalProperties")
+                else base
+            )
+            if types is not None and own not in types:
+                message = f"`{key}` does not apply to {f'`{field.type}`' if field.type else 'this field'}"
+                kinds = sorted(
+                    types & {"string", "integer", "number", "array", "map", "path"}
+                ) or ["fields"]
+                self._report(
+                    field.place(key),
+                    "misplaced-key",
+                    message,
+                    f"Remove it, or use it on {' or '.join(kinds)}.",
+                )
+
+    def _typed(self, field: Field) -> Schema:
+        name = field.type
+        if field.union:
+            return {field.union: [self._schema(branch) for branch in field.branches]}
+        if name is None:
+            listed = field.keywords.get(
+                "enum", [field.keywords["const"]] if "const" in field.keywords else []
+            )
+            kinds = list(dict.fromkeys(map(json_type, listed)))
+            kinds = [
+                kind for kind in kinds if kind != "integer" or "number" not in kinds
+            ]
+            return {"type": kinds[0] if len(kinds) == 1 else kinds} if kinds else {}
+        if name == "object":
+            return self._object(field)
+        if name == "array":
+            return {
+                "type": "array",
+                **({"items": self._schema(field.items)} if field.items else {}),
+            }
+        if name == "map":
+            values = field.items or field.extras
+            inner = self._schema(values) if isinstance(values, Field) else True
+            return {"type": "object", "additionalProperties": inner}
+        listed_only = name == "string" and not field.keywords.keys().isdisjoint(
+            ("enum", "const")
+        )
+        if name == "text" or listed_only:
+            return {"type": "string"}
+        if name in KINDS:
+            return {"type": "string", **KINDS[name].keywords, "x-type": name}
+        if name in ("integer", "number", "boolean", "null"):
+            return {"type": name}
+        if name in self.specs.types:
+            if self._is_scalar(name):
+                return dict(self._named(name, field.place("type")))
+            inherited = self.specs.types[name].field.keywords
+            default = (
+                {"default": inherited["default"]} if "default" in inherited else {}
+            )
+            return {"$ref": REF + self.def_names[name], **default}
+        if name != "any":
+            fix = suggestion(_COMMON_SLIPS.get(name, name), (*TYPES, *self.specs.types))
+            self._report(
+                field.place("type"), "unknown-type", f"there is no type `{name}`", fix
+            )
+        return {}
+
+    def _object(self, field: Field) -> Schema:
+        properties = {key: self._schema(inner) for key, inner in field.fields.items()}
+        schema: Schema = {"type": "object", "properties": properties}
+        required = [
+            k
+            for k, f in field.fields.items()
+            if not f.optional and "default" not in properties[k]
+        ]
+        if required:
+            schema["required"] = required
+        if field.extras is not True:
+            schema["additionalProperties"] = field.extras and self._schema(field.extras)
+        for rule in field.rules:
+            self._add_rule(schema, rule)
+        return schema
+
+    def _add_rule(self, schema: Schema, rule: Rule) -> None:
+        if "ordered" in rule.body:
+            schema.setdefault("x-rules", []).append(rule.body)
+        else:
+            schema.setdefault("allOf", []).append(
+                {**presence(rule.body), "x-rule": rule.body}
+            )
+
+    def _with_plain(self, schema: Schema, field: Field) -> Schema:
+        """The schema, joined with the field's `schema:`."""
+        at = field.place("schema")
+        try:
+            normaliser = Normaliser(
+                field.schema,
+                lambda hint: self._names.claim(pascal(hint, "Type")),
+                self.owners,
+            )
+            plain = normaliser.run()
+        except BadSchema as error:
+            self._report(
+                at,
+                "bad-schema",
+                f"this schema cannot be used: {error}",
+                "Correct the schema.",
+            )
+            return schema
+        for key in sorted(
+            normaliser.ignored - {"id", "title", "example", "optional", "definitions"}
+        ):
+            near = nearest(key, sorted(KEYWORDS), 0.85)
+            if near and not key.startswith(("$", "x-", "additionalItems", "content")):
+                self._report(
+                    at,
+                    "unknown-key",
+                    f"JSON Schema has no keyword `{key}`",
+                    f"Did you mean `{near}`?",
+                )
+        self.defs.update(normaliser.defs)
+        self.owners.update(dict.fromkeys(normaliser.defs, (self._module, at)))
+        if isinstance(plain, bool):
+            plain = {} if plain else {"not": {}}
+        if field.type == "object":
+            return _joined_objects(schema, plain)
+        if (
+            not ENTANGLED.isdisjoint(schema)
+            and not ENTANGLED.isdisjoint(plain)
+            or "$ref" in plain
+            and schema.get("type")
+        ):
+            return combine(schema, {"allOf": [plain]})
+        return combine(schema, plain)
+
+
+def _joined_objects(schema: Schema, plain: Schema) -> Schema:
+    """`fields` and `schema:` describe one object, so their properties are listed together."""
+    plain = dict(plain)
+    if "$ref" in plain:
+        plain["allOf"] = [{"$ref": plain.pop("$ref")}, *plain.get("allOf", ())]
+    if "additionalProperties" in plain or "unevaluatedProperties" in plain:
+        if schema.get("additionalProperties") is False:
+            del schema["additionalProperties"]
+    properties = schema["properties"]
+    for key, inner in plain.pop("properties", {}).items():
+        properties[key] = (
+            combine(properties[key], {"allOf": [inner]}) if key in properties else inner
+        )
+    return combine(schema, plain)

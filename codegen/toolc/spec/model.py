@@ -1,0 +1,96 @@
+"""What the specs say, with positions. It knows nothing of YAML, Python or any provider."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from ..findings import Position
+from ..runtime.schema import Schema
+
+Effect = Literal["read", "write", "irreversible"]
+
+
+class Rule(Struct, frozen=True):
+    at: Position
+    body: dict[str, Any]
+    """As written: `{"ordered": [...], "within": ...}`, `{"requires": {...}}` and so on."""
+
+    @property
+    def names(self) -> list[str]:
+        """The fields that the rule relates."""
+        listed = next(item for key, item in self.body.items() if key != "within")
+        if isinstance(listed, dict):
+            return [name for key, others in listed.items() for name in (key, *others)]
+        return list(listed)
+
+
+class Field(Struct, frozen=True, kw_only=True):
+    at: Position
+    places: dict[str, Position] = {}
+    """Where the value of each key stands."""
+    type: str | None = None
+    """A built-in or named type, or `object` for `fields`. None for unions and bare enums."""
+    keywords: Schema = {}
+    """JSON Schema's own keys: bounds, `enum`, `default`, `description` and the like."""
+    fields: dict[str, Field] = {}
+    items: Field | None = None
+    extras: Field | bool = False
+    """For an object, what unlisted keys may hold."""
+    union: Literal["oneOf", "anyOf"] | None = None
+    branches: tuple[Field, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    optional: bool = False
+    nullable: bool = False
+    root: str | None = None
+    sources: tuple[str, ...] = ()
+    hint: str | None = None
+    sensitive: bool = False
+    schema: Schema | bool | None = None
+    allow: dict[str, str] = {}
+    broken: bool = False
+    """Something in it was reported and left out, so further findings would mislead."""
+
+    def place(self, key: str) -> Position:
+        return self.places.get(key, self.at)
+
+    def children(self) -> Iterator[Field]:
+        yield from self.fields.values()
+        yield from self.branches
+        yield from (
+            inner for inner in (self.items, self.extras) if isinstance(inner, Field)
+        )
+
+    def walk(self) -> Iterator[Field]:
+        yield self
+        for child in self.children():
+            yield from child.walk()
+
+
+class Tool(Struct, frozen=True, kw_only=True):
+    name: str
+    at: Position
+    module: str
+    """The dotted name of its spec file's module, such as `billing.invoices`."""
+    description: str
+    effect: Effect
+    parameters: Field
+    """One object, which also holds the tool's `rules`, `schema`, `allow` and `places`."""
+    returns: Field | None
+    checks: dict[str, str]
+    deprecated: str | None
+
+
+class NamedType(Struct, frozen=True):
+    module: str
+    field: Field
+
+
+class Specs(Struct, frozen=True):
+    modules: dict[str, str]
+    """The spec file of each module."""
+    tools: dict[str, Tool]
+    types: dict[str, NamedType]
+    context: Field
