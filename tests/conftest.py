@@ -1,0 +1,31 @@
+import pytest
+
+from support import Project, shared
+
+
+@pytest.fixture
+def project(tmp_path):
+    """An empty project folder."""
+    return Project(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def shop(tmp_path_factory):
+    """The shared worked spec, generated. Do not change its files."""
+    made = Project(tmp_path_factory.mktemp("shop"))
+    made.generate(shared("cases/shop.yaml").read_text("utf-8"), "shop.yaml")
+    return made
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    """A root with a file and three links: out of it, inside it, and to itself."""
+    root, outside = tmp_path / "workspace", tmp_path / "outside"
+    root.mkdir()
+    outside.mkdir()
+    (root / "notes.txt").write_text("tea")
+    (outside / "secret.txt").write_text("secret")
+    (root / "out").symlink_to(outside)
+    (root / "link.txt").symlink_to("notes.txt")
+    (root / "loop").symlink_to("loop")
+    return root
