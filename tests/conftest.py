@@ -1,6 +1,6 @@
 import pytest
 
-from support import Project, shared
+from support import Project, shared, shared_lines
 
 
 @pytest.fixture
@@ -29,3 +29,24 @@ def workspace(tmp_path):
     (root / "link.txt").symlink_to("notes.txt")
     (root / "loop").symlink_to("loop")
     return root
+
+
+def _imported_corpus(folder, *options):
+    made = Project(folder)
+    tools = shared_lines("corpus/tools.jsonl")
+    numbered = [{**tool, "name": f"{tool['name']}_{i}"} for i, tool in enumerate(tools)]
+    made.import_tools(numbered, *options)
+    made.generate()
+    return made
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """Every real tool, imported with --keep-open as `<name>_<line index>`."""
+    return _imported_corpus(tmp_path_factory.mktemp("corpus"), "--keep-open")
+
+
+@pytest.fixture(scope="session")
+def closed_corpus(tmp_path_factory):
+    """The same, imported with the default settings."""
+    return _imported_corpus(tmp_path_factory.mktemp("closed_corpus"))

@@ -26,9 +26,13 @@ def shared(name):
     """A file of the public test data. Its absence skips a test, and fails it in CI."""
     path = SHARED / name
     if not path.exists():
-        stop = pytest.fail if os.environ.get("TOOLC_REQUIRE_SHARED") else pytest.skip
-        stop(f"../shared/{name} is absent")
+        absent(f"../shared/{name}")
     return path
+
+
+def absent(what):
+    stop = pytest.fail if os.environ.get("TOOLC_REQUIRE_ALL") else pytest.skip
+    stop(f"{what} is absent")
 
 
 def shared_lines(name):

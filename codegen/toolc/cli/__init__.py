@@ -16,6 +16,11 @@ _COMMANDS = {
     "check": "generate:check",
     "import": "import_tools:import_tools",
     "call": "call:call",
+    "lint": "lint:lint",
+    "diff": "diff:diff",
+    "serve": "serve:serve",
+    "report": "report:report",
+    "replay": "replay:replay",
 }
 
 

@@ -193,14 +193,10 @@ class Loader:
             self._report(
                 key_at(body, shaping[1], at), "misplaced-key", message, "Keep one."
             )
-        elif not shaping and keys.keys().isdisjoint(("enum", "const", "schema")):
-            if len(self.findings) == reported:
-                self._report(
-                    at,
-                    "missing-key",
-                    "this field has no type",
-                    "Add `type`, `fields` or `enum`.",
-                )
+        typed = shaping or not keys.keys().isdisjoint(("enum", "const", "schema"))
+        if not typed and len(self.findings) == reported:
+            fix = "Add `type`, `fields` or `enum`."
+            self._report(at, "missing-key", "this field has no type", fix)
         if "optional" in keys and not named:
             fix = "Move it to the field that uses this, or use `nullable`."
             self._report(
