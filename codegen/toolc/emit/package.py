@@ -153,13 +153,22 @@ class Package:
         return files
 
     def _runtime(self) -> dict[str, str]:
-        files = {f"_runtime/{file.name}": file for file in RUNTIME.glob("*.py")}
-        adapters = [name.replace("-", "_") for name in self.settings.adapters]
-        for name in ["__init__", *adapters] if adapters else []:
-            files[f"_runtime/adapters/{name}.py"] = RUNTIME / "adapters" / f"{name}.py"
-        return {
-            path: header() + file.read_text("utf-8") for path, file in files.items()
-        }
+        """The runtime, with the adapters that the settings name and a public name for each."""
+        copied = list(RUNTIME.glob("*.py"))
+        files = {}
+        for adapter in self.settings.adapters:
+            name = adapter.replace("-", "_")
+            parts = "mcp*.py" if adapter == "mcp" else "bridge.py"
+            for pattern in "__init__.py", f"{name}.py", parts:
+                copied += (RUNTIME / "adapters").glob(pattern)
+            files["adapters/__init__.py"] = header()
+            files[f"adapters/{name}.py"] = (
+                f"{header()}from .._runtime.adapters.{name} import *  # noqa: F403\n"
+            )
+        for file in copied:
+            path = f"_runtime/{file.relative_to(RUNTIME).as_posix()}"
+            files[path] = header() + file.read_text("utf-8")
+        return files
 
 
 def _sources(whole: Schema) -> list[dict[str, str]]:
