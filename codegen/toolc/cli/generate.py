@@ -10,7 +10,9 @@ import click
 from ..compiler import Build, counted
 from ..config import find_config
 from ..findings import CannotRun, Findings
+from ..lint.linter import is_error, lint
 from ..spec.project import spec_files
+from .lint import tally
 
 _POLL_SECONDS = 0.25
 
@@ -32,6 +34,8 @@ def _generate() -> None:
     click.echo(build.write())
     for finding in build.handlers.orphaned():
         click.echo(finding)
+    findings = lint(build.project, build.package.definitions)
+    click.echo(tally(findings) + (" Run `toolc lint` to see them." if findings else ""))
 
 
 def _watch() -> None:
@@ -65,6 +69,7 @@ def _snapshot() -> object:
 def check() -> None:
     """Fail on stale output, a missing handler or a lint error. Writes nothing."""
     build = Build(find_config(Path.cwd()))
-    if findings := build.differences():
+    errors = filter(is_error, lint(build.project, build.package.definitions))
+    if findings := [*build.differences(), *errors]:
         raise Findings(findings)
     click.echo(f"{counted(len(build.project.tools), 'tool')}: up to date.")

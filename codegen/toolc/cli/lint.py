@@ -1,0 +1,39 @@
+"""`toolc lint`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from ..compiler import counted
+from ..config import find_config
+from ..findings import Finding, Findings
+from ..lint import linter
+from ..providers.definitions import Definitions
+from ..spec.project import load
+from .formats import format_option, print_findings
+
+
+@click.command()
+@format_option
+@click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
+def lint(style: str, strict: bool) -> None:
+    """Report risky tool design."""
+    config = find_config(Path.cwd())
+    try:
+        project = load(config)
+    except Findings as broken:
+        findings = broken.findings
+    else:
+        findings = linter.lint(project, Definitions(project, config.settings.strict))
+    graded = [("error" if linter.is_error(f) else "warning", f) for f in findings]
+    print_findings(graded, style, config.root, tally(findings))
+    if any(strict or severity == "error" for severity, _ in graded):
+        raise SystemExit(1)
+
+
+def tally(findings: list[Finding]) -> str:
+    errors = sum(map(linter.is_error, findings))
+    warnings = counted(len(findings) - errors, "warning")
+    return f"Lint: {counted(errors, 'error')}, {warnings}."

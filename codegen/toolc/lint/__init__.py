@@ -1,0 +1,1 @@
+"""Find tool designs that are easy to call wrongly."""

@@ -1,0 +1,74 @@
+"""Tell from a tool's name and opening words that it cannot be undone."""
+
+from __future__ import annotations
+
+import re
+
+from ..spec.model import Tool
+from .words import phrase
+
+_MONEY = "money|funds?|payments?|payouts?|cash|tokens?|coins?|crypto|nfts?|erc|eth|btc|sol|usdc"
+_DEEDS = {
+    "deletes": "delete|del|rm|rmdir|remove|destroy|purge|erase|wipe|shred"
+    "|(?:drop|truncate)(?: \\w+)? (?:table|database|db|collection|index|schema|view|column|user|partition)s?"
+    "|empty (?:trash|bin)|clear (?:all|history|database|data)",
+    "overwrites": "overwrite|force push|replace file|factory reset",
+    "pays": "pay|refund|purchase|buy|withdraw$|payout|charge (?:\\w+ )?(?:card|customer|account|user)"
+    f"|(?:send|transfer|wire|withdraw) (?:\\w+ )?(?:{_MONEY})|(?:wire|bank|money|funds?) transfer"
+    "|(?:make|process|issue|execute|submit|capture|create) (?:payment|refund|payout|charge)$",
+    "publishes": "publish|tweet$|(?:post|send|create) tweet|post (?:to|article|blog|announcement)",
+}
+_DEED = re.compile(
+    "|".join(f"\\b(?P<{deed}>{verbs})\\b" for deed, verbs in _DEEDS.items())
+)
+# After another verb, a deed is only the subject: `get_refund`, `undo_delete`.
+_OTHER_VERB = re.compile(
+    r"\b(?:get|list|search|find|fetch|read|view|show|check|count|describe|query|lookup|retrieve"
+    r"|calculate|calc|compute|estimate|predict|preview|simulate|validate|verify|analy[sz]e"
+    r"|can|is|has|should|undo|cancel|restore|soft|mark|request|draft|prepare|plan|quote"
+    r"|create|add|set|update|edit|enable|disable|generate|track|dry)\b"
+)
+_ONLY_ABOUT = re.compile(
+    r" (?:status|info|details|policy|preview|quote|estimate|options|list|get|search|dry run)$"
+    r"|\b(?:refund|purchase|pay|payout|publish) (?:history|orders?|date|rate|stubs?|slips?)$"
+)
+# These are removed from a value or a list, and can be put back.
+_PUT_BACK = re.compile(
+    r"\bfrom\b|\b(?:background|duplicates?|whitespace|noise|watermark|filters?|labels?|tags?"
+    r"|reactions?|assignees?|reviewers?|members?|cart|highlights?|breakpoints?|listeners?"
+    r"|favou?rites?|formatting|stars?|roles?)\b"
+)
+_UNDOABLE = re.compile(r"(?<!not a )\b[Ss]oft[ -]delet|\bcan be (?:restored|undone)")
+_OVERWRITES = re.compile(
+    r"[^.]{0,80}(?: or (?:completely )?overwrites?|, overwriting) "
+)
+_OPENING = re.compile(
+    r"(?:(?:this (?:tool|function) |use this (?:tool )?to )?(?:will )?)"
+    r"(?:permanently |irreversibly )?(?:(?P<deletes>(?:delete|erase|destroy|purge|wipe)s?"
+    r"|(?<=ly )removes?)|(?P<overwrites>overwrites?)|(?P<publishes>publish(?:es)?)"
+    rf"|(?P<pays>pays?|refunds?|charges? (?:the|a) (?:\S+ )?(?:card|customer)|(?:send|transfer)s? (?:{_MONEY})))[ .]",
+    re.IGNORECASE,
+)
+
+
+def understated(tool: Tool) -> str | None:
+    if tool.effect == "irreversible" or _UNDOABLE.search(tool.description):
+        return None
+    deed = _named_deed(phrase(tool.name))
+    if deed is None and (opening := _OPENING.match(tool.description)):
+        deed = opening.lastgroup
+    if deed is None and _OVERWRITES.match(tool.description):
+        deed = "overwrites"
+    return deed and f"{deed}, but its effect is `{tool.effect}`"
+
+
+def _named_deed(name: str) -> str | None:
+    found = _DEED.search(name)
+    if found is None or _ONLY_ABOUT.search(name):
+        return None
+    before = name[: found.start()]
+    if _OTHER_VERB.search(before) and not before.endswith((" and ", " or ")):
+        return None
+    if found[0] == "remove" and _PUT_BACK.search(name):
+        return None
+    return found.lastgroup

@@ -1,0 +1,101 @@
+"""Apply every rule to a project, and honour its `allow` entries."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from ..findings import Finding, Position, suggestion
+from ..providers.definitions import Definitions
+from ..runtime.catalog import PROVIDERS
+from ..runtime.wording import listing
+from ..spec.project import Project
+from . import effects, meanings, shapes
+from .rules import RULES
+from .sites import Parameter, Place, Sites, Value, tool_place
+
+_VALUE_CHECKS: dict[str, Callable[[Value], str | None]] = {
+    "unbounded-number": shapes.unbounded_number,
+    "unbounded-length": shapes.unbounded_length,
+    "open-object": shapes.open_object,
+    "tangled-fields": shapes.tangled_fields,
+}
+_PARAMETER_CHECKS: dict[str, Callable[[Parameter], str | None]] = {
+    "identity-parameter": meanings.identity,
+    "untyped-path": meanings.untyped_path,
+    "raw-sql": meanings.raw_sql,
+    "raw-command": meanings.raw_command,
+    "missing-unit": meanings.missing_unit,
+    "float-money": meanings.float_money,
+    "prose-enum": meanings.prose_enum,
+    "unchecked-id": meanings.unchecked_id,
+    "missing-description": shapes.undescribed,
+}
+
+
+def lint(project: Project, definitions: Definitions) -> list[Finding]:
+    """The findings that are not allowed, in the order of the specs."""
+    findings = set()
+    used: set[tuple[str, Position]] = set()
+    for rule, place, words in _faults(project, definitions):
+        if rule in place.allow:
+            used.add((rule, place.allow[rule]))
+        else:
+            message = f"`{place.label}` {words}"
+            findings.add(Finding(place.at, rule, message, RULES[rule].fix))
+    findings.update(_allow_faults(project, used))
+    return sorted(
+        findings, key=lambda f: (f.at.file, f.at.line, f.at.column, f.rule, f.message)
+    )
+
+
+def is_error(finding: Finding) -> bool:
+    """Whatever is not a lint warning is an error, such as a spec that does not load."""
+    return finding.rule not in RULES or RULES[finding.rule].severity == "error"
+
+
+def _faults(
+    project: Project, definitions: Definitions
+) -> Iterator[tuple[str, Place, str]]:
+    sites = Sites(project)
+    for rule, check_value in _VALUE_CHECKS.items():
+        for value in sites.values:
+            if words := check_value(value):
+                yield rule, value.place, words
+    for rule, check_parameter in _PARAMETER_CHECKS.items():
+        for parameter in sites.parameters:
+            if words := check_parameter(parameter):
+                yield rule, parameter.place, words
+    shown = {provider: definitions.shown(provider) for provider in PROVIDERS}
+    for name, tool in project.tools.items():
+        place = tool_place(tool)
+        if not (tool.description or "description" in project.parameters[name]):
+            yield "missing-description", place, "has no description"
+        if words := effects.understated(tool):
+            yield "understated-effect", place, words
+        reasons: dict[str, list[str]] = {}
+        for provider, tools in shown.items():
+            if why := tools[name].not_strict:
+                reasons.setdefault(why, []).append(provider)
+        for why, providers in reasons.items():
+            yield (
+                "not-strict",
+                place,
+                f"cannot be strict for {listing(providers)}: {why}",
+            )
+
+
+def _allow_faults(
+    project: Project, used: set[tuple[str, Position]]
+) -> Iterator[Finding]:
+    for field, _ in project.canonical.built:
+        for rule, reason in field.allow.items():
+            at = field.place("allow")
+            if rule not in RULES:
+                message = f"there is no lint rule `{rule}`"
+                yield Finding(at, "bad-allow", message, suggestion(rule, RULES))
+            elif not reason.strip():
+                message = f"`{rule}` is allowed with no reason"
+                yield Finding(at, "bad-allow", message, RULES["bad-allow"].fix)
+            elif (rule, at) not in used:
+                message = f"there is no `{rule}` finding here to allow"
+                yield Finding(at, "unused-allow", message, RULES["unused-allow"].fix)

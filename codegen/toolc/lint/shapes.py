@@ -1,0 +1,124 @@
+"""The checks that read a schema's keywords. Each returns what is wrong, or None."""
+
+from __future__ import annotations
+
+import re
+
+from ..runtime.schema import Schema, subschemas
+from ..runtime.wording import listing
+from .sites import Parameter, Value
+
+NUMBERS = frozenset({"integer", "number"})
+TANGLED = 5
+_SHORT_TYPES = ("date", "datetime", "time", "duration", "uuid")
+_SHORT_FORMATS = ("date", "date-time", "time", "duration", "uuid", "ipv4", "ipv6")
+_ESCAPE_OR_CLASS = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]")
+_GROUP = re.compile(r"\([^()]*\)")
+_ENDLESS = re.compile(r"[*+]|,\}")
+_RELATING = frozenset(
+    {"x-rules", "x-rule", "dependentRequired", "dependentSchemas"}
+    | {"if", "anyOf", "oneOf", "not"}
+)
+
+
+def unbounded_number(value: Value) -> str | None:
+    if value.types.isdisjoint(NUMBERS) or value.listed:
+        return None
+    missing = [
+        bound
+        for bound in ("minimum", "maximum")
+        if bound not in value.schema and f"exclusive{bound.title()}" not in value.schema
+    ]
+    return f"has no {' or '.join(missing)}" if missing else None
+
+
+def unbounded_length(value: Value) -> str | None:
+    schema = value.schema
+    if value.listed:
+        return None
+    if "array" in value.types and "maxItems" not in schema:
+        return None if schema.get("items") is False else "has no `maxItems`"
+    if "string" not in value.types or "maxLength" in schema:
+        return None
+    short = (
+        schema.get("x-type") in _SHORT_TYPES
+        or schema.get("format") in _SHORT_FORMATS
+        or ("pattern" in schema and _limits_length(schema["pattern"]))
+    )
+    return None if short else "has no `maxLength`"
+
+
+def _limits_length(pattern: str) -> bool:
+    """Whether every alternative is anchored at both ends, and nothing repeats without end."""
+    outline = _ESCAPE_OR_CLASS.sub("x", pattern)
+    if _ENDLESS.search(outline):
+        return False
+    while _GROUP.search(outline):
+        outline = _GROUP.sub("x", outline)
+    return all(o.startswith("^") and o.endswith("$") for o in outline.split("|"))
+
+
+def open_object(value: Value) -> str | None:
+    schema = value.schema
+    if value.listed:
+        return None
+    if not value.types:
+        return "takes any value"
+    if "object" not in value.types:
+        return None
+    closed = any(
+        part.get(keyword) is False
+        for part, _ in value.parts
+        for keyword in ("additionalProperties", "unevaluatedProperties")
+    )
+    typed = schema.get("additionalProperties", True) not in (True, {})
+    if closed or (typed and "maxProperties" in schema):
+        return None
+    return "takes keys that it does not list"
+
+
+def undescribed(parameter: Parameter) -> str | None:
+    fixed = all("const" in value.schema for value in parameter.values)
+    return None if fixed or parameter.description.strip() else "has no description"
+
+
+def tangled_fields(value: Value) -> str | None:
+    if "object" not in value.types or _RELATING.isdisjoint(value.schema):
+        return None
+    groups: dict[str, set[str]] = {}
+    for schema, _ in value.parts:
+        for names in _relations(schema):
+            joined = set(names).union(*(groups.get(name, ()) for name in names))
+            groups.update(dict.fromkeys(joined, joined))
+    largest = sorted(max(groups.values(), key=len, default=set()))
+    if len(largest) < TANGLED:
+        return None
+    names = listing(largest, limit=200)
+    return f"has {len(largest)} fields that constrain each other: {names}"
+
+
+def _relations(schema: Schema) -> list[list[str]]:
+    """The names in each constraint that spans fields."""
+    relations = [rule["ordered"] for rule in schema.get("x-rules", ())]
+    relations += [[k, *v] for k, v in schema.get("dependentRequired", {}).items()]
+    relations += [
+        [key, *_named(inner)]
+        for key, inner in schema.get("dependentSchemas", {}).items()
+    ]
+    relations.append(
+        _named({k: schema[k] for k in ("if", "then", "else") if k in schema})
+    )
+    relations += [
+        [name for s in subschemas({k: schema[k]}) for name in s.get("required", ())]
+        for k in ("anyOf", "oneOf", "not")
+        if k in schema and not any("type" in s for s in subschemas({k: schema[k]}))
+    ]
+    return relations
+
+
+def _named(schema: Schema) -> list[str]:
+    return [
+        name
+        for part in subschemas(schema)
+        for name in (*part.get("required", ()), *part.get("properties", ()))
+    ]

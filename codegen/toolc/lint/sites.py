@@ -1,0 +1,225 @@
+"""Every field and value that a model can send, with the place where it is written."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from ..findings import Position
+from ..runtime.schema import REF, Schema
+from ..spec.model import Field, Tool
+from ..spec.project import Project
+
+_COMBINING = frozenset({"$ref", "allOf", "anyOf", "oneOf"})
+_ABOUT_PRESENCE = frozenset({"required", "not", "description"})
+
+
+class Place(Struct, frozen=True):
+    at: Position
+    label: str
+    """Such as `place_order.lines[].quantity`. Inside a named type it starts at that name."""
+    allow: dict[str, Position]
+    """The rules that are allowed here, and the field that allows each."""
+    field: Field
+
+
+Part = tuple[Any, Place]
+
+
+class Value(Struct):
+    """One alternative of what a field takes, with its references and `allOf` merged."""
+
+    place: Place
+    schema: Schema
+    types: frozenset[str]
+    parts: list[Part]
+
+    @property
+    def listed(self) -> bool:
+        """Whether it is one of a known set of values."""
+        schema = self.schema
+        return "enum" in schema or "const" in schema or "x-from" in schema
+
+
+class Parameter(Struct):
+    """A field of the arguments, at any depth."""
+
+    place: Place
+    name: str
+    tool: Tool
+    siblings: list[str]
+    description: str
+    values: list[Value]
+    """What it takes, followed by what its arrays hold."""
+    hinted: bool
+
+
+class Sites:
+    """Walks the parameters of every tool. A named type's fields are visited once."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._fields = {id(s): field for field, s in project.canonical.built}
+        self._type_names = {d: n for n, d in project.canonical.def_names.items()}
+        self._seen: set[tuple[object, ...]] = set()
+        self.values: list[Value] = []
+        self.parameters: list[Parameter] = []
+        for name, tool in project.tools.items():
+            pending = self._values([(project.parameters[name], tool_place(tool))])
+            while pending:
+                value = pending.pop()
+                self.values.append(value)
+                if not value.listed:
+                    pending += self._inside(value, tool)
+
+    def _enter(self, schema: Any, label: str, outer: Place) -> Part:
+        """Plain JSON Schema has no positions, so it stands at its `schema:` key."""
+        if field := self._fields.get(id(schema)):
+            return schema, _place(field, label, outer.allow)
+        at = outer.field.places.get("schema", outer.at)
+        return schema, Place(at, label, outer.allow, outer.field)
+
+    def _conjuncts(self, parts: list[Part]) -> list[Part]:
+        """The schemas that all judge one value."""
+        found = {id(s): (s, place) for s, place in parts if isinstance(s, dict)}
+        pending = list(found.values())
+        for schema, place in pending:
+            inner = [
+                self._enter(s, place.label, place) for s in schema.get("allOf", ())
+            ]
+            if "$ref" in schema:
+                name = schema["$ref"].removeprefix(REF)
+                label = self._type_names.get(name, name)
+                inner.append(self._enter(self._project.defs[name], label, place))
+            for part in inner:
+                if isinstance(part[0], dict) and id(part[0]) not in found:
+                    found[id(part[0])] = part
+                    pending.append(part)
+        return pending
+
+    def _values(self, parts: list[Part], outer: tuple[Part, ...] = ()) -> list[Value]:
+        first, place = parts[0]
+        if any(schema is False or schema == {"not": {}} for schema, _ in parts):
+            return []
+        if len(parts) > 1 or first is True or not _COMBINING.isdisjoint(first):
+            parts = self._conjuncts(parts)
+            for schema, holder in parts:
+                if branches := _branches(schema):
+                    return [
+                        value
+                        for branch in branches
+                        for value in self._values(
+                            [self._enter(branch, holder.label, holder)],
+                            (*outer, *parts),
+                        )
+                    ]
+        parts = [*outer, *parts]
+        merged: Schema = {}
+        for schema, holder in reversed(parts):
+            if "type" in schema and "type" not in merged:
+                place = holder
+            merged.update(schema)
+        named = merged.get("type", ())
+        types = frozenset([named] if isinstance(named, str) else named)
+        return [Value(self._definition(place), merged, types, parts)]
+
+    def _definition(self, place: Place) -> Place:
+        """Named scalars are written out where they are used; this leads back to the name."""
+        while named := self._project.specs.types.get(name := place.field.type or ""):
+            place = _place(named.field, name, place.allow)
+        return place
+
+    def _is_new(self, role: str, parts: list[Part]) -> bool:
+        key = (role, *(id(s) for s, _ in parts), parts[0][1].at, *parts[0][1].allow)
+        new = key not in self._seen
+        self._seen.add(key)
+        return new
+
+    def _held(self, value: Value, keywords: tuple[str, ...], step: str) -> list[Part]:
+        return [
+            self._enter(inner, place.label + step, place)
+            for schema, place in value.parts
+            for keyword in keywords
+            if keyword in schema
+            for inner in _members(keyword, schema[keyword])
+            if isinstance(inner, dict)
+        ]
+
+    def _items(self, value: Value) -> list[Part]:
+        return self._held(value, ("items", "prefixItems"), "[]")
+
+    def _inside(self, value: Value, tool: Tool) -> Iterator[Value]:
+        if value.types and value.types.isdisjoint(("array", "object")):
+            return
+        unlisted = self._held(
+            value, ("additionalProperties", "patternProperties"), ".*"
+        )
+        for part in *self._items(value), *unlisted:
+            if self._is_new("[]", [part]):
+                yield from self._values([part])
+        properties = self._properties(value)
+        siblings = list(properties)
+        for name, parts in properties.items():
+            if self._is_new(f".{name}", parts) and (values := self._values(parts)):
+                self.parameters.append(
+                    self._parameter(name, parts[0][1], values, tool, siblings)
+                )
+                yield from values
+
+    def _properties(self, value: Value) -> dict[str, list[Part]]:
+        properties: dict[str, list[Part]] = {}
+        conditional = self._held(value, ("then", "else", "dependentSchemas"), "")
+        for schema, place in *value.parts, *conditional:
+            for name, inner in schema.get("properties", {}).items():
+                label = f"{place.label}.{name}"
+                # A field that `schema:` also describes has been joined into a new schema.
+                if field := place.field.fields.get(name):
+                    part = inner, _place(field, label, place.allow)
+                else:
+                    part = self._enter(inner, label, place)
+                properties.setdefault(name, []).append(part)
+        return properties
+
+    def _parameter(
+        self,
+        name: str,
+        place: Place,
+        values: list[Value],
+        tool: Tool,
+        siblings: list[str],
+    ) -> Parameter:
+        values = values + [
+            item
+            for value in values
+            if "array" in value.types
+            for part in self._items(value)
+            for item in self._values([part])
+        ]
+        texts = (v.schema["description"] for v in values if "description" in v.schema)
+        hinted = any("x-hint" in value.schema for value in values)
+        return Parameter(place, name, tool, siblings, next(texts, ""), values, hinted)
+
+
+def tool_place(tool: Tool) -> Place:
+    return _place(tool.parameters, tool.name, {})
+
+
+def _place(field: Field, label: str, allow: dict[str, Position]) -> Place:
+    if field.allow:
+        allow = allow | dict.fromkeys(field.allow, field.place("allow"))
+    return Place(field.at, label, allow, field)
+
+
+def _members(keyword: str, held: Any) -> list[Any]:
+    if keyword in ("patternProperties", "dependentSchemas"):
+        return list(held.values())
+    return held if isinstance(held, list) else [held]
+
+
+def _branches(schema: Schema) -> list[Any]:
+    """A union's alternatives, unless they only say which fields are given."""
+    branches: list[Any] = schema.get("oneOf") or schema.get("anyOf") or []
+    shaping = any(isinstance(b, dict) and b.keys() - _ABOUT_PRESENCE for b in branches)
+    return branches if shaping else []
