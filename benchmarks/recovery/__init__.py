@@ -1,0 +1,1 @@
+"""How often a model repairs a wrong call after reading its refusal."""
