@@ -54,9 +54,7 @@ def gate_factory(
         try:
             generated = import_from(config, config.generated)
             if config.settings.gate and not context and not roots:
-                module, _, name = config.settings.gate.partition(":")
-                sys.path.append(str(config.root))
-                return getattr(import_module(module), name)()
+                return _configured(config.root, config.settings.gate, generated.Gate)
             return generated.Gate(
                 import_from(config, config.handlers),
                 context=_context(generated.Context, context),
@@ -75,6 +73,20 @@ def gate_factory(
             ) from error
 
     return build
+
+
+def _configured(root: Path, setting: str, cls: type[Any]) -> Any:
+    module, _, name = setting.partition(":")
+    if not module or not name:
+        raise CannotRun(
+            f"`gate` in [tool.toolc] must be module:function, not {setting!r}."
+        )
+    if str(root) not in sys.path:
+        sys.path.append(str(root))
+    gate = getattr(import_module(module), name)()
+    if not isinstance(gate, cls):
+        raise CannotRun(f"{setting} must return a Gate, not {type(gate).__name__}.")
+    return gate
 
 
 def _pair(option: str) -> tuple[str, str]:

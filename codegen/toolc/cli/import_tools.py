@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import os
+import re
+import shlex
+import shutil
 from itertools import count
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
 
 import click
 
 from ..compiler import counted
 from ..config import Config, find_config
-from ..findings import CannotRun, Finding, Findings
-from ..importing.definitions import Definition, read_definitions
+from ..findings import CannotRun, Finding, Findings, Position
+from ..importing.definitions import Definition, find_definitions, read_definitions
 from ..importing.importer import Importer
 from ..importing.writing import spec_text
 from ..names import module_name
@@ -19,6 +22,7 @@ from ..output import replace
 from ..runtime.wording import listing, visible
 from ..spec.project import load, load_files
 from ..workers import progress
+from .extras import require_mcp
 from .init import editor_schema_path
 
 _CHANGES = {
@@ -33,19 +37,56 @@ _CHANGES = {
 
 
 @click.command("import")
-@click.argument("file", type=click.File("rb"))
+@click.argument("source", nargs=-1, required=True, metavar="FILE | --mcp -- COMMAND...")
 @click.option(
     "--keep-open", is_flag=True, help="Let objects take keys that they do not list."
 )
-def import_tools(file: BinaryIO, keep_open: bool) -> None:
+@click.option(
+    "--mcp", is_flag=True, help="Run this command and read its tools as an MCP server."
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    default=60,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long the server has to start and list its tools.",
+)
+def import_tools(
+    source: tuple[str, ...], keep_open: bool, mcp: bool, timeout: float
+) -> None:
     """Turn existing tool definitions into a new spec.
 
     FILE is a tool list for OpenAI, Anthropic, Gemini or Bedrock, an MCP tools/list result,
-    or JSON Lines of them.
+    or JSON Lines of them. COMMAND starts an MCP server on stdio.
     """
+    if mcp:
+        require_mcp("toolc import --mcp")
+        from ..importing.mcp_server import list_tools
+
+        name, tools = list_tools(_command(source), timeout)
+        stem = "_".join(re.findall("[A-Za-z0-9]+", name))[:60] or "server"
+        write_spec(list(find_definitions(tools, Position(stem))), stem, keep_open)
+        return
+    if len(source) > 1:
+        raise CannotRun("Give one file, or --mcp with a server's command.")
+    file = click.File("rb").convert(source[0], None, click.get_current_context())
     write_spec(
         read_definitions(file.name, file.read()), Path(file.name).stem, keep_open
     )
+
+
+def _command(words: tuple[str, ...]) -> list[str]:
+    """A command, given as its words or as one quoted string. No shell runs it."""
+    if len(words) > 1 or shutil.which(words[0]):
+        return list(words)
+    try:
+        command = shlex.split(words[0], posix=os.name == "posix")
+    except ValueError as error:
+        raise CannotRun(f"Cannot read the server's command: {error}.") from None
+    if not command:
+        raise CannotRun("The server's command is empty.")
+    return command
 
 
 def write_spec(found: list[Definition | Finding], stem: str, keep_open: bool) -> None:

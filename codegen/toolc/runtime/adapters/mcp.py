@@ -1,0 +1,160 @@
+"""Serve a gate's tools over MCP, on the official SDK.
+
+`toolc serve` runs its own copy of this module on a project's gate, whose outcomes are of
+other classes than the ones here. So go by `status`, never by `isinstance`.
+"""
+
+from __future__ import annotations
+
+import logging
+import os
+import sys
+from collections.abc import Awaitable, Callable, Generator, Hashable
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import anyio
+import msgspec
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+from starlette.requests import Request
+
+from ..gate import BaseGate
+from ..outcomes import Outcome, SetupError
+from .mcp_approval import Approvals, to_the_end
+from .mcp_callers import Callers, Conversation
+
+__all__ = ["mcp_http_server", "mcp_server", "serve_stdio"]
+
+CallerT = TypeVar("CallerT", bound=Hashable)
+
+_NO_MEMORY = (
+    "This server keeps no earlier results for a client that sends no credentials, so "
+    "calling again will not help. Tell the user to give the client a bearer token."
+)
+
+
+def mcp_server(gate: BaseGate[Any], *, name: str = "tools") -> Server[Any]:
+    """A server for one caller, on stdio or in process. It refuses HTTP requests."""
+
+    async def only(ctx: ServerRequestContext[Any]) -> Conversation:
+        if ctx.request is not None:
+            raise SetupError("HTTP callers cannot share a gate. Use mcp_http_server.")
+        return Conversation("only", gate)
+
+    return _server(name, only)
+
+
+def mcp_http_server(
+    gate_for: Callable[[CallerT], BaseGate[Any] | Awaitable[BaseGate[Any]]],
+    *,
+    caller: Callable[[Request], CallerT],
+    name: str = "tools",
+    max_callers: int = 1_000,
+    idle_seconds: float = 3_600,
+) -> Server[Any]:
+    """A server with a gate for each caller. Mount its `streamable_http_app()`.
+
+    `caller` says who sent a request, or None for a stranger. `gate_for` builds a new gate
+    from that value. Equal values share the gate until it has been idle for `idle_seconds`.
+    """
+    return _server(
+        name, Callers(gate_for, caller, max_callers, idle_seconds).conversation
+    )
+
+
+def serve_stdio(build: Callable[[], BaseGate[Any]], *, name: str = "tools") -> None:
+    """Serve until the client hangs up. Import the handlers inside `build`.
+
+    From here to the end of the process, standard output goes to standard error and standard
+    input is empty. The SDK does that only while it serves, which leaves out imports, exit
+    hooks and whatever is still in a buffer.
+    """
+    incoming = os.fdopen(os.dup(0), encoding="utf-8", errors="replace")
+    outgoing = os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n")
+    with open(os.devnull, "rb") as empty:
+        os.dup2(empty.fileno(), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+
+    async def serve(server: Server[Any]) -> None:
+        files = anyio.wrap_file(incoming), anyio.wrap_file(outgoing)
+        async with stdio_server(*files) as (read, write):
+            await server.run(read, write, server.create_initialization_options())
+
+    with incoming, outgoing:
+        anyio.run(serve, mcp_server(build(), name=name))
+
+
+def _server(
+    name: str, find: Callable[[ServerRequestContext[Any]], Awaitable[Conversation]]
+) -> Server[Any]:
+    approvals = Approvals()
+
+    async def list_tools(
+        ctx: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
+        if params and params.cursor:
+            raise MCPError(types.INVALID_PARAMS, "This server gave no such cursor.")
+        with _concealed():
+            listed = (await find(ctx)).gate.definitions("mcp")
+            return types.ListToolsResult(
+                tools=[types.Tool.model_validate(tool) for tool in listed]
+            )
+
+    async def call_tool(
+        ctx: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        with _concealed():
+            conversation = await find(ctx)
+            gate = conversation.gate
+            tool = gate.catalog.find(params.name, "mcp")
+            call = gate.acall(params.name, params.arguments or {}, "mcp")
+            writes = tool is not None and tool.entry.effect != "read"
+            outcome = await (to_the_end(call) if writes else call)
+            offered = tool is not None and tool.name in gate.tools
+            if tool is None or (outcome.status == "rejected" and not offered):
+                raise MCPError(types.INVALID_PARAMS, outcome.text)
+            if outcome.status == "needs_approval":
+                settled = await approvals.settle(ctx, params, conversation, outcome)
+                if isinstance(settled, types.InputRequiredResult):
+                    return settled
+                outcome = settled
+            return _result(outcome, tool.entry.returns, conversation.key is not None)
+
+    return Server(
+        name,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        # Else the SDK lists every tool before each HTTP call, to look for the
+        # `x-mcp-header` marks that these definitions never have.
+        get_tool_input_schema=lambda _: None,
+    )
+
+
+def _result(
+    outcome: Outcome, structured: bool, remembers: bool
+) -> types.CallToolResult:
+    text = outcome.text
+    problems = outcome.problems if outcome.status == "rejected" else ()
+    if not remembers and any(problem.code == "unknown_id" for problem in problems):
+        text = f"{text}\n{_NO_MEMORY}"
+    result = types.CallToolResult(
+        content=[types.TextContent(text=text)], is_error=outcome.status != "ok"
+    )
+    if structured and outcome.status == "ok":
+        result.structured_content = msgspec.json.decode(text)
+    return result
+
+
+@contextmanager
+def _concealed() -> Generator[None]:
+    """Log an exception where the application sees it, and tell the client nothing of it."""
+    try:
+        yield
+    except MCPError:
+        raise
+    except Exception:
+        logging.getLogger("toolc").exception("An MCP request failed")
+        raise MCPError(types.INTERNAL_ERROR, "Internal server error") from None

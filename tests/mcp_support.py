@@ -1,0 +1,89 @@
+"""MCP servers in subprocesses, and a user who answers their questions."""
+
+import contextlib
+import json
+import re
+import subprocess
+import sys
+
+from mcp import Client, StdioServerParameters, types
+from mcp.client.oauth import BearerAuth
+
+REVISIONS = {"auto": "2026-07-28", "legacy": "2025-11-25"}
+
+
+class User:
+    """An elicitation callback that keeps what it was asked."""
+
+    def __init__(self, action="accept"):
+        self.action = action
+        self.asked = []
+
+    async def __call__(self, context, params):
+        self.asked.append(params.message)
+        return types.ElicitResult(action=self.action)
+
+
+def text(result):
+    (block,) = result.content
+    return block.text
+
+
+def call_message(name, arguments):
+    """A call on the current revision, for tests that need the bytes on the wire."""
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    params = {"name": name, "arguments": arguments, "_meta": meta}
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    return json.dumps(message, ensure_ascii=False)
+
+
+def stdio_client(project, *arguments, **options):
+    server = StdioServerParameters(
+        command=sys.executable, args=list(arguments), cwd=project.root
+    )
+    return Client(server, **options)
+
+
+def http_client(url, token=None, **options):
+    return Client(url, auth=BearerAuth(token) if token else None, **options)
+
+
+@contextlib.contextmanager
+def listening(project, *arguments):
+    """Run Python in the project, and yield the loopback URL that it announces."""
+    with subprocess.Popen(
+        [sys.executable, *arguments],
+        cwd=project.root,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            said = ""
+            while not (url := re.search(r"http://127\.0\.0\.1:\d+\S*", said)):
+                line = process.stderr.readline()
+                assert line, said
+                said += line
+            yield url[0]
+        finally:
+            process.terminate()
+            process.communicate(timeout=20)
+
+
+async def ask(client, name, arguments):
+    """The first half of an approval on the current revision: its `requestState`."""
+    result = await client.session.call_tool(name, arguments, allow_input_required=True)
+    assert list(result.input_requests) == ["approval"]
+    return result.request_state
+
+
+async def answer(client, name, arguments, state):
+    return await client.session.call_tool(
+        name,
+        arguments,
+        request_state=state,
+        input_responses={"approval": types.ElicitResult(action="accept")},
+        allow_input_required=True,
+    )

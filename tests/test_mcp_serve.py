@@ -1,0 +1,259 @@
+"""`toolc serve` and the recipes of docs/mcp.md, in real subprocesses."""
+
+import json
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+
+import httpx2
+import pytest
+from mcp import MCPError
+
+from mcp_support import (
+    REVISIONS,
+    User,
+    call_message,
+    http_client,
+    listening,
+    stdio_client,
+    text,
+)
+from support import REPOSITORY, Project
+
+pytestmark = pytest.mark.anyio
+both_revisions = pytest.mark.parametrize("mode", REVISIONS)
+
+SERVE = ("-m", "toolc", "serve")
+SHOP = (*SERVE, "--context", "tenant_id=acme", "--root", "workspace=workspaces/acme")
+ORDER = {"lines": [{"product_id": "SKU-1042", "quantity": 1}]}
+BLOCKS = re.findall(
+    r"```(\w+)\n(.*?)```", (REPOSITORY / "docs/mcp.md").read_text("utf-8"), re.DOTALL
+)
+
+
+def block(language):
+    return next(body for kind, body in BLOCKS if kind == language)
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    """The repository's example, with the files that the docs show."""
+    project = Project(tmp_path_factory.mktemp("example"))
+    for folder in "specs", "handlers":
+        shutil.copytree(REPOSITORY / folder, project.root / folder)
+    project.write("pyproject.toml", '[tool.toolc]\nadapters = ["mcp"]\n')
+    project.generate()
+    for kind, body in BLOCKS:
+        if kind == "python":
+            project.write(body.partition("\n")[0].removeprefix("# "), body)
+    for tenant in "acme", "globex":
+        project.write(f"workspaces/{tenant}/name.txt", tenant)
+    return project
+
+
+@pytest.fixture
+def notes(project):
+    assert project.toolc("init").exit_code == 0
+    return project
+
+
+async def order_and_refund(client, user):
+    assert (await client.call_tool("place_order", ORDER)).is_error
+    await client.call_tool("search_products", {"query": "tea"})
+    placed = await client.call_tool("place_order", ORDER)
+    order_id = placed.structured_content["order"]["order_id"]
+    refunded = await client.call_tool(
+        "refund_order", {"order_id": order_id, "iban": "NO9386011117947"}
+    )
+    assert refunded.structured_content["order"]["status"] == "refunded"
+    assert user.asked == [block("text").strip().replace(": 1", f": {order_id}")]
+
+
+@both_revisions
+async def test_the_init_project_is_served_as_the_docs_say(
+    notes, tmp_path_factory, mode
+):
+    *arguments, _ = json.loads(block("json"))["mcpServers"]["notes"]["args"]
+    elsewhere = Project(tmp_path_factory.mktemp("elsewhere"))
+    async with stdio_client(
+        elsewhere, "-m", "toolc", *arguments, str(notes.root), mode=mode
+    ) as client:
+        assert client.protocol_version == REVISIONS[mode]
+        wrong = await client.call_tool("add_note", {"title": "Tea", "priority": 9})
+        right = await client.call_tool("add_note", {"title": "Tea"})
+    assert wrong.is_error and "priority: received 9" in text(wrong)
+    assert right.structured_content == {"summary": "Tea (priority 3)"}
+
+
+@both_revisions
+@pytest.mark.parametrize("command", [SHOP, ("server.py",)], ids=["serve", "recipe"])
+async def test_a_conversation_on_stdio(example, command, mode):
+    user = User()
+    async with stdio_client(
+        example, *command, mode=mode, elicitation_callback=user
+    ) as client:
+        await order_and_refund(client, user)
+
+
+@pytest.mark.parametrize("interrupt", [False, True])
+def test_only_protocol_messages_reach_standard_output(notes, interrupt):
+    notes.write(
+        "handlers/notes.py",
+        """
+        import atexit, os, subprocess, sys
+        from generated.notes import implements
+
+        def noise(when):
+            print(f"print {when}")
+            sys.__stdout__.write(f"buffer {when}")
+            os.write(1, f"descriptor {when}".encode())
+            subprocess.run([sys.executable, "-S", "-c", f"print('child {when}')"])
+            assert sys.stdin.read() == ""
+
+        noise("at import")
+        atexit.register(noise, "at exit")
+
+        @implements.add_note
+        def add_note(args, gate):
+            noise("in the call")
+            return {"summary": args.title}
+        """,
+    )
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, *SERVE], cwd=notes.root, **pipes) as server:
+        server.stdin.write(call_message("add_note", {"title": "茶"}).encode() + b"\n")
+        server.stdin.flush()
+        reply = json.loads(server.stdout.readline())
+        if interrupt:
+            server.send_signal(signal.SIGINT)
+        else:
+            server.stdin.close()
+        assert server.wait(20) == (-signal.SIGINT if interrupt else 0)
+        assert server.stdout.read() == b""
+        errors = server.stderr.read().decode()
+    assert reply["result"]["structuredContent"] == {"summary": "茶"}
+    for when in () if interrupt else ("at import", "in the call", "at exit"):
+        for how in "print", "buffer", "descriptor", "child":
+            assert f"{how} {when}" in errors
+    assert "Traceback" not in errors
+
+
+async def test_http_keeps_tokens_apart_and_checks_origins(example):
+    options = ("--http", "--port", "0", "--allow-host", "tools.example")
+    with listening(example, *SHOP, *options) as url:
+        for mode in REVISIONS:
+            user = User()
+            async with http_client(
+                url, f"token-{mode}", mode=mode, elicitation_callback=user
+            ) as client:
+                assert client.protocol_version == REVISIONS[mode]
+                await order_and_refund(client, user)
+        async with http_client(url) as stranger:
+            await stranger.call_tool("search_products", {"query": "tea"})
+            assert "bearer token" in text(
+                await stranger.call_tool("place_order", ORDER)
+            )
+        for headers, status in [
+            ({"Origin": "https://other.example"}, 403),
+            ({"Host": "other.example"}, 421),
+            # These get as far as the empty body.
+            ({"Host": "tools.example", "Origin": "https://tools.example"}, 400),
+            ({"Origin": "http://localhost:5173"}, 400),
+        ]:
+            assert httpx2.post(url, json={}, headers=headers).status_code == status
+
+
+async def test_a_single_user_needs_no_token(example):
+    with listening(example, *SHOP, "--http", "--port", "0", "--single-user") as url:
+        user = User()
+        async with http_client(url, elicitation_callback=user) as client:
+            await order_and_refund(client, user)
+
+
+async def test_the_mounted_recipe_builds_each_gate_from_its_token(example):
+    example.write(
+        "accounts.py",
+        """
+        from mcp.server.auth.provider import AccessToken
+
+        class verifier:
+            async def verify_token(token):
+                subject, tenant, *scopes = token.split(".")
+                return AccessToken(
+                    token=token, client_id="app", subject=subject, scopes=scopes,
+                    claims={"tenant": tenant},
+                )
+        """,
+    )
+    with listening(example, "-m", "uvicorn", "app:app", "--port", "0") as origin:
+        url = f"{origin}/shop/mcp"
+        assert httpx2.post(url, json={}).status_code == 401
+        for mode in REVISIONS:
+            user = User()
+            async with http_client(
+                url, f"ann-{mode}.acme.write", mode=mode, elicitation_callback=user
+            ) as client:
+                await order_and_refund(client, user)
+                with pytest.raises(MCPError, match="Did you mean read_file"):
+                    await client.call_tool("read_fil")
+        for tenant in "acme", "globex":
+            async with http_client(url, f"ann-auto.{tenant}") as reader:
+                file = await reader.call_tool("read_file", {"path": "name.txt"})
+                assert file.structured_content == {"text": tenant}
+                assert "read-only" in text(await reader.call_tool("place_order", ORDER))
+        async with http_client(url, "bob.acme.write") as colleague:
+            refused = await colleague.call_tool("place_order", ORDER)
+            assert refused.is_error and "search_products" in text(refused)
+
+
+def test_the_import_recipe(example, project):
+    _, *arguments, _, script = block("sh").split()
+    result = project.toolc(*arguments, sys.executable, example.root / script)
+    assert result.exit_code == 0, result.output
+    assert "specs/shop.yaml" in result.output
+    imported, original = project.generate().Gate.catalog, example.package.Gate.catalog
+    assert {name: entry.effect for name, entry in imported.entries.items()} == {
+        name: entry.effect for name, entry in original.entries.items()
+    }
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--port", "9000"], "--port needs --http"),
+        (["--http", "--single-user", "--allow-host", "a.example"], "loopback only"),
+    ],
+)
+def test_options_that_do_not_fit_together(project, options, message):
+    result = project.toolc("serve", *options)
+    assert result.exit_code == 2 and message in result.stderr
+
+
+def test_a_server_that_cannot_start_says_why(example, notes):
+    def failure(project, *arguments):
+        result = project.process(*arguments, input="", timeout=60)
+        assert (result.returncode, result.stdout) == (2, "")
+        assert "Traceback" not in result.stderr
+        return result.stderr
+
+    assert "--root NAME=FOLDER" in failure(example, *SERVE)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert "Cannot listen" in failure(notes, *SERVE, "--http", "--port", port)
+    notes.write("pyproject.toml", '[tool.toolc]\ngate = "builtins:dict"\n')
+    assert "must return a Gate" in failure(notes, *SERVE, "--http", "--port", 0)
+
+
+@pytest.mark.parametrize("command", [["serve"], ["import", "--mcp", "server"]])
+def test_without_the_sdk_the_commands_name_the_extra(notes, command):
+    script = "import sys; sys.modules['mcp'] = None; from toolc.cli import main; main()"
+    result = notes.process("-c", script, *command)
+    assert result.returncode == 2 and "toolc[mcp]" in result.stderr
