@@ -24,25 +24,35 @@ _SCALARS = (*_QUOTED, "integer", "number", "boolean", "literal")
 _CLASSES = {"array": "list", "map": "dict", "string": "str", "number": "float"}
 
 
-def _unless(condition: str) -> Block:
-    return [(f"if {condition}", ["raise Unsure"])]
+def _unsure_if(*conditions: str) -> Block:
+    return [(f"if {condition}", ["raise Unsure"]) for condition in conditions]
 
 
 def _when(condition: str, body: Block) -> Block:
     if len(body) == 1 and isinstance(body[0], tuple) and body[0][0].startswith("if "):
         inner = body[0][0].removeprefix("if ")
-        return [
-            (
-                f"if {condition} and {f'({inner})' if ' or ' in inner else inner}",
-                body[0][1],
-            )
-        ]
+        inner = f"({inner})" if " or " in inner else inner
+        return [(f"if {condition} and {inner}", body[0][1])]
     return [(f"if {condition}", body)] if body else []
 
 
 def _add(count: int, times: str = "") -> Block:
     amount = f"{count} * {times}".removeprefix("1 * ") if times else str(count)
     return [f"strings += {amount}"] if count else []
+
+
+def _adds(block: Block) -> bool:
+    return any(
+        line.startswith("strings +=") if isinstance(line, str) else _adds(line[1])
+        for line in block
+    )
+
+
+def _totalled(fixed: str, body: Block) -> Block:
+    """A function's body, which returns `fixed` plus whatever it adds."""
+    if _adds(body):
+        return [f"strings = {fixed}", *body, "return strings"]
+    return [*body, f"return {fixed}"]
 
 
 def _quoted(shape: Shape) -> bool:
@@ -71,16 +81,9 @@ class CheckWriter:
         for record, many in self._queue:
             self._locals = Namespace(("args", "strings", "items"))
             name = self._functions[record, many]
-            if many:
-                header, body = (
-                    f"def {name}(items: list[{record.name}]) -> int",
-                    self._columns(record),
-                )
-            else:
-                header, body = (
-                    f"def {name}(args: {record.name}) -> int",
-                    self._body(record),
-                )
+            takes = f"items: list[{record.name}]" if many else f"args: {record.name}"
+            header = f"def {name}({takes}) -> int"
+            body = self._columns(record) if many else self._body(record)
             self.functions.append("\n".join(lay_out([(header, body)])))
 
     def _function(self, record: Record, many: bool = False) -> str:
@@ -112,6 +115,8 @@ class CheckWriter:
             return f"not {value}" if default else value
         if kind in ("array", "map") and not default:
             return value
+        if kind == "number" and abs(default) >= EXACT:
+            return None  # Its neighbours would round to it.
         return f"{value} != {literal(default)}" if kind in _SCALARS else None
 
     def _body(self, record: Record) -> Block:
@@ -134,17 +139,17 @@ class CheckWriter:
             body += self._presence(record, rule)
         for rule in record.node.schema.get("x-rules", ()):
             body += self._order(record, rule)
-        if "strings +=" not in repr(body):
-            return [*body, f"return {fixed}"]
-        return [f"strings = {fixed}", *body, "return strings"]
+        return _totalled(str(fixed), body)
 
     def _constraints(self, slot: Slot, shape: Shape, value: str) -> Block:
         left = residue(slot)
         if isinstance(left, bool):
             return []
         if left == {"not": UNCLEAN} and shape.kind == "string":
-            return _unless(f"not {value}.isprintable() or {value} != {value}.strip()")
-        return _unless(f"not {self._matcher(slot, left)}.accepts({value})")
+            return _unsure_if(
+                f"not {value}.isprintable() or {value} != {value}.strip()"
+            )
+        return _unsure_if(f"not {self._matcher(slot, left)}.accepts({value})")
 
     def _value(
         self, shape: Shape, value: str, counted: bool, bounded: bool = False
@@ -154,7 +159,7 @@ class CheckWriter:
             call = f"{self._function(shape.record)}({value})"
             return 0, [f"strings += {call}" if counted else call]
         if shape.kind == "number":
-            return 0, [] if bounded else _unless(f"not -EXACT < {value} < EXACT")
+            return 0, [] if bounded else _unsure_if(f"not -EXACT < {value} < EXACT")
         if shape.kind in ("array", "map"):
             return 0, self._each(shape, value, counted)
         if shape.kind == "union":
@@ -183,8 +188,10 @@ class CheckWriter:
                 count += 1 + _quoted(member.record.tag.shape)
             if shape.present is member:
                 test = f"{value} is not None"
-            elif member.record or member.kind in _CLASSES:
-                test = f"isinstance({value}, {member.record.name if member.record else _CLASSES[member.kind]})"
+            elif member.record:
+                test = f"isinstance({value}, {member.record.name})"
+            elif member.kind in _CLASSES:
+                test = f"isinstance({value}, {_CLASSES[member.kind]})"
             else:
                 continue
             block += _when(test, _add(count) + steps)
@@ -196,9 +203,10 @@ class CheckWriter:
             return False
         for slot in record.fields:
             null_default = slot.has_default and slot.node.schema["default"] is None
-            if (
-                slot.shape.present if null_default else slot.shape
-            ).kind not in _SCALARS:
+            shape = slot.shape.present if null_default else slot.shape
+            if shape.kind not in _SCALARS:
+                return False
+            if not slot.required and self._given(slot, slot.attribute) is None:
                 return False
         return True
 
@@ -219,14 +227,12 @@ class CheckWriter:
                 body += _add(1 + _quoted(shape), f"len({name})")
                 column = name
             if not isinstance(left, bool):
-                body += _unless(
+                body += _unsure_if(
                     f"not {self._matcher(slot, left)}.accepts_all({column})"
                 )
             if shape.kind == "number" and not _bounded(slot):
-                body += _unless(f"not exact({column})")
-        if "strings +=" not in repr(body):
-            return [*body, f"return {fixed} * len(items)"]
-        return [f"strings = {fixed} * len(items)", *body, "return strings"]
+                body += _unsure_if(f"not exact({column})")
+        return _totalled(f"{fixed} * len(items)", body)
 
     def _presence(self, record: Record, rule: dict[str, Any]) -> Block:
         slots = {slot.key: slot for slot in record.slots}
@@ -251,16 +257,18 @@ class CheckWriter:
                 f"{test(key, True)} and {test(other, False)}".removeprefix("True and ")
                 for key, other in pairs
             ]
-            return [
-                statement for condition in tests for statement in _unless(condition)
-            ]
+            return _unsure_if(*tests)
         if name == "at_least_one":
             met = any(slots[key].required for key in keys)
             return (
-                [] if met else _unless(" and ".join(test(key, False) for key in keys))
+                []
+                if met
+                else _unsure_if(" and ".join(test(key, False) for key in keys))
             )
         given = ", ".join(test(key, True) for key in keys)
-        return _unless(f"sum([{given}]) {'!= 1' if name == 'exactly_one' else '> 1'}")
+        return _unsure_if(
+            f"sum([{given}]) {'!= 1' if name == 'exactly_one' else '> 1'}"
+        )
 
     def _order(self, record: Record, rule: dict[str, Any]) -> Block:
         slots = [
@@ -290,9 +298,7 @@ class CheckWriter:
             else:
                 too_far = f"too_far({first}, {last}, {limit})"
             conditions.append(too_far if certain else f"({name} and {too_far})")
-        return block + [
-            statement for condition in conditions for statement in _unless(condition)
-        ]
+        return block + _unsure_if(*conditions)
 
 
 def _bounded(slot: Slot) -> bool:

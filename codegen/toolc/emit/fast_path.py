@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from itertools import chain
 from typing import Any
 
+from ..runtime.accept import FastPath
 from ..runtime.schema import (
     Node,
     Schema,
@@ -15,13 +16,19 @@ from ..runtime.schema import (
     subschemas,
     without,
 )
-from ..runtime.tool import FastPath
 from ..runtime.wording import compact
 from .shapes import TEMPORAL, Record, Shape, Slot, reach
 from .structs import held
 
 _MAX_NESTED_RECORDS = 40
 _LONG_TEXT = 400
+_FAMILIES = {
+    **dict.fromkeys(("uuid", *TEMPORAL), "string"),
+    **dict.fromkeys(("struct", "map"), "object"),
+    "integer": "number",
+}
+"""In a union, msgspec cannot choose between two of a family as the builder does."""
+_RULED_OBJECT = {"type", "properties", "required", "additionalProperties", "allOf"}
 
 
 def decodable(root: Record) -> bool:
@@ -38,24 +45,14 @@ def _shape_decodable(shape: Shape) -> bool:
         return False
     if shape.kind != "union":
         return True
-    families: Counter[str] = Counter()
-    for member in shape.members:
-        if member.record and member.record.tag:
-            continue
-        kinds = set(map(json_type, member.choices)) or {member.kind}
-        families.update(
-            "string"
-            if k in ("uuid", *TEMPORAL)
-            else "object"
-            if k in ("struct", "map")
-            else k
-            for k in kinds
-        )
     tags = [m.record.tag for m in shape.members if m.record and m.record.tag]
-    families["object"] += len({(tag.key, type(tag.shape.choices[0])) for tag in tags})
-    return max(families.values()) == 1 and len(
-        {tag.shape.choices[0] for tag in tags}
-    ) == len(tags)
+    families = ["object"] * len({(t.key, type(t.shape.choices[0])) for t in tags})
+    for member in shape.members:
+        if not (member.record and member.record.tag):
+            kinds = set(map(json_type, member.choices)) or {member.kind}
+            families += [_FAMILIES.get(kind, kind) for kind in kinds]
+    values = {tag.shape.choices[0] for tag in tags}
+    return len(set(families)) == len(families) and len(values) == len(tags)
 
 
 def keywords(schema: Schema) -> set[str]:
@@ -109,13 +106,9 @@ def _union_exact(node: Node, shape: Shape, also: set[str]) -> bool:
         for branch in node.branches
         if keywords(branch.schema) != {"type"} or branch.types != ("null",)
     ]
-    if (
-        "oneOf" in node.schema
-        and sum(
-            "null" in n.types or not n.types for b in node.branches for n in b.leaves
-        )
-        > 1
-    ):
+    leaves = [leaf for branch in node.branches for leaf in branch.leaves]
+    nullable = sum("null" in leaf.types or not leaf.types for leaf in leaves)
+    if "oneOf" in node.schema and nullable > 1:
         return False
     if len(real) == 1:
         return typed_exactly(real[0], shape, also)
@@ -141,27 +134,11 @@ def own_rules(record: Record) -> list[dict[str, Any]] | None:
     """The object's rules about presence, or None if its Struct cannot show all of its schema."""
     node = record.node
     members = node.schema.get("allOf", [])
-    rules = [
-        member["x-rule"]
-        for member in members
-        if isinstance(member, dict) and "x-rule" in member
-    ]
+    rules = [m["x-rule"] for m in members if isinstance(m, dict) and "x-rule" in m]
     defaulted = {slot.key for slot in record.slots if slot.has_default}
-    named = {
-        name
-        for rule in rules
-        for listed in rule.values()
-        for name in _rule_names(listed)
-    }
-    plain = keywords(node.schema) <= {
-        "type",
-        "properties",
-        "required",
-        "additionalProperties",
-        "allOf",
-    }
+    named = {name for rule in rules for name in _rule_names(rule)}
     if (
-        plain
+        keywords(node.schema) <= _RULED_OBJECT
         and len(rules) == len(members)
         and node.required <= node.properties.keys()
         and not named & defaulted
@@ -170,12 +147,9 @@ def own_rules(record: Record) -> list[dict[str, Any]] | None:
     return None
 
 
-def _rule_names(listed: Any) -> list[str]:
-    return (
-        [n for key, others in listed.items() for n in (key, *others)]
-        if isinstance(listed, dict)
-        else list(listed)
-    )
+def _rule_names(rule: dict[str, Any]) -> list[str]:
+    (listed,) = rule.values()
+    return [*listed, *chain(*rule.get("requires", {}).values())]
 
 
 def residue(slot: Slot) -> Schema | bool:

@@ -20,28 +20,10 @@ TEMPORAL = ("date", "datetime", "time", "duration")
 _MAX_SHAPE = 30
 """A type with more arrays and maps than this is written as `Any`."""
 _RESERVED_CLASSES = (
-    *(
-        "Annotated",
-        "Any",
-        "ClassVar",
-        "Literal",
-        "Meta",
-        "Struct",
-        "Path",
-        "UUID",
-        "UNSET",
-    ),
-    *(
-        "UnsetType",
-        "Extras",
-        "Handler",
-        "Check",
-        "Gate",
-        "Problem",
-        "Matcher",
-        "Unsure",
-    ),
-    *("EXACT", "UNCLEAN", "None", "True", "False", "NotImplementedError", "Context"),
+    *("Annotated", "Any", "ClassVar", "Literal", "Meta", "Struct", "Path", "UUID"),
+    *("UNSET", "UnsetType", "Extras", "Handler", "Check", "Gate", "Problem", "Context"),
+    *("Matcher", "Unsure", "EXACT", "UNCLEAN"),
+    *("None", "True", "False", "NotImplementedError"),
 )
 # These would hide a name that the class body or the runtime uses.
 _RESERVED_ATTRIBUTES = frozenset(
@@ -156,7 +138,7 @@ class Plan:
         self.records: dict[str, list[Record]] = {
             m: [] for m in (*project.specs.modules, SHARED_MODULE, CONTEXT_MODULE)
         }
-        self._document = Document(project.defs)
+        self._document = Document(project.defs, backtracking=True)
         self._homes = self._find_homes()
         self._def_names = {id(schema): name for name, schema in project.defs.items()}
         self._shapes: dict[Node, Shape | None] = {}
@@ -292,53 +274,29 @@ class Plan:
     def _members(self, core: Node, name: str, module: str, depth: int) -> list[Shape]:
         kind = core.schema.get("x-type")
         kind = kind if kind in (*TEMPORAL, "uuid", "path") else None
-        listed = [
-            c
-            for c in core.choices or ()
-            if c is not None and json_type(c) in core.types
-        ]
-        simple = all(
-            isinstance(c, str) or (type(c) is int and abs(c) < 2**63) for c in listed
-        )
-        exact = len(listed) == len([c for c in core.choices or () if c is not None])
-        if listed and simple and exact and not kind and "number" not in core.types:
+        if not kind and (choices := _literal_choices(core)):
             nulls = (
                 [Shape("null", core)]
                 if None in (core.choices or ()) and "null" in core.types
                 else []
             )
-            return [
-                Shape("literal", core, choices=tuple(dict.fromkeys(listed))),
-                *nulls,
-            ]
+            return [Shape("literal", core, choices=choices), *nulls]
         members = []
         for json_kind in core.types:
             if json_kind == "array":
                 item = self._shape(core.items, f"{name}Item", module, depth)
                 members.append(Shape("array", core, (item,)))
+            elif json_kind == "string":
+                members.append(Shape(kind or "string", core))
             elif json_kind != "object":
-                members.append(
-                    Shape(kind if kind and json_kind == "string" else json_kind, core)
-                )
+                members.append(Shape(json_kind, core))
             elif core.properties or core.closed:
                 about = core.schema.get("description", "")
-                members.append(
-                    Shape(
-                        "struct",
-                        core,
-                        record=self._record(
-                            core, self._names.claim(name), module, about
-                        ),
-                    )
-                )
+                record = self._record(core, self._names.claim(name), module, about)
+                members.append(Shape("struct", core, record=record))
             else:
-                members.append(
-                    Shape(
-                        "map",
-                        core,
-                        (self._shape(core.values, f"{name}Value", module, depth),),
-                    )
-                )
+                value = self._shape(core.values, f"{name}Value", module, depth)
+                members.append(Shape("map", core, (value,)))
         return members or [Shape("any", core)]
 
     def _union(self, core: Node, members: list[Shape]) -> Shape:
@@ -348,7 +306,14 @@ class Plan:
             for inner in (member.members if member.kind == "union" else [member])
         ]
         if any(member.kind == "any" for member in flat):
-            return Shape("any", core, opaque=not all(member.plain for member in flat))
+            untouched = all(
+                part.plain
+                and "integer" not in map(json_type, part.choices)
+                and part.kind not in ("integer", "number")
+                for member in flat
+                for part in member.walk()
+            )
+            return Shape("any", core, opaque=not untouched)
         kinds = {member.kind for member in flat}
         choices = [c for m in flat for c in m.choices if json_type(c) not in kinds]
         merged = [m for m in flat if m.kind != "literal"]
@@ -361,6 +326,17 @@ class Plan:
         )
         self._unions.append([member.record for member in merged if member.record])
         return merged[0] if len(merged) == 1 else Shape("union", core, tuple(merged))
+
+
+def _literal_choices(core: Node) -> tuple[Any, ...]:
+    """The listed values other than null, if a `Literal` holds them all exactly."""
+    listed = [choice for choice in core.choices or () if choice is not None]
+    held = "number" not in core.types and all(
+        json_type(choice) in core.types
+        and (isinstance(choice, str) or (type(choice) is int and abs(choice) < 2**63))
+        for choice in listed
+    )
+    return tuple(dict.fromkeys(listed)) if held else ()
 
 
 def _referenced(node: Node) -> Iterator[Node]:

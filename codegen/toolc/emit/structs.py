@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..runtime.build import Builder
+from ..runtime.patterns import budget
 from ..runtime.schema import Node, Schema
 from ..workers import run_all
 from .shapes import Plan, Record, Shape, Slot, is_awkward
@@ -214,6 +215,7 @@ def default_value(slot: Slot, by_name: dict[str, Record]) -> Any:
             given.append(f"extras=Extras({literal(extras)})")
         return Code(f"{record.name}({', '.join(given)})")
 
+    budget.reset()
     return Builder(make).build(slot.node, slot.node.schema["default"])
 
 

@@ -16,6 +16,8 @@ _UNICODE_CLASS = r"\\[pP]\{"
 class Abilities(Struct, frozen=True, kw_only=True):
     keywords: frozenset[str] = KEYWORDS
     not_at_root: frozenset[str] = frozenset()
+    key_characters: str | None = None
+    """For the names of parameters, which are then at most 64 long."""
     formats: frozenset[str] | None = None
     """None for all of them."""
     refused_patterns: re.Pattern[str] | None = None
@@ -31,9 +33,15 @@ class Abilities(Struct, frozen=True, kw_only=True):
     all_required: bool = False
     """An optional field is shown as required and nullable."""
     limits: dict[str, int] = {}
-    """For one strict schema, by the names that `tally` uses."""
+    """For one strict schema, by the names that `strictness` counts."""
     request_limits: dict[str, int] = {}
     """For all the strict tools of a request together."""
+
+    def takes_format(self, name: str) -> bool:
+        return self.formats is None or name in self.formats
+
+    def takes_pattern(self, pattern: str) -> bool:
+        return not (self.refused_patterns and self.refused_patterns.search(pattern))
 
 
 class Dialect(Struct, frozen=True, kw_only=True):
@@ -45,8 +53,6 @@ class Dialect(Struct, frozen=True, kw_only=True):
     name_characters: str = "A-Za-z0-9_-"
     name_start: str | None = None
     name_length: int = 64
-    key_characters: str | None = None
-    """For the names of parameters, which are then at most 64 long."""
 
 
 _STRUCTURE = frozenset(
@@ -56,17 +62,8 @@ _STRUCTURE = frozenset(
 _COMBINATORS = frozenset({"oneOf", "anyOf", "allOf"})
 _SCALARS = frozenset({"string", "integer", "number", "boolean", "null"})
 _FORMATS = frozenset(
-    {
-        "date-time",
-        "time",
-        "date",
-        "duration",
-        "email",
-        "hostname",
-        "ipv4",
-        "ipv6",
-        "uuid",
-    }
+    {"date-time", "time", "date", "duration"}
+    | {"email", "hostname", "ipv4", "ipv6", "uuid"}
 )
 
 _OPENAI_ROOT = _COMBINATORS | {"enum", "const", "not"}
@@ -74,15 +71,8 @@ _OPENAI = Dialect(
     plain=Abilities(not_at_root=_OPENAI_ROOT, arrays_need_items=True),
     strict=Abilities(
         keywords=_STRUCTURE
-        | {
-            "const",
-            "pattern",
-            "minLength",
-            "maxLength",
-            "minItems",
-            "maxItems",
-            "multipleOf",
-        }
+        | {"const", "pattern", "minLength", "maxLength", "minItems", "maxItems"}
+        | {"multipleOf"}
         | {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"},
         not_at_root=_OPENAI_ROOT,
         formats=_FORMATS,
@@ -102,9 +92,11 @@ _OPENAI = Dialect(
     strict_by_default=True,
 )
 
+_CLAUDE_KEYS = "A-Za-z0-9_.-"
 _CLAUDE_STRICT = Abilities(
     keywords=_STRUCTURE | {"const", "pattern", "minItems", "default"},
     not_at_root=_COMBINATORS,
+    key_characters=_CLAUDE_KEYS,
     formats=_FORMATS | {"uri"},
     refused_patterns=re.compile(rf"{_LOOKAROUND}|{_UNICODE_CLASS}|\\[bB]"),
     enum_types=_SCALARS,
@@ -115,10 +107,9 @@ _CLAUDE_STRICT = Abilities(
     request_limits={"tools": 20, "optional fields": 24, "unions": 16},
 )
 _ANTHROPIC = Dialect(
-    plain=Abilities(not_at_root=_COMBINATORS),
+    plain=Abilities(not_at_root=_COMBINATORS, key_characters=_CLAUDE_KEYS),
     strict=_CLAUDE_STRICT,
     name_length=128,
-    key_characters="A-Za-z0-9_.-",
 )
 
 DIALECTS: dict[Provider, Dialect] = {
@@ -142,5 +133,11 @@ DIALECTS: dict[Provider, Dialect] = {
     "mcp": Dialect(plain=Abilities(), name_characters="A-Za-z0-9_.-", name_length=128),
 }
 
-# MCP's Python client checks results with `re`, which has no Unicode classes.
-MCP_RESULTS = Abilities(refused_patterns=re.compile(_UNICODE_CLASS))
+# MCP's Python client checks results with binary `multipleOf`, which refuses 19.99 as a
+# multiple of 0.01, and with `re`, which lacks some of ECMA-262 and reads classes wider.
+MCP_RESULTS = Abilities(
+    keywords=KEYWORDS - {"multipleOf"},
+    refused_patterns=re.compile(
+        rf"{_UNICODE_CLASS}|\(\?<|\\[bBcDkSW]|\\u\{{|\[\^?\]|\[\^[^]]*\\[dsw]"
+    ),
+)

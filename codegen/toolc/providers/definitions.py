@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from copy import deepcopy
 from typing import Any
 
@@ -17,7 +16,10 @@ from ..runtime.schema import Schema, subschemas
 from ..spec.model import Tool
 from ..spec.project import Project
 from .abilities import DIALECTS, MCP_RESULTS, Abilities, Dialect
-from .lowering import Lowering, NotStrict, inlined, tally
+from .inlining import inlined
+from .lowering import Lowering
+from .naming import legal_names
+from .strictness import NotStrict, spend
 from .words import described
 
 
@@ -44,26 +46,6 @@ def result_schema(project: Project, name: str) -> Schema:
             if part["x-type"] == "string":
                 del part["x-type"]
     return schema
-
-
-def legal_names(
-    names: Iterable[str], characters: str, length: int, start: str | None = None
-) -> dict[str, str]:
-    """A distinct legal name for each. A name that is already legal stays."""
-    first = f"(?=[{start}])" if start else ""
-    legal = re.compile(f"{first}[{characters}]{{1,{length}}}").fullmatch
-    chosen = {name: name if legal(name) else "" for name in names}
-    taken = set(chosen.values())
-    for name in sorted(name for name, alias in chosen.items() if not alias):
-        stem = re.sub(f"[^{characters}]+", "_", name).strip("_") or "name"
-        alias = stem = (stem if legal(stem[0]) else f"_{stem}")[:length]
-        number = 1
-        while alias in taken:
-            number += 1
-            alias = f"{stem[: length - 1 - len(str(number))]}_{number}"
-        chosen[name] = alias
-        taken.add(alias)
-    return chosen
 
 
 class Definitions:
@@ -129,56 +111,31 @@ class Definitions:
         if strict:
             try:
                 lowering = self._lower(tool, strict, names)
-                _spend(strict, tally(lowering.schema), used)
+                spend(strict, lowering.schema, used)
             except NotStrict as reason:
                 lowering, why = None, str(reason)
         is_strict = lowering is not None
         lowering = lowering or self._lower(tool, dialect.plain, names)
-        schema, words = lowering.schema, list(lowering.words)
-        if lowering.nulls and words:
-            words.append("null counts as not given")
-        aliases = {}
-        if dialect.key_characters:
-            keys = legal_names(
-                [*schema["properties"], *schema.get("required", ())],
-                dialect.key_characters,
-                64,
-            )
-            aliases = {alias: key for key, alias in keys.items() if alias != key}
-            if aliases:
-                schema = {
-                    **schema,
-                    "properties": {keys[k]: s for k, s in schema["properties"].items()},
-                }
-                if "required" in schema:
-                    schema["required"] = [keys[key] for key in schema["required"]]
-                if "dependentRequired" in schema:
-                    needs = schema["dependentRequired"].items()
-                    schema["dependentRequired"] = {
-                        keys.get(k, k): [keys.get(n, n) for n in v] for k, v in needs
-                    }
-                words += (
-                    [f"{alias} stands for {key}" for alias, key in aliases.items()]
-                    if words
-                    else []
-                )
-        sentences = [
-            described(
-                tool.description or self._schemas[tool.name].get("description"), words
-            )
-        ]
-        sentences += [text.strip() for text in tool.checks.values()]
+        name = names[tool.name]
+        return Shown(
+            name=name,
+            description=self._description(tool, lowering.words, names),
+            schema=lowering.schema,
+            strict=is_strict,
+            not_strict=why,
+            dialect=runtime.Dialect(
+                None if name == tool.name else name, lowering.nulls, lowering.aliases
+            ),
+        )
+
+    def _description(self, tool: Tool, words: list[str], names: dict[str, str]) -> str:
+        own = tool.description or self._schemas[tool.name].get("description")
+        sentences = [described(own, words), *map(str.strip, tool.checks.values())]
         if tool.effect == "irreversible":
             sentences.append("Runs only after the user approves.")
         if tool.deprecated:
             sentences.insert(0, f"Deprecated: use {names[tool.deprecated]} instead.")
-        name = names[tool.name]
-        mapping = runtime.Dialect(
-            None if name == tool.name else name, lowering.nulls, aliases
-        )
-        return Shown(
-            name, " ".join(filter(None, sentences)), schema, is_strict, why, mapping
-        )
+        return " ".join(filter(None, sentences))
 
     def listed(self, provider: Provider) -> list[Any]:
         """The list that the provider's SDK takes as its tools."""
@@ -198,34 +155,17 @@ class Definitions:
             head["description"] = shown.description
         opted_in = {"strict": True} if shown.strict else {}
         match provider:
-            case "openai-chat":
-                return {
-                    "type": "function",
-                    "function": {
-                        **head,
-                        "parameters": shown.schema,
-                        "strict": shown.strict,
-                    },
-                }
-            case "openai-responses":
-                return {
-                    "type": "function",
-                    **head,
-                    "parameters": shown.schema,
-                    "strict": shown.strict,
-                }
+            case "openai-chat" | "openai-responses":
+                function = {**head, "parameters": shown.schema, "strict": shown.strict}
+                body = {"function": function} if provider == "openai-chat" else function
+                return {"type": "function", **body}
             case "anthropic":
                 return {**head, "input_schema": shown.schema, **opted_in}
             case "gemini":
                 return {**head, "parametersJsonSchema": shown.schema}
             case "bedrock":
-                return {
-                    "toolSpec": {
-                        **head,
-                        "inputSchema": {"json": shown.schema},
-                        **opted_in,
-                    }
-                }
+                spec = {**head, "inputSchema": {"json": shown.schema}, **opted_in}
+                return {"toolSpec": spec}
             case "mcp":
                 head["inputSchema"] = shown.schema
                 if name in self._project.returns:
@@ -237,13 +177,3 @@ class Definitions:
                     "destructiveHint": effect == "irreversible",
                 }
                 return {**head, "annotations": hints}
-
-
-def _spend(can: Abilities, needs: dict[str, int], used: Counter[str]) -> None:
-    for what, most in can.limits.items():
-        if needs[what] > most:
-            raise NotStrict(f"it has over {most:,} {what}")
-    for what, most in can.request_limits.items():
-        if used[what] + needs[what] > most:
-            raise NotStrict(f"a request's strict tools may total only {most} {what}")
-    used.update(needs)

@@ -7,14 +7,10 @@ what the difference is.
 from __future__ import annotations
 
 from collections.abc import Callable
-from graphlib import TopologicalSorter
-from itertools import combinations
 from typing import Any
 
-from ..runtime.explain import shared_tag
 from ..runtime.kinds import KINDS
 from ..runtime.schema import (
-    REF,
     Document,
     Node,
     Schema,
@@ -23,61 +19,37 @@ from ..runtime.schema import (
     map_subschemas,
     references,
     subschemas,
-    without,
 )
-from ..spec.canonical import ENTANGLED, combine, or_null
+from ..spec.canonical import listed_type, or_null
+from . import strictness
 from .abilities import Abilities
+from .naming import legal_names, with_keys
+from .unions import apart
 from .words import described, enforced_words, keyword_words
 
-MAX_INLINED = 1_000
-"""Past this many subschemas, references stay as references."""
-_MAX_INLINED_CHAIN = 30
+_KEY_LENGTH = 64
 # Loosening what stands under these would refuse calls that are valid.
 _INVERTING = ("not", "if", "contains")
-_PRESENCE = ("allOf", "anyOf", "oneOf", "not", "if", "minProperties", "maxProperties")
-
-
-class NotStrict(Exception):
-    """A strict definition would change the tool's meaning. The message says why."""
-
-
-def inlined(whole: Schema) -> Schema:
-    """The schema with its references written out, unless that is endless or huge."""
-    defs = whole.get("$defs")
-    if not defs or Document(defs).recursive:
-        return whole
-    root = {key: item for key, item in whole.items() if key != "$defs"}
-    sizes: dict[str, int] = {}
-    chains: dict[str, int] = {}
-    uses = {name: references(schema) for name, schema in defs.items()}
-    for name in TopologicalSorter(uses).static_order():
-        sizes[name] = len(subschemas(defs[name])) + sum(
-            sizes[other] for other in uses[name]
-        )
-        chains[name] = 1 + max((chains[other] for other in uses[name]), default=0)
-    if (
-        sum(sizes[n] for n in references(root)) > MAX_INLINED
-        or max(chains.values()) > _MAX_INLINED_CHAIN
-    ):
-        return whole
-
-    def expand(schema: Any) -> Any:
-        if isinstance(schema, bool):
-            return schema
-        schema = map_subschemas(schema, expand)
-        if "$ref" not in schema:
-            return schema
-        target = expand(defs[schema.pop("$ref").removeprefix(REF)])
-        if isinstance(target, dict) and ENTANGLED.isdisjoint(schema):
-            return combine(target, schema)
-        return combine(schema, {"allOf": [target]})
-
-    result: Schema = expand(root)
-    return result
+# These speak of an object's keys, so they cannot be shown beside renamed ones.
+_NAMING_KEYS = frozenset(
+    {"$ref", "not", "if", "then", "else", "enum", "const", "default", "examples"}
+    | {"propertyNames", "patternProperties", "dependentRequired", "dependentSchemas"}
+)
+_EVALUATING = frozenset(
+    {"$ref", "allOf", "anyOf", "oneOf", "if", "dependentSchemas"}
+    | {"patternProperties", "prefixItems", "contains"}
+)
+# Each of these means something else once one of its neighbours is left out.
+_LEANS_ON = {
+    "additionalProperties": {"patternProperties"},
+    "items": {"prefixItems"},
+    "unevaluatedProperties": _EVALUATING,
+    "unevaluatedItems": _EVALUATING,
+}
 
 
 class Lowering:
-    """Lowers one tool's schema for one set of abilities."""
+    """Lowers one tool's schema for one set of abilities. May raise `NotStrict`."""
 
     def __init__(
         self,
@@ -89,311 +61,238 @@ class Lowering:
         self._can = can
         self._tool_name = tool_name
         self._changes = changes
-        self._defs = whole.get("$defs", {})
-        self._document = Document(self._defs)
+        self._document = Document(whole.get("$defs", {}), backtracking=True)
+        self._exact_names: list[str] = []
+        """The `$defs` that are used where nothing may be loosened."""
+        self._worded_names: list[str] = []
+        """The `$defs` that words refer to."""
         self.nulls = False
         """Some optional field is shown as required and nullable."""
-        if self._defs and not can.recursion and self._document.recursive:
-            raise NotStrict("it is recursive")
+        if not can.recursion and self._document.recursive:
+            raise strictness.NotStrict("it is recursive")
         root = {k: v for k, v in whole.items() if k not in ("$defs", "description")}
-        self.schema, self.words = self._lower(root, is_root=True)
+        keys = self._root_keys(root)
+        self.aliases = {alias: key for key, alias in keys.items() if alias != key}
+        """The spec's name for each parameter that is shown under another."""
+        allowed = can.keywords - can.not_at_root
+        self.schema, self.words = self._lower(
+            root, allowed - _NAMING_KEYS if self.aliases else allowed
+        )
         """The schema, and the phrases that belong in the tool's own description."""
-        kept = {}
-        names = references(self.schema)
+        if self.aliases:
+            self.schema = with_keys(self.schema, keys)
+            if self.words:
+                self.words += [f"{a} stands for {k}" for a, k in self.aliases.items()]
+        if defs := self._used_defs():
+            self.schema["$defs"] = defs
+
+    def _root_keys(self, root: Schema) -> dict[str, str]:
+        if not self._can.key_characters:
+            return {}
+        keys = [*root["properties"], *root.get("required", ())]
+        return legal_names(keys, self._can.key_characters, _KEY_LENGTH)
+
+    def _used_defs(self) -> Schema:
+        defs, kept = self._document.defs, {}
+        names = self._worded_names
+        names += references(self.schema)
         for name in names:
             if name not in kept:
-                kept[name] = self._described(self._defs[name])
+                kept[name] = self._described(defs[name])
                 names += references(kept[name])
-        if kept:
-            self.schema["$defs"] = dict(sorted(kept.items()))
+        exact = {}
+        for name in self._exact_names:
+            if name not in exact:
+                exact[name] = self._exact(defs[name])
+                self._exact_names += references(defs[name])
+        return dict(sorted((kept | exact).items()))
 
     def _described(
-        self, source: Any, optional: bool = False, note: str | None = None
-    ) -> Any:
-        if isinstance(source, bool):
-            source = {} if source else {"not": {}}
-        schema, words = self._lower(source)
-        if optional:
-            schema = or_null(
-                {**schema, "enum": [schema["const"]]} if "const" in schema else schema
-            )
-            schema.pop("const", None)
-        if text := described(
-            source.get("description"), [note, *words] if note else words
-        ):
+        self, source: Any, add_null: bool = False, note: str | None = None
+    ) -> Schema:
+        """A lowered subschema, with its words in its description."""
+        source = Node(source, self._document).schema
+        schema, words = self._lower(source, self._can.keywords)
+        if add_null:
+            if "const" in schema:
+                schema["enum"] = [schema.pop("const")]
+            schema = or_null(schema)
+        words = [note, *words] if note else words
+        if text := described(source.get("description"), words):
             schema["description"] = text
         if "$ref" in schema and len(schema) > 1 and not self._can.ref_siblings:
             schema["anyOf"] = [{"$ref": schema.pop("$ref")}]
         return schema
 
-    def _lower(self, source: Schema, is_root: bool = False) -> tuple[Schema, list[str]]:
+    def _exact(self, source: Any) -> Any:
+        """A subschema with words for what JSON Schema cannot say, and nothing loosened."""
+        if isinstance(source, bool):
+            return source
+        schema = map_subschemas(_public(source), self._exact)
+        if words := enforced_words(source, self._tool_name, self._changes):
+            schema["description"] = described(source.get("description"), words)
+        return schema
+
+    def _lower(
+        self, source: Schema, allowed: frozenset[str]
+    ) -> tuple[Schema, list[str]]:
         can = self._can
+        node = Node(source, self._document)
         words = enforced_words(source, self._tool_name, self._changes)
-        schema = {
-            k: v
-            for k, v in source.items()
-            if k != "description" and not k.startswith("x-")
-        }
-        allowed = can.keywords - can.not_at_root if is_root else can.keywords
+        schema = _public(source)
+        schema.pop("description", None)
         self._drop_worded(source, schema, allowed)
-        if "const" in schema and "const" not in allowed and "enum" not in schema:
-            schema["enum"] = [schema.pop("const")]
-        exact = list(_INVERTING)
+        self._respell_choices(schema, allowed)
+        inverting = list(_INVERTING)
         if "oneOf" in schema:
-            apart = self._apart(schema["oneOf"])
+            overlaps = not apart(node.members("oneOf"))
             if "oneOf" in allowed:
-                exact += [] if apart else ["oneOf"]
-            elif "anyOf" in allowed and schema.keys().isdisjoint(
-                ("anyOf", "type", "$ref")
-            ):
+                inverting += ["oneOf"] * overlaps
+            elif "anyOf" in allowed and not schema.keys() & {"anyOf", "type", "$ref"}:
                 schema["anyOf"] = schema.pop("oneOf")
-                words += [] if apart else ["must fit exactly one alternative"]
-        dropped = {k: schema.pop(k) for k in self._unwanted(schema, allowed)}
-        words += keyword_words(dropped)
+                words += ["must fit exactly one alternative"] * overlaps
+        dropped = {k: schema.pop(k) for k in self._unwanted(schema, allowed, inverting)}
+        words += keyword_words(map_subschemas(dropped, self._exact))
+        self._worded_names += references(dropped)
         if can.strict:
-            _require_strict_shape(schema)
-        properties = schema.pop("properties", None)
-        held = {
-            k: without(schema[k], _is_private)
-            for k in exact
-            if k in schema and k != "oneOf"
-        }
-        if "oneOf" in exact:
-            held["oneOf"] = [self._exact_branch(branch) for branch in schema["oneOf"]]
-        lowered = (
-            map_subschemas(
-                {k: v for k, v in schema.items() if k not in held}, self._inner
-            )
-            | held
-        )
-        if (
-            can.arrays_need_items
-            and "array" in schema.get("type", "")
-            and "unevaluatedItems" not in schema
-        ):
-            lowered.setdefault("items", {})
-        if properties is not None or (
-            can.strict and "object" in schema.get("type", "")
-        ):
-            lowered = self._with_properties(source, lowered, properties or {})
-        return lowered, words
+            strictness.require_shape(schema)
+        if can.all_required and node.branches:
+            strictness.require_clear_nulls(node.branches)
+
+        has_fields = schema.pop("properties", None) is not None
+        exact = {key: schema.pop(key) for key in inverting if key in schema}
+        self._exact_names += references(exact)
+        schema = map_subschemas(schema, self._inner)
+        schema |= map_subschemas(exact, self._exact)
+        types = schema.get("type", "")
+        is_array = "array" in types or "prefixItems" in schema
+        if can.arrays_need_items and is_array and "unevaluatedItems" not in schema:
+            schema.setdefault("items", {})
+        if has_fields or (can.strict and "object" in types):
+            schema = self._with_fields(node, schema)
+            optional = node.properties.keys() - node.required
+            if can.all_required and optional and strictness.counts_keys(source):
+                words.append("null counts as not given")
+        return schema, words
 
     def _inner(self, source: Any) -> Any:
-        return (
-            source
-            if isinstance(source, bool) and not self._can.strict or source is False
-            else self._described(source)
-        )
-
-    def _exact_branch(self, branch: Any) -> Any:
-        """A branch of an overlapping `oneOf`, with words but with nothing loosened."""
-        if isinstance(branch, bool):
-            return branch
-        words = enforced_words(branch, self._tool_name, self._changes)
-        schema = map_subschemas(
-            {k: v for k, v in branch.items() if not _is_private(k)}, self._exact_branch
-        )
-        return (
-            {**schema, "description": described(branch.get("description"), words)}
-            if words
-            else schema
-        )
+        if source is False or (source is True and not self._can.strict):
+            return source
+        return self._described(source)
 
     def _drop_worded(
         self, source: Schema, schema: Schema, allowed: frozenset[str]
     ) -> None:
         """Remove the keywords that `enforced_words` has already said better."""
-        kind = source.get("x-type")
+        kind = source.get("x-type", "")
         for key, item in KINDS[kind].keywords.items() if kind else ():
-            shown = key in allowed and (
-                key == "minLength"
-                or (key == "pattern" and kind in ("time", "duration"))
-            )
-            if key == "format":
-                shown = (
-                    kind in ("uuid", "email")
-                    or self._can.formats is None
-                    or item in self._can.formats
-                )
+            if key == "format":  # No words stand for these two, so they go on as usual.
+                shown = kind in ("uuid", "email") or self._can.takes_format(item)
+            else:
+                short = key == "pattern" and kind in ("time", "duration")
+                shown = key in allowed and (short or key == "minLength")
             if schema.get(key) == item and not shown:
                 del schema[key]
-        if "allOf" in schema and "allOf" not in allowed:
-            members = [
-                m
-                for m in schema.pop("allOf")
-                if not (isinstance(m, dict) and "x-rule" in m)
-            ]
-            for member in list(members):
-                # A second pattern can take the place of a built-in one.
-                if (
-                    isinstance(member, dict)
-                    and member.keys() == {"pattern"}
-                    and "pattern" not in schema
-                ):
-                    schema.update(member)
-                    members.remove(member)
-            if members:
-                schema["allOf"] = members
+        if "allOf" not in schema or "allOf" in allowed:
+            return
+        for member in schema.pop("allOf"):
+            keys = set(member) if isinstance(member, dict) else set()
+            if keys == {"pattern"} and "pattern" not in schema:
+                schema.update(member)  # It takes the place of a built-in one.
+            elif "x-rule" not in keys:
+                schema.setdefault("allOf", []).append(member)
 
-    def _unwanted(self, schema: Schema, allowed: frozenset[str]) -> list[str]:
-        can = self._can
-        keys = {key for key in schema if key not in allowed}
+    def _respell_choices(self, schema: Schema, allowed: frozenset[str]) -> None:
+        """Put `const` and `enum` in a form that the provider takes, if there is one."""
+        if "const" in schema and "const" not in allowed and "enum" not in schema:
+            schema["enum"] = [schema.pop("const")]
+        listed = schema.get("enum", [schema["const"]] if "const" in schema else [])
         if (
-            can.formats is not None
-            and "format" in schema
-            and schema["format"] not in can.formats
+            self._can.strict
+            and listed
+            and not schema.keys() & {"type", "anyOf", "$ref"}
         ):
-            keys.add("format")
-        if can.refused_patterns and can.refused_patterns.search(
-            schema.get("pattern", "")
-        ):
-            keys.add("pattern")
+            schema |= listed_type(listed)
+        others = [choice for choice in listed if choice is not None]
         if (
-            can.max_min_items is not None
-            and schema.get("minItems", 0) > can.max_min_items
+            None in listed
+            and "null" in schema.get("type", "null")
+            and self._takes_choices(others)
+            and not self._takes_choices(listed)
+            and all(key in ("type", "enum") or is_annotation(key) for key in schema)
+            and set(map(json_type, others)) <= set(Node(schema, self._document).types)
         ):
-            keys.add("minItems")
-        if can.enum_types is not None:
-            for key in {"enum", "const"} & schema.keys():
-                listed = schema[key] if key == "enum" else [schema[key]]
-                if not listed or not set(map(json_type, listed)) <= can.enum_types:
-                    keys.add(key)
-        if not can.ref_siblings:
+            del schema["enum"]
+            schema.pop("type", None)
+            schema["anyOf"] = [listed_type(others) | {"enum": others}, {"type": "null"}]
+
+    def _takes_choices(self, listed: list[Any]) -> bool:
+        types = self._can.enum_types
+        return types is None or (bool(listed) and set(map(json_type, listed)) <= types)
+
+    def _unwanted(
+        self, schema: Schema, allowed: frozenset[str], inverting: list[str]
+    ) -> list[str]:
+        """The keywords that must go into words."""
+        keys = {
+            key
+            for key, item in schema.items()
+            if key not in allowed or not self._takes(key, item, key in inverting)
+        }
+        if not self._can.ref_siblings:
             if "$ref" in schema:
-                keys |= {
-                    key for key in schema if key != "$ref" and not is_annotation(key)
-                }
+                keys |= {k for k in schema if k != "$ref" and not is_annotation(k)}
             elif "anyOf" in schema and ("type" in schema or "properties" in schema):
                 keys.add("anyOf")
-        # These allow what their neighbours cover, so alone they would allow too little.
-        for neighbour, key in (
-            ("patternProperties", "additionalProperties"),
-            ("prefixItems", "items"),
-        ):
-            if neighbour in keys:
-                keys.add(key)
-        if not keys.isdisjoint(("allOf", "anyOf", "oneOf", "if", "dependentSchemas")):
-            keys |= {"unevaluatedProperties", "unevaluatedItems"}
+        if keys:
+            keys |= {
+                key for key, near in _LEANS_ON.items() if not keys.isdisjoint(near)
+            }
         return [key for key in schema if key in keys]
 
-    def _with_properties(
-        self, source: Schema, lowered: Schema, properties: Schema
-    ) -> Schema:
+    def _takes(self, key: str, item: Any, exactly: bool) -> bool:
+        """Whether the provider takes this value of a keyword that it knows."""
         can = self._can
-        required = list(lowered.get("required", ()))
-        shown = {}
-        for key, field in properties.items():
-            if can.all_required and key not in required:
-                shown[key] = self._described(
-                    field, optional=self._null_can_mean_absent(source, key, field)
-                )
-            elif (
-                key in required
-                and not can.required_recursion
-                and self._document.recursive
-                and references(field)
-            ):
+        if exactly:
+            inside = subschemas({key: item})[1:]
+            return all(
+                k in can.keywords and self._takes(k, v, False)
+                for part in inside
+                for k, v in _public(part).items()
+            )
+        match key:
+            case "format":
+                return can.takes_format(item)
+            case "pattern":
+                return can.takes_pattern(item)
+            case "patternProperties":
+                return all(map(can.takes_pattern, item))
+            case "minItems":
+                return can.max_min_items is None or item <= can.max_min_items
+            case "enum" | "const":
+                return self._takes_choices(item if key == "enum" else [item])
+        return True
+
+    def _with_fields(self, node: Node, schema: Schema) -> Schema:
+        can = self._can
+        required = list(schema.get("required", ()))
+        loose = not can.required_recursion and self._document.recursive
+        fields = {}
+        for key, field in node.properties.items():
+            add_null, note = False, None
+            if key not in required:
+                add_null = can.all_required and strictness.needs_null(node, key)
+            elif loose and references(field.schema):
                 required.remove(key)
-                shown[key] = self._described(field, note="required")
-            else:
-                shown[key] = self._described(field)
-        if can.strict and not properties.keys() >= set(required):
-            raise NotStrict("it requires a key that it does not list")
-        head = {"type": lowered["type"]} if "type" in lowered else {}
-        lowered = {**head, "properties": shown, **lowered}
-        if can.all_required:
-            lowered["required"] = list(shown)
-        elif "required" in lowered:
-            lowered["required"] = required
-        return lowered
-
-    def _null_can_mean_absent(self, holder: Schema, key: str, field: Any) -> bool:
-        """Whether null must be added to an optional field. Raises if null is taken."""
-        if not Node(field, self._document).is_valid(None):
-            self.nulls = True
-            return True
-        counted = any(
-            k in holder for k in (*_PRESENCE, "dependentRequired", "dependentSchemas")
-        )
-        if (
-            isinstance(field, dict)
-            and field.get("default", ...) is None
-            and not counted
-        ):
-            return False
-        raise NotStrict(f"`{key}` can be left out or null, and the two differ")
-
-    def _apart(self, branches: list[Any]) -> bool:
-        """Whether no value can fit two of these, however their strings are loosened."""
-        for one, other in combinations(
-            [Node(b, self._document) for b in branches[:50]], 2
-        ):
-            for a, b in ((a, b) for a in one.leaves for b in other.leaves):
-                kinds = [
-                    {"number" if t == "integer" else t for t in n.types} for n in (a, b)
-                ]
-                if not all(kinds):
-                    return False
-                both = kinds[0] & kinds[1]
-                listed = (
-                    a.choices is not None
-                    and b.choices is not None
-                    and not any(map(b.is_valid, a.choices))
-                )
-                if (
-                    both
-                    and not listed
-                    and not (both == {"object"} and shared_tag([a, b]))
-                ):
-                    return False
-        return len(branches) <= 50
+                note = "required"
+            self.nulls |= add_null
+            fields[key] = self._described(field.schema, add_null, note)
+        head = {"type": schema["type"]} if "type" in schema else {}
+        schema = {**head, "properties": fields, **schema}
+        if can.all_required or "required" in schema:
+            schema["required"] = list(fields) if can.all_required else required
+        return schema
 
 
-def _is_private(keyword: str) -> bool:
-    return keyword.startswith("x-")
-
-
-def _require_strict_shape(schema: Schema) -> None:
-    types = schema.get("type", "")
-    if not types and schema.keys().isdisjoint(("anyOf", "$ref")):
-        raise NotStrict("a field has no single type")
-    if "object" in types and schema.get("additionalProperties") is not False:
-        raise NotStrict("it has a map or an open object")
-    if "array" in types and not isinstance(schema.get("items"), dict):
-        raise NotStrict("an array's items have no single type")
-
-
-def tally(schema: Schema) -> dict[str, int]:
-    """What a strict schema uses of each documented limit."""
-    parts = subschemas(schema)
-    keys = [key for part in parts for key in part.get("properties", ())]
-    enums = [part["enum"] for part in parts if "enum" in part]
-    values = [v for enum in enums for v in enum] + [
-        p["const"] for p in parts if "const" in p
-    ]
-    return {
-        "tools": 1,
-        "properties": len(keys),
-        "levels": max(map(_levels, [schema, *schema.get("$defs", {}).values()])),
-        "enum values": sum(map(len, enums)),
-        "characters in names and values": sum(
-            len(str(t)) for t in (*keys, *values, *schema.get("$defs", ()))
-        ),
-        "characters in one long enum": max(
-            (sum(len(str(v)) for v in e) for e in enums if len(e) > 250), default=0
-        ),
-        "optional fields": sum(
-            len(p.get("properties", ())) - len(p.get("required", ())) for p in parts
-        ),
-        "unions": sum(
-            "anyOf" in part or isinstance(part.get("type"), list) for part in parts
-        ),
-    }
-
-
-def _levels(schema: Schema) -> int:
-    inner = [*schema.get("properties", {}).values(), *schema.get("anyOf", ())]
-    inner += [schema["items"]] if "items" in schema else []
-    return ("properties" in schema) + max(
-        (_levels(s) for s in inner if isinstance(s, dict)), default=0
-    )
+def _public(schema: Schema) -> Schema:
+    return {key: item for key, item in schema.items() if not key.startswith("x-")}

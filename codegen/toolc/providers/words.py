@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..runtime.patterns import MAX_BACKTRACKED_LENGTH, backtracks
-from ..runtime.schema import Schema, is_annotation, without
+from ..runtime.schema import Schema, is_annotation
 from ..runtime.wording import compact, limit_words, listing, rule_words
 from ..spec.language import BOUND_KEYS
 
@@ -25,6 +25,11 @@ _FORMATS = {
     "email": "an email address",
     "uuid": "a UUID",
 }
+# A phrase that opens with any other word may open with a field's name.
+_OPENERS = frozenset(
+    {"a", "above", "an", "at", "below", "default", "exactly", "from", "matching"}
+    | {"must", "no", "one", "relative", "required"}
+)
 
 
 def described(description: str | None, phrases: list[str]) -> str:
@@ -33,23 +38,7 @@ def described(description: str | None, phrases: list[str]) -> str:
     if not phrases:
         return text
     words = "; ".join(dict.fromkeys(phrases))
-    first = words.partition(" ")[0]
-    if first in (
-        "one",
-        "at",
-        "exactly",
-        "from",
-        "relative",
-        "matching",
-        "default",
-        "a",
-        "an",
-        "no",
-        "must",
-        "above",
-        "below",
-        "required",
-    ):
+    if words.partition(" ")[0] in _OPENERS:
         words = words[0].upper() + words[1:]
     if text and text[-1] not in ".!?。！？:":
         text += "."
@@ -73,18 +62,12 @@ def enforced_words(
     if sources := schema.get("x-from"):
         tools = dict.fromkeys(tool_name(source["tool"]) for source in sources)
         words.append(f"must come from a {listing(tools, 'or')} result")
-    rules = [
-        m["x-rule"]
-        for m in schema.get("allOf", ())
-        if isinstance(m, dict) and "x-rule" in m
-    ]
+    members = [m for m in schema.get("allOf", ()) if isinstance(m, dict)]
+    rules = [member["x-rule"] for member in members if "x-rule" in member]
     words += map(rule_words, [*rules, *schema.get("x-rules", ())])
     longest = schema.get("maxLength", MAX_BACKTRACKED_LENGTH + 1)
-    if (
-        "pattern" in schema
-        and longest > MAX_BACKTRACKED_LENGTH
-        and backtracks(schema["pattern"])
-    ):
+    patterns = [part["pattern"] for part in (schema, *members) if "pattern" in part]
+    if longest > MAX_BACKTRACKED_LENGTH and any(map(backtracks, patterns)):
         words.append(f"at most {MAX_BACKTRACKED_LENGTH} characters")
     return words
 
@@ -103,15 +86,15 @@ def keyword_words(dropped: Schema) -> list[str]:
             del rest[key]
     if "dependentRequired" in rest:
         words += filter(None, [rule_words({"requires": rest.pop("dependentRequired")})])
-    for key in {"enum", "const"} & rest.keys():
-        choices = rest.pop(key)
-        words.append(
-            f"must be {' or '.join(map(compact, choices if key == 'enum' else [choices])) or 'absent'}"
-        )
+    if rest.get("not") in ({}, True):
+        return ["must be absent"]
+    if "enum" in rest:
+        choices = " or ".join(map(compact, rest.pop("enum")))
+        words.append(f"must be {choices or 'absent'}")
+    if "const" in rest:
+        words.append(f"must be {compact(rest.pop('const'))}")
     if rest:
-        words.append(
-            f"must satisfy {compact(without(rest, lambda key: key.startswith('x-')))}"
-        )
+        words.append(f"must satisfy {compact(rest)}")
     if "default" in dropped and dropped["default"] is not None:
         words.append(f"default {compact(dropped['default'])}")
     if "examples" in dropped:

@@ -92,6 +92,10 @@ class Node:
     def is_valid(self) -> Callable[[Any], bool]:
         return self.compile(self.schema).is_valid
 
+    @cached_property
+    def nullable(self) -> bool:
+        return (not self.types or "null" in self.types) and self.is_valid(None)
+
     def compile(self, schema: Schema) -> Validator:
         """A validator for a schema that may refer to this node's `$defs`."""
         if self.document.defs:

@@ -9,7 +9,7 @@ from typing import Any
 from ..findings import Finding, Position, suggestion
 from ..names import Namespace, pascal
 from ..runtime.explain import nearest
-from ..runtime.kinds import KINDS
+from ..runtime.kinds import KINDS, UNCLEAN
 from ..runtime.schema import REF, Schema, is_annotation, json_type
 from .language import FIELD_KEYS, TYPES
 from .model import Field, Rule, Specs
@@ -17,18 +17,14 @@ from .plain_schema import KEYWORDS, BadSchema, Normaliser, pattern_fault
 
 # Keywords whose meaning depends on their neighbours, so they cannot be moved beside others.
 ENTANGLED = frozenset(
-    {
-        "$ref",
-        "properties",
-        "patternProperties",
-        "additionalProperties",
-        "items",
-        "prefixItems",
-    }
-    | {"unevaluatedProperties", "unevaluatedItems", "if", "then", "else", "contains"}
-    | {"minContains", "maxContains"}
+    {"$ref", "properties", "patternProperties", "additionalProperties"}
+    | {"items", "prefixItems", "contains", "minContains", "maxContains"}
+    | {"unevaluatedProperties", "unevaluatedItems", "if", "then", "else"}
 )
-_ONLY_VISIBLE = re.compile(r"\^(?:[\w\[\]{},+*?:@-]|\\[dw.-]|\((?!\?)|\))*\$", re.ASCII)
+_ONLY_VISIBLE = re.compile(
+    r"\^(?![?*{])(?:[\w\]{},+*?:@)-]|\[(?!:)|\\[dw.-]|\((?!\?))*\$", re.ASCII
+)
+_DECIDING = frozenset({"$ref", "type", "enum", "const", "oneOf"})
 _COMMON_SLIPS = {
     "str": "string",
     "int": "integer",
@@ -76,7 +72,7 @@ def or_null(schema: Schema) -> Schema:
     if (
         "type" in rest
         and judges_null.isdisjoint(rest)
-        and ("not" not in rest or "x-type" in schema)
+        and rest.get("not", UNCLEAN) == UNCLEAN
     ):
         types = [rest["type"]] if isinstance(rest["type"], str) else rest["type"]
         changed = {**schema, "type": list(dict.fromkeys([*types, "null"]))}
@@ -91,6 +87,13 @@ def or_null(schema: Schema) -> Schema:
         "anyOf": [inner, {"type": "null"}],
         **{k: v for k, v in notes.items() if k in outer},
     }
+
+
+def listed_type(listed: list[Any]) -> Schema:
+    """The `type` keyword that covers these values."""
+    kinds = list(dict.fromkeys(map(json_type, listed)))
+    kinds = [kind for kind in kinds if kind != "integer" or "number" not in kinds]
+    return {"type": kinds[0] if len(kinds) == 1 else kinds} if kinds else {}
 
 
 def presence(rule: dict[str, Any]) -> Schema:
@@ -275,11 +278,7 @@ class Canonical:
             listed = field.keywords.get(
                 "enum", [field.keywords["const"]] if "const" in field.keywords else []
             )
-            kinds = list(dict.fromkeys(map(json_type, listed)))
-            kinds = [
-                kind for kind in kinds if kind != "integer" or "number" not in kinds
-            ]
-            return {"type": kinds[0] if len(kinds) == 1 else kinds} if kinds else {}
+            return listed_type(listed)
         if name == "object":
             return self._object(field)
         if name == "array":
@@ -374,14 +373,12 @@ class Canonical:
             plain = {} if plain else {"not": {}}
         if field.type == "object":
             return _joined_objects(schema, plain)
-        if (
-            not ENTANGLED.isdisjoint(schema)
-            and not ENTANGLED.isdisjoint(plain)
-            or "$ref" in plain
-            and schema.get("type")
-        ):
-            return combine(schema, {"allOf": [plain]})
-        return combine(schema, plain)
+        # Beside these, a `type` or a reference would take over the value's Python type.
+        retypes = (field.union and plain.keys() & _DECIDING) or (
+            "$ref" in plain and "type" in schema
+        )
+        entangled = schema.keys() & ENTANGLED and plain.keys() & ENTANGLED
+        return combine(schema, {"allOf": [plain]} if retypes or entangled else plain)
 
 
 def _joined_objects(schema: Schema, plain: Schema) -> Schema:
@@ -389,9 +386,9 @@ def _joined_objects(schema: Schema, plain: Schema) -> Schema:
     plain = dict(plain)
     if "$ref" in plain:
         plain["allOf"] = [{"$ref": plain.pop("$ref")}, *plain.get("allOf", ())]
-    if "additionalProperties" in plain or "unevaluatedProperties" in plain:
-        if schema.get("additionalProperties") is False:
-            del schema["additionalProperties"]
+    opens = "additionalProperties" in plain or "unevaluatedProperties" in plain
+    if opens and schema.get("additionalProperties") is False:
+        del schema["additionalProperties"]
     properties = schema["properties"]
     for key, inner in plain.pop("properties", {}).items():
         properties[key] = (

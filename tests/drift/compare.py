@@ -1,0 +1,110 @@
+"""Compare a generated package with the oracle, one call at a time."""
+
+import json
+from collections import Counter
+from copy import deepcopy
+
+import msgspec
+
+from .calls import Caller
+from .oracle import Oracle
+
+
+def plain(value):
+    """What a handler got, with each Struct as a dict by its keys in JSON."""
+    if isinstance(value, msgspec.Struct):
+        config, renamed = value.__struct_config__, getattr(value, "_keys", {})
+        made = {config.tag_field: config.tag} if config.tag_field else {}
+        for name, key in zip(
+            value.__struct_fields__, value.__struct_encode_fields__, strict=True
+        ):
+            item = getattr(value, name)
+            if name == "extras":
+                made |= plain(item)
+            elif item is not msgspec.UNSET:
+                made[renamed.get(name, key)] = plain(item)
+        return made
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, list) else value
+
+
+def same(one, other):
+    """Equality that tells true from 1, and one offset from another."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(same(one[k], other[k]) for k in one)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(same, one, other))
+    return (
+        one == other
+        and isinstance(one, bool) == isinstance(other, bool)
+        and getattr(one, "tzinfo", None) == getattr(other, "tzinfo", None)
+    )
+
+
+def typed(value):
+    """A form that is equal only for values whose every part has the same class."""
+    if isinstance(value, msgspec.Struct):
+        return type(value), [typed(item) for item in msgspec.structs.astuple(value)]
+    if isinstance(value, dict):
+        return type(value), {key: typed(item) for key, item in value.items()}
+    return type(value), [typed(v) for v in value] if isinstance(value, list) else value
+
+
+def canonical(project, name):
+    symbol = project.package.Gate.catalog.entries[name].symbol
+    return json.loads(project.read(f"generated/schemas/{symbol}.json"))
+
+
+class Comparison:
+    """Collects `disagreements`, and `counts` that show what was really tried."""
+
+    def __init__(self, random):
+        self.random = random
+        self.counts = Counter()
+        self.disagreements = []
+
+    def project(self, project, calls_each, names=None):
+        for name in names or project.package.Gate.catalog.entries:
+            oracle = Oracle(canonical(project, name))
+            caller = Caller(oracle.schema, self.random)
+            for _ in range(calls_each):
+                value = caller.call()
+                for fault, sent in self._faults(
+                    project.package, name, oracle, caller, value
+                ):
+                    self.disagreements.append(f"{name}: {fault}: {sent!a:.600}")
+        return self
+
+    def _faults(self, package, name, oracle, caller, value):
+        want = oracle.arguments(value)
+        text, parsed = caller.text(value), deepcopy(value)
+        forms = [text.encode() if self.random.random() < 0.1 else text]
+        forms += [parsed] if isinstance(value, dict) else []
+        tool = package.Gate.catalog.find(name)
+        self.counts["calls"] += 1
+        self.counts["valid calls"] += want is not None
+        for sent in forms:
+            self.counts["comparisons"] += 1
+            got = package.parse(name, sent)
+            if isinstance(got, package.Rejected):
+                if want is not None:
+                    yield f"refused a valid call ({got.text})", sent
+                elif not (got.problems and got.text):
+                    yield "refused without saying why", sent
+            elif want is None:
+                yield "accepted an invalid call", sent
+            elif not same(plain(got), want):
+                yield f"changed the call to {got!a:.600}", sent
+            elif tool.acceptor(package.Limits())(sent) is not None:
+                self.counts["accepted by the fast path"] += 1
+                exact = tool.examine(sent, package.Limits()).args
+                if typed(got) != typed(exact):
+                    yield f"the paths differ: {got!a:.400} and {exact!a:.400}", sent
+        if not same(parsed, value):
+            yield "changed the caller's own object", value
+        if want is not None and (repeated := caller.text_with_repeated_key(value)):
+            self.counts["repeated keys"] += 1
+            got = package.parse(name, repeated)
+            if [p.code for p in getattr(got, "problems", ())] != ["repeated_key"]:
+                yield "missed a repeated key", repeated

@@ -1,0 +1,236 @@
+"""Compare what each provider is shown with what is enforced, in both directions."""
+
+import json
+from collections import Counter
+
+from .calls import Caller
+from .compare import canonical, plain, same
+from .oracle import Broken, Oracle
+from .published import PROVIDERS, unwrapped
+
+# What a description must hold, in one of its forms, to state each keyword that failed.
+_KIND_WORDS = {
+    "string": "trimmed line",
+    "path": "relative path",
+    "date": "yyyy-mm-dd",
+    "datetime": "rfc 3339",
+    "time": "hh:mm",
+    "duration": "iso 8601",
+    "url": "http(s) url",
+}
+_KEYWORD_WORDS = {
+    "uniqueItems": ["no repeated items"],
+    "oneOf": ["exactly one"],
+    "anyOf": ["at least one of"],
+    "not": ["at most one of"],
+    "dependentRequired": [" requires "],
+    "required": ["required"],
+    None: ["must be absent"],
+    "x-rules": [" <= "],
+    "x-type": list(_KIND_WORDS.values()),
+}
+
+
+def _compact(value):
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+
+
+def _stated(error, words):
+    """Whether the words state the keyword that this error is about."""
+    keyword, item = error.validator, error.validator_value
+    route = [step for step in error.absolute_schema_path if isinstance(step, str)]
+    if (
+        any(f'"{step}":' in words for step in map(str.lower, route))
+        and "must satisfy" in words
+    ):
+        return True
+    forms = list(_KEYWORD_WORDS.get(keyword, ()))
+    if error.context:  # No alternative fits, so one of them must be ruled out in words.
+        by_branch = {}
+        for inner in error.context:
+            by_branch.setdefault(inner.relative_schema_path[0], []).append(inner)
+        if any(all(_stated(e, words) for e in errors) for errors in by_branch.values()):
+            return True
+    elif keyword in ("enum", "const"):
+        listed = item if keyword == "enum" else [item]
+        forms.append("must be " + " or ".join(map(_compact, listed)))
+    elif keyword == "pattern":
+        forms.append(f"matching {item}")
+    elif keyword == "format":
+        forms.append({"date": "YYYY-MM-DD"}.get(item, item))
+    elif type(item) in (int, float):
+        forms.append(f" {item}")
+    kind = error.schema.get("x-type") if isinstance(error.schema, dict) else None
+    if kind in _KIND_WORDS and keyword in ("not", "format", "pattern", "minLength"):
+        forms.append(_KIND_WORDS[kind])
+    return any(form.lower() in words for form in forms)
+
+
+def _views(schema, defs):
+    """A shown schema, and those that judge the same value."""
+    if isinstance(schema, dict):
+        yield schema
+        inner = [
+            *schema.get("anyOf", ()),
+            *schema.get("oneOf", ()),
+            *schema.get("allOf", ()),
+        ]
+        inner += [defs[schema["$ref"].rpartition("/")[2]]] if "$ref" in schema else []
+        for member in inner:
+            yield from _views(member, defs)
+
+
+class Definition:
+    """One tool as one provider's committed file shows it."""
+
+    def __init__(self, provider, shown, enforced):
+        self.provider, self.shown, self.enforced = provider, shown, enforced
+        self.oracle = Oracle(shown.schema)
+        self.defs = shown.schema.get("$defs", {})
+        self.nulls = shown.strict and provider.startswith("openai")
+        fields = enforced.schema["properties"], shown.schema["properties"]
+        self.aliases = dict(zip(*fields, strict=True))
+
+    def spellings(self, value):
+        """The ways in which a model could write a call under this definition."""
+        value = {self.aliases.get(key, key): item for key, item in value.items()}
+        return self._with_nulls(self.shown.schema, value) if self.nulls else [value]
+
+    def _with_nulls(self, schema, value):
+        found = []
+        for view in _views(schema, self.defs):
+            written = value
+            if isinstance(value, dict):
+                fields = view.get("properties")
+                if fields is None or not value.keys() <= fields.keys():
+                    continue
+                written = {k: self._first(f, value.get(k)) for k, f in fields.items()}
+            elif isinstance(value, list):
+                if "items" not in view:
+                    continue
+                written = [self._first(view["items"], item) for item in value]
+            if self.oracle.fits(written, view):
+                found.append(written)
+        return found
+
+    def _first(self, schema, value):
+        return next(iter(self._with_nulls(schema, value)), value)
+
+    def words(self, steps):
+        """The descriptions of the value at these steps, of what holds it and of its parts."""
+        texts = [self.shown.description]
+        views = [self.shown.schema]
+        for index, step in enumerate(steps):
+            step = step if index else self.aliases.get(step, step)
+            inner = [self._inside(view, step) for view in views]
+            views = [view for schema in inner for view in _views(schema, self.defs)]
+            texts += [view.get("description", "") for view in views]
+        return " ".join(["", *texts]).lower()
+
+    @staticmethod
+    def _inside(view, step):
+        if isinstance(step, str):
+            return view.get("properties", {}).get(
+                step, view.get("additionalProperties")
+            )
+        head = view.get("prefixItems", ())
+        return head[step] if step < len(head) else view.get("items")
+
+
+class Meaning:
+    """Collects `disagreements`, and `counts` that show what was really tried."""
+
+    def __init__(self, random):
+        self.random = random
+        self.counts = Counter()
+        self.disagreements = []
+        self._shown = {}
+
+    def project(self, project, calls_each, names=None):
+        entries = project.package.Gate.catalog.entries
+        if project not in self._shown:
+            self._shown[project] = {
+                p: dict(
+                    zip(
+                        entries,
+                        unwrapped(p, project.package.definitions(p)),
+                        strict=True,
+                    )
+                )
+                for p in PROVIDERS
+            }
+        for name in names or entries:
+            enforced = Oracle(canonical(project, name))
+            caller = Caller(enforced.schema, self.random)
+            calls = [caller.call() for _ in range(calls_each)]
+            accepted = [
+                (c, a) for c in calls if (a := enforced.arguments(c)) is not None
+            ]
+            for provider, shown in self._shown[project].items():
+                definition = Definition(provider, shown[name], enforced)
+                for fault, value in (
+                    *self._unwritable(project.package, definition, accepted),
+                    *self._unstated(project.package, name, definition, calls_each),
+                ):
+                    self.disagreements.append(
+                        f"{name} {provider}: {fault}: {value!a:.600}"
+                    )
+        return self
+
+    def _unwritable(self, package, definition, accepted):
+        for value, want in accepted:
+            self.counts["accepted calls written"] += 1
+            written = [
+                w for w in definition.spellings(value) if definition.oracle.fits(w)
+            ]
+            read = [
+                package.parse(definition.shown.name, w, definition.provider)
+                for w in written
+            ]
+            if not written:
+                yield "cannot be written", value
+            elif not any(same(plain(got), want) for got in read):
+                yield f"is read as {read[0]!a:.400}", written[0]
+
+    def _unstated(self, package, name, definition, calls):
+        caller = Caller(definition.shown.schema, self.random)
+        for value in filter(
+            definition.oracle.fits, [caller.call() for _ in range(calls)]
+        ):
+            self.counts["allowed calls sent"] += 1
+            got = package.parse(definition.shown.name, value, definition.provider)
+            if not isinstance(got, package.Rejected):
+                continue
+            self.counts["refused by a stated rule"] += 1
+            tool = package.Gate.catalog.find(name)
+            dialect = tool.dialect(definition.provider)
+            judged = tool.examine(value, package.Limits(), dialect).value
+            if not self._explained(definition, judged):
+                yield f"no words for this ({got.text})", value
+
+    @staticmethod
+    def _explained(definition, value):
+        enforced = definition.enforced
+        errors = list(enforced.validator.iter_errors(value))
+        if errors:
+            return all(
+                _stated(error, _words_around(definition, error)) for error in errors
+            )
+        try:
+            enforced.typed(enforced.schema, value)
+        except Broken as broken:
+            words = definition.words(broken.steps)
+            return any(form in words for form in _KEYWORD_WORDS[broken.keyword])
+        return False
+
+
+def _words_around(definition, error):
+    steps = list(error.absolute_path)
+    words = definition.words(steps)
+    if error.validator == "required":
+        missing = [key for key in error.validator_value if key not in error.instance]
+        words += "".join(definition.words([*steps, key]) for key in missing)
+    if error.validator is None:
+        # The package's error for a `false` schema does not give the whole path.
+        words += json.dumps(definition.shown.schema).lower()
+    return words + "".join(_words_around(definition, inner) for inner in error.context)
