@@ -171,6 +171,14 @@ async def test_http_keeps_tokens_apart_and_checks_origins(example):
             assert httpx2.post(url, json={}, headers=headers).status_code == status
 
 
+def test_interrupting_the_http_server_is_a_clean_exit(notes):
+    command = [sys.executable, *SERVE, "--http", "--port", "0"]
+    with subprocess.Popen(command, cwd=notes.root, stderr=subprocess.PIPE) as server:
+        httpx2.post(server.stderr.readline().split()[-1].decode(), json={})
+        server.send_signal(signal.SIGINT)
+        assert (server.wait(20), server.stderr.read()) == (0, b"")
+
+
 async def test_a_single_user_needs_no_token(example):
     with listening(example, *SHOP, "--http", "--port", "0", "--single-user") as url:
         user = User()

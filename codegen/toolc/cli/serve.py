@@ -5,6 +5,7 @@ from __future__ import annotations
 import ipaddress
 import signal
 import socket
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -141,4 +142,5 @@ def _serve_http(
     port = listener.getsockname()[1]
     click.echo(f"Serving MCP at http://{_in_url(host)}:{port}/mcp", err=True)
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)
-    uvicorn.Server(config).run([listener])
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
