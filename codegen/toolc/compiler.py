@@ -5,7 +5,7 @@ from __future__ import annotations
 from .config import Config
 from .emit.package import Package
 from .emit.stubs import Handlers
-from .findings import Finding
+from .findings import Finding, counted
 from .output import Output, replace
 from .spec.project import load
 
@@ -42,7 +42,3 @@ class Build:
         )
         done = ", ".join(f"{counted(n, noun)} {verb}" for n, noun, verb in counts if n)
         return f"{counted(len(self.project.tools), 'tool')}: {done or 'up to date'}."
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

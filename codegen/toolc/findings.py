@@ -49,3 +49,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return (
         f"Use {listing(names, 'or', 300)}." if names else "Declare it, or remove this."
     )
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,7 +12,7 @@ from msgspec import Struct
 from ..config import Config
 from ..findings import Finding, Findings, Position
 from .package import Package
-from .source import docstring, fit, from_import, import_order, natural
+from .source import docstring, fit, import_order, natural
 from .templating import render
 
 
@@ -147,7 +148,7 @@ class Handlers:
         if lines and not lines[-1].endswith((b"\n", b"\r")):
             lines[-1] += newline
         for index, added in sorted(
-            _import_edits(tree, needed, len(lines)), key=lambda edit: edit[0]
+            _import_edits(tree, needed, lines), key=lambda edit: edit[0]
         )[::-1]:
             lines[index:index] = [line.encode() + newline for line in added]
         functions = []
@@ -208,63 +209,38 @@ def _uses(tree: ast.Module) -> list[ast.Attribute]:
     ]
 
 
-def _import_edits(
-    tree: ast.Module, needed: dict[str, set[str]], length: int
-) -> list[tuple[int, list[str]]]:
-    """The lines to insert, each before the line with that index."""
-    edits = []
-    imports = [node for node in tree.body if isinstance(node, ast.ImportFrom)]
-    bound = {alias.asname or alias.name for node in imports for alias in node.names}
-    end = length if not tree.body else 0
+def _imports_end(tree: ast.Module, length: int) -> int:
+    """The number of the last line of the docstring and the imports that open a file."""
+    end = 0
     for index, node in enumerate(tree.body):
         is_docstring = not index and isinstance(node, ast.Expr)
         if not is_docstring and not isinstance(node, (ast.Import, ast.ImportFrom)):
-            first = min(
-                [node.lineno, *(d.lineno for d in getattr(node, "decorator_list", ()))]
-            )
-            end = end or first - 1
-            break
+            decorators = getattr(node, "decorator_list", ())
+            return end or min([node.lineno, *(d.lineno for d in decorators)]) - 1
         end = node.end_lineno or node.lineno
+    return end or length
+
+
+def _import_edits(
+    tree: ast.Module, needed: dict[str, set[str]], lines: list[bytes]
+) -> Iterator[tuple[int, list[str]]]:
+    """The lines to insert, each after the line with that number."""
+    imports = [node for node in tree.body if isinstance(node, ast.ImportFrom)]
+    bound = {alias.asname or alias.name for node in imports for alias in node.names}
     for module in sorted(needed, key=natural):
         names = sorted(needed[module] - bound, key=import_order)
-        same = next(
-            (node for node in imports if node.module == module and not node.level), None
-        )
-        if not names:
-            continue
-        if same and _one_name_a_line(same):
+        same = next((n for n in imports if n.module == module and not n.level), None)
+        if same and _one_name_a_line(same, lines):
             for name in names:
-                # Never after the last name, which may lack its comma.
-                later = [
-                    a for a in same.names if import_order(a.name) > import_order(name)
-                ] or same.names[-1:]
-                edits.append((later[0].lineno - 1, [f"    {name},"]))
-        elif (
-            "implements" in names
-        ):  # One name a line, so that later names can be added.
-            edits.append(
-                (
-                    end,
-                    [
-                        f"from {module} import (",
-                        *(f"    {name}," for name in names),
-                        ")",
-                    ],
-                )
-            )
-        else:
-            edits.append(
-                (
-                    (same.end_lineno or end) if same else end,
-                    from_import(module, set(names)),
-                )
-            )
-    return edits
+                before = [
+                    a for a in same.names if import_order(a.name) < import_order(name)
+                ]
+                yield (before[-1] if before else same).lineno, [f"    {name},"]
+        elif names:  # One name a line, so that later names can be added as lines.
+            block = [f"from {module} import (", *(f"    {n}," for n in names), ")"]
+            yield _imports_end(tree, len(lines)), block
 
 
-def _one_name_a_line(node: ast.ImportFrom) -> bool:
-    return (
-        len({node.lineno, *(alias.lineno for alias in node.names)})
-        == len(node.names) + 1
-        and node.end_lineno != node.names[-1].lineno
-    )
+def _one_name_a_line(node: ast.ImportFrom, lines: list[bytes]) -> bool:
+    alone = re.compile(rb"\s*[^\s,()]+( as \w+)?,\s*(#.*)?", re.DOTALL).fullmatch
+    return all(alone(lines[alias.lineno - 1]) for alias in node.names)

@@ -19,8 +19,7 @@ from .patterns import validator
 EXACT = 2.0**53
 """From here on, a float may be a rounded integer."""
 
-_decode = msgspec.json.Decoder().decode
-_encode = msgspec.json.Encoder().encode
+_encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
 class Unsure(Exception):
@@ -84,8 +83,8 @@ def quotes_around(text: str, longest: int) -> int:
     return quotes(text, 0, slack) + quotes(text, longest, len(text))
 
 
-def keeps_every_key(text: str) -> bool:
-    """Whether decoding loses no quote, as it would with a repeated key."""
+def keeps_every_key(text: str, decoded: object) -> bool:
+    """Whether decoding lost no quote, as it would with a repeated key."""
     if "\\" in text and "\\u0022" in text:
         return False
-    return _encode(_decode(text)).count(34) == text.count('"')
+    return _encode(decoded).count(34) == text.count('"')

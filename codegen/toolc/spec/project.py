@@ -43,6 +43,11 @@ class Project:
     def references(self) -> dict[str, list[str]]:
         return {name: references(schema) for name, schema in self.defs.items()}
 
+    @cached_property
+    def field_schemas(self) -> set[int]:
+        """The ids of the schemas that were made from a field."""
+        return {id(schema) for _, schema in self.canonical.built}
+
     def reachable(self, schema: Schema | bool) -> list[str]:
         """The `defs` that a schema needs."""
         names = list(dict.fromkeys(references(schema)))

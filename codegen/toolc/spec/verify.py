@@ -49,7 +49,7 @@ def verify(project: Project) -> Iterator[Finding]:
         for source in field.sources:
             yield from _source(project, field, schema, source)
     for name, (_, at) in project.canonical.owners.items():
-        if name not in project.specs.types:
+        if id(project.defs[name]) not in project.field_schemas:
             yield from _plain_defaults(project, project.defs[name], at)
     yield from _tools(project)
 
@@ -154,7 +154,7 @@ def value_fault(node: Node, value: Any) -> str | None:
 
 def _values(project: Project, field: Field, schema: Schema) -> Iterator[Finding]:
     if field.schema is not None:
-        yield from _plain_defaults(project, schema, field.place("schema"), field)
+        yield from _plain_defaults(project, schema, field.place("schema"))
     keywords = field.keywords
     # A default from a named type must also fit what is added where the type is used.
     listed = [
@@ -197,25 +197,16 @@ def _values(project: Project, field: Field, schema: Schema) -> Iterator[Finding]
                 )
 
 
-def _plain_defaults(
-    project: Project, schema: Any, at: Position, field: Field | None = None
-) -> Iterator[Finding]:
+def _plain_defaults(project: Project, schema: Any, at: Position) -> Iterator[Finding]:
     """Defaults written inside plain JSON Schema, which have no field of their own."""
-    has_fields = field is not None and any(True for _ in field.children())
-    own = (
-        {id(s) for f, s in project.canonical.built if f.at.file == at.file}
-        if has_fields
-        else set()
-    )
     for inner in subschemas(schema):
-        if (
-            "default" in inner
-            and id(inner) not in own
-            and (inner is not schema or not field)
-        ):
-            if fault := value_fault(project.node(inner), inner["default"]):
-                message = f"the default {show(inner['default'])} breaks its own schema: {fault}"
-                yield Finding(at, "bad-default", message, "Change or remove it.")
+        if "default" not in inner or id(inner) in project.field_schemas:
+            continue
+        if fault := value_fault(project.node(inner), inner["default"]):
+            message = (
+                f"the default {show(inner['default'])} breaks its own schema: {fault}"
+            )
+            yield Finding(at, "bad-default", message, "Change or remove it.")
 
 
 def _object_of(project: Project, schema: Schema) -> Node:

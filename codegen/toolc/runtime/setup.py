@@ -1,7 +1,8 @@
-"""Check the context that the application gives a gate."""
+"""Check what the application gives a gate, so that a mistake shows when it is built."""
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -13,6 +14,8 @@ from .build import unbuild
 from .explain import faults
 from .outcomes import SetupError
 from .schema import Node, path_text
+from .tool import Entry
+from .wording import listing
 
 
 @cache
@@ -21,7 +24,23 @@ def _schema(package: str) -> Node:
     return Node.root(msgspec.json.decode(data), backtracking=True)
 
 
-def checked(package: str, cls: type[Any], context: object) -> tuple[Any, bytes]:
+def require_complete(
+    entries: list[Entry], bindings: Collection[str], roots: Collection[str]
+) -> None:
+    """Every tool needs its handler, its checks and its roots."""
+    wanted = [symbol for entry in entries for symbol in (entry.symbol, *entry.checks)]
+    if missing := [symbol for symbol in wanted if symbol not in bindings]:
+        raise SetupError(
+            f"No handler or check implements {listing(missing)}. "
+            "Run `toolc generate` to add stubs."
+        )
+    needed = {root for entry in entries for root in (*entry.roots, *entry.result_roots)}
+    if absent := sorted(needed.difference(roots)):
+        example = ", ".join(f"{root!r}: folder" for root in absent)
+        raise SetupError(f"This gate needs roots={{{example}}}.")
+
+
+def checked_context(package: str, cls: type[Any], context: object) -> tuple[Any, bytes]:
     """The context, and the bytes that identify it in saved state."""
     node = _schema(package)
     if context is None:

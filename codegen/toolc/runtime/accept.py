@@ -1,0 +1,154 @@
+"""The fast path: return the Struct for a call that is certainly valid, else None."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import msgspec
+from msgspec import Struct
+
+from . import patterns
+from .envelope import Limits, Unreadable, inspect
+from .fast import Unsure, keeps_every_key, quotes_around
+from .schema import Node
+
+Accept: TypeAlias = Callable[[Any], Any]
+
+_SHORT = 400
+_UNSURE = (Unsure, ValueError, TypeError, OverflowError, RecursionError, Unreadable)
+_underflows = re.compile(r"-(?<=[eE]-)\d\d\d").search
+_decode = msgspec.json.Decoder().decode
+_encode = msgspec.json.Encoder().encode
+
+
+class FastPath(Struct, frozen=True, omit_defaults=True):
+    """What the compiler found out about decoding a tool's arguments with msgspec."""
+
+    recheck: bool = False
+    """The Struct and its generated check do not cover the whole schema."""
+    recheck_struct: bool = False
+    """The generated check covers something that the schema cannot."""
+    deep: bool = False
+    floats: bool = False
+    depth: int = 1
+    size: int | None = None
+    """The most bytes that the arguments can take, leaving `texts` aside."""
+    texts: dict[str, str] = {}
+    """The attribute of each parameter that may be a long string, by its key."""
+    sourced: dict[str, tuple[str, ...]] = {}
+    """The sources of each `from` field by attribute, if all of them are parameters."""
+
+
+def never(arguments: Any) -> None:
+    return None
+
+
+def acceptor(
+    plan: FastPath,
+    struct: type[Struct],
+    check: Callable[[Any], int],
+    node: Node,
+    limits: Limits,
+) -> Accept:
+    """One flat function, since each further call would cost a tenth of the whole."""
+    if plan.depth > limits.max_depth:
+        return never
+    decode, convert = msgspec.json.Decoder(struct).decode, msgspec.convert
+    is_valid, recheck_struct = node.is_valid, plan.recheck_struct
+    fits, confirm = _size_test(plan, limits), _confirmer(plan, node, limits)
+    floats, max_bytes = plan.floats, limits.max_bytes
+    # Up to this length, the count of quotes is all that is left to check.
+    short = min(_SHORT if plan.texts else max_bytes, max_bytes // 4)
+    if plan.recheck:
+        short = 0
+    elif plan.deep:
+        short = min(short, 2 * limits.max_depth)
+
+    def accept(arguments: Any) -> Any:
+        try:
+            if type(arguments) is dict:
+                # Converting first shows that the value is not endless.
+                args = convert(arguments, struct)
+                if recheck_struct:
+                    check(args)
+                if (fits is None or fits(arguments)) and is_valid(arguments):
+                    return args
+                return None
+            if type(arguments) is not str:
+                if type(arguments) is not bytes:
+                    return None
+                arguments = arguments.decode()
+            if floats and "-" in arguments and _underflows(arguments):
+                return None
+            if len(arguments) <= short:
+                args = decode(arguments)
+                if 2 * check(args) == arguments.count('"'):
+                    return args
+                if keeps_every_key(arguments, _decode(arguments)):
+                    return args
+            elif len(arguments) <= max_bytes:
+                args = decode(arguments)
+                if confirm(arguments, args, 2 * check(args)):
+                    return args
+        except _UNSURE:
+            pass
+        return None
+
+    return accept
+
+
+def _confirmer(
+    plan: FastPath, node: Node, limits: Limits
+) -> Callable[[str, Any, int], bool]:
+    """The rest of the checks on decoded text, given the quotes that it must hold."""
+    valid = patterns.text_validator(node.schema).is_valid if plan.recheck else None
+    deep, texts, max_bytes = plan.deep, tuple(plan.texts.values()), limits.max_bytes
+
+    def confirm(text: str, args: Any, quotes: int) -> bool:
+        length = len(text)
+        if 4 * length > max_bytes and len(text.encode()) > max_bytes:
+            return False
+        if valid and not valid(text):
+            return False
+        if deep and text.count("[") + text.count("{") > limits.max_depth:
+            inspect(_decode(text), limits)
+        longest = 0
+        if length > _SHORT:
+            for name in texts:
+                size = len(getattr(args, name) or "")
+                if size > longest:  # noqa: PLR1730 - much faster than `max`
+                    longest = size
+        return quotes_around(text, longest) == quotes or keeps_every_key(
+            text, _decode(text)
+        )
+
+    return confirm
+
+
+def _size_test(plan: FastPath, limits: Limits) -> Callable[[Any], bool] | None:
+    """A test that parsed arguments are within the limits, unless their Struct proves it."""
+    max_bytes, texts = limits.max_bytes, tuple(plan.texts)
+    room = -1 if plan.size is None else (max_bytes - plan.size) // 6
+
+    def texts_fit(arguments: dict[str, Any]) -> bool:
+        left = room
+        for key in texts:
+            left -= len(arguments.get(key) or "")
+        return left >= 0 or all_fits(arguments)
+
+    def all_fits(arguments: dict[str, Any]) -> bool:
+        return len(_encode(arguments)) <= max_bytes
+
+    def is_json_that_fits(arguments: dict[str, Any]) -> bool:
+        data = _encode(arguments)
+        if data.count(b"[") + data.count(b"{") > limits.max_depth:
+            inspect(arguments, limits)
+        return len(data) <= max_bytes and _decode(data) == arguments
+
+    if plan.deep:
+        return is_json_that_fits
+    if room < 0:
+        return all_fits
+    return texts_fit if texts else None

@@ -1,0 +1,103 @@
+"""Approval of irreversible calls: asked last, bound to exact arguments, and used once."""
+
+from __future__ import annotations
+
+import inspect
+import uuid
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeAlias
+
+import msgspec
+from msgspec import Struct
+
+from . import feedback
+from .admission import Admission, Admitted
+from .invoking import Invoke
+from .outcomes import Denied, NeedsApproval, Rejected
+from .state import Pending
+from .tool import Tool
+from .wording import compact
+
+Approve: TypeAlias = Callable[[str, Any], bool | Awaitable[bool]]
+Claim: TypeAlias = Callable[[str], bool | Awaitable[bool]]
+
+
+class Approval(Struct, frozen=True):
+    """The user's yes to one call."""
+
+    id: str
+    pending: Pending
+
+
+class Approvals:
+    def __init__(
+        self, admission: Admission, approve: Approve | None, claim: Claim | None
+    ) -> None:
+        self._admission = admission
+        self._memory = admission.memory
+        self._approve = approve
+        self._claim = claim
+
+    async def ask(
+        self, tool: Tool, admitted: Admitted, invoke: Invoke
+    ) -> Approval | Denied | NeedsApproval:
+        pending = Pending(
+            tool.name, compact(admitted.value), self._final(tool, admitted.args)
+        )
+        if self._approve is None:
+            return self.waiting(tool, admitted.args, self._memory.hold(pending))
+        if await _says_yes(invoke, self._approve, tool.name, admitted.args):
+            return Approval(uuid.uuid4().hex, pending)
+        return not_approved("the user did not approve it")
+
+    def confirm(self, tool: Tool, approval: Approval) -> Admitted | Rejected | Denied:
+        """Admit the call afresh: links can change while the user decides."""
+        admitted = self._admission.admit(tool, approval.pending.arguments, None)
+        if (
+            isinstance(admitted, Admitted)
+            and self._final(tool, admitted.args) != approval.pending.final
+        ):
+            return not_approved("its arguments no longer mean what was approved")
+        return admitted
+
+    def take(self, approval_id: str, approved: bool) -> Pending | Denied:
+        """Remove a pending call from this gate, so that only one caller can answer it."""
+        pending = self._memory.take(
+            approval_id, self._claim is not None or not approved
+        )
+        if pending:
+            return pending
+        if approval_id in self._memory.waiting():
+            return not_approved("a saved approval needs the application's claim")
+        return not_approved("no such approval is pending; it may already have run")
+
+    async def claim(self, approval_id: str, pending: Pending, invoke: Invoke) -> bool:
+        """Whether no copy of this gate's state has answered the approval."""
+        try:
+            return self._claim is None or await _says_yes(
+                invoke, self._claim, approval_id
+            )
+        except BaseException:
+            self._memory.put_back(approval_id, pending)
+            raise
+
+    def waiting(self, tool: Tool, args: Any, approval_id: str) -> NeedsApproval:
+        arguments = self._admission.plain(tool, args)
+        return NeedsApproval(
+            feedback.waiting(tool.name), approval_id, tool.name, args, arguments
+        )
+
+    def _final(self, tool: Tool, args: Any) -> str:
+        return msgspec.json.encode(
+            self._admission.plain(tool, args), order="sorted"
+        ).decode()
+
+
+async def _says_yes(invoke: Invoke, function: Callable[..., Any], *args: Any) -> bool:
+    """Only True is a yes, since an answer such as "no" is truthy too."""
+    return await invoke(function, inspect.iscoroutinefunction(function), *args) is True
+
+
+def not_approved(reason: str) -> Denied:
+    step = "Do not call it again unless the user asks."
+    return Denied(feedback.denied(reason, step), reason, "approval")
