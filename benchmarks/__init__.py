@@ -1,0 +1,1 @@
+"""toolc beside its peers. Run with `python3 dev.py bench`."""

@@ -1,0 +1,26 @@
+"""Run the named groups of benchmarks, or all of them, and print Markdown tables."""
+
+import os
+import platform
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+GROUPS = ("parsing", "calls", "startup", "compiling", "commands", "scaling")
+
+
+def main(groups: list[str]) -> None:
+    if not set(groups) <= set(GROUPS):
+        sys.exit(f"The groups are: {', '.join(GROUPS)}.")
+    print(
+        f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores"
+    )
+    for group in groups or GROUPS:
+        print(f"\n### {group}\n", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            import_module(f"benchmarks.{group}").run(Path(folder))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
