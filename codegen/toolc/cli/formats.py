@@ -9,9 +9,11 @@ from typing import Any
 
 import click
 import msgspec
+from msgspec import Struct, structs
 
 from ..findings import Finding
-from ..runtime.wording import visible
+from ..lint.rules import Severity
+from ..runtime.wording import compact, show, visible
 
 format_option = click.option(
     "--format",
@@ -23,38 +25,51 @@ format_option = click.option(
 )
 _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
+_MAX_EXAMPLE = 2_000
 
 
-def print_findings(
-    graded: Sequence[tuple[str, Finding]], style: str, root: Path, summary: str
-) -> None:
-    """Each finding comes with its severity. Paths are relative to `root`."""
+class Row(Struct, frozen=True):
+    finding: Finding
+    severity: Severity
+    tool: str | None = None
+    example: dict[str, Any] | None = None
+    """Arguments for `tool` that show the finding."""
+
+
+def print_findings(rows: Sequence[Row], style: str, root: Path, summary: str) -> None:
+    """The findings' paths are relative to `root`."""
     if style == "json":
-        records = msgspec.json.encode([_record(*pair) for pair in graded])
-        click.echo(msgspec.json.format(records, indent=2))
+        click.echo(msgspec.json.format(compact(list(map(_record, rows))), indent=2))
     elif style == "github":
         # GitHub reads paths from the top of the checkout.
         top = next((f for f in (root, *root.parents) if (f / ".git").exists()), root)
         folder = root.relative_to(top)
-        click.echo("\n".join([*(_annotation(*p, folder) for p in graded), summary]))
+        click.echo("\n".join([*(_annotation(row, folder) for row in rows), summary]))
     else:
-        click.echo("\n".join([*(_text(*pair) for pair in graded), summary]))
+        click.echo("\n".join([*map(_text, rows), summary]))
 
 
-def _text(severity: str, finding: Finding) -> str:
-    message = f"{finding.message} [{severity}]"
-    return str(msgspec.structs.replace(finding, message=message))
+def _text(row: Row) -> str:
+    message = f"{row.finding.message} [{row.severity}]"
+    return str(structs.replace(row.finding, message=message)) + _example(row)
 
 
-def _record(severity: str, finding: Finding) -> dict[str, Any]:
-    fields = msgspec.structs.asdict(finding)
-    return {**msgspec.structs.asdict(fields.pop("at")), "severity": severity, **fields}
+def _example(row: Row) -> str:
+    if row.example is None:
+        return ""
+    return f"\n  example: {visible(str(row.tool))} {show(row.example, _MAX_EXAMPLE)}"
 
 
-def _annotation(severity: str, finding: Finding, folder: Path) -> str:
-    at = finding.at
+def _record(row: Row) -> dict[str, Any]:
+    fields = structs.asdict(row.finding)
+    record = {**structs.asdict(fields.pop("at")), "severity": row.severity, **fields}
+    return record | ({"tool": row.tool, "example": row.example} if row.tool else {})
+
+
+def _annotation(row: Row, folder: Path) -> str:
+    finding, at = row.finding, row.finding.at
     path = Path(os.path.normpath(folder / at.file)).as_posix()
     file = visible(path).translate(_IN_PROPERTY)
-    lines = str(finding).removeprefix(visible(f"{at}: {finding.rule} "))
     where = f"file={file},line={at.line},col={at.column},title={finding.rule}"
-    return f"::{severity} {where}::{lines.translate(_IN_MESSAGE)}"
+    text = f"{visible(finding.message)}\n  fix: {visible(finding.fix)}{_example(row)}"
+    return f"::{row.severity} {where}::{text.translate(_IN_MESSAGE)}"

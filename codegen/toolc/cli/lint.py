@@ -12,7 +12,7 @@ from ..findings import Finding, Findings
 from ..lint import linter
 from ..providers.definitions import Definitions
 from ..spec.project import load
-from .formats import format_option, print_findings
+from .formats import Row, format_option, print_findings
 
 
 @click.command()
@@ -27,9 +27,9 @@ def lint(style: str, strict: bool) -> None:
         findings = broken.findings
     else:
         findings = linter.lint(project, Definitions(project, config.settings.strict))
-    graded = [("error" if linter.is_error(f) else "warning", f) for f in findings]
-    print_findings(graded, style, config.root, tally(findings))
-    if any(strict or severity == "error" for severity, _ in graded):
+    rows = [Row(f, "error" if linter.is_error(f) else "warning") for f in findings]
+    print_findings(rows, style, config.root, tally(findings))
+    if any(strict or row.severity == "error" for row in rows):
         raise SystemExit(1)
 
 

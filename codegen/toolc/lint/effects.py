@@ -13,9 +13,9 @@ _DEEDS = {
     "|(?:drop|truncate)(?: \\w+)? (?:table|database|db|collection|index|schema|view|column|user|partition)s?"
     "|empty (?:trash|bin)|clear (?:all|history|database|data)",
     "overwrites": "overwrite|force push|replace file|factory reset",
-    "pays": "pay|refund|purchase|buy|withdraw$|payout|charge (?:\\w+ )?(?:card|customer|account|user)"
+    "pays": "pay|refund|purchase|buy|withdraw$|payout|^charge$|charge (?:\\w+ )?(?:card|customer|account|user)"
     f"|(?:send|transfer|wire|withdraw) (?:\\w+ )?(?:{_MONEY})|(?:wire|bank|money|funds?) transfer"
-    "|(?:make|process|issue|execute|submit|capture|create) (?:payment|refund|payout|charge)$",
+    "|(?:make|process|issue|execute|submit|capture|create) (?:payment|refund|payout|^charge$|charge)$",
     "publishes": "publish|tweet$|(?:post|send|create) tweet|post (?:to|article|blog|announcement)",
 }
 _DEED = re.compile(
@@ -29,8 +29,9 @@ _OTHER_VERB = re.compile(
     r"|create|add|set|update|edit|enable|disable|generate|track|dry)\b"
 )
 _ONLY_ABOUT = re.compile(
-    r" (?:status|info|details|policy|preview|quote|estimate|options|list|get|search|dry run)$"
-    r"|\b(?:refund|purchase|pay|payout|publish) (?:history|orders?|date|rate|stubs?|slips?)$"
+    r" (?:preview|dry run)$|\bpurchase orders?\b"
+    r"|\b(?:refund|purchase|pay|payout|transfer) "
+    r"(?:status|info|details|policy|quote|estimate|options|list|get|search|history|date|rate|stubs?|slips?)$"
 )
 # These are removed from a value or a list, and can be put back.
 _PUT_BACK = re.compile(

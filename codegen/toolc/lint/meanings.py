@@ -38,16 +38,18 @@ _MANAGED_USER = _prose(
 )
 _MANAGES_USERS = Names(r"(?:\w+ )*(?:add|remove|assign|invite) user (?:to|from) .*")
 _KEY_WORD = re.compile(rf"^x | ?{_KEY}$| name$| ")
-_OTHER_ENVIRONMENT = _prose(
-    "variables?", "vars", "habitat", "natural", "urban", "indoor"
-)
+_OTHER_ENVIRONMENT = _prose("variables?|vars|habitat|natural|urban|indoor")
 
 _PATH = Names(
     r"(?:\w+ )*(?:(?:file|dir|folder)? ?paths?|pathname|file ?names?|dir|dirname|dirs|directory|directories)",
     r"cwd|workdir|(?:\w+ )+cwd|directory name|path to .*",
-    r"(?:input|output|source|src|dest|destination|target|config|log|local) (?:file|folder)s?",
 )
-_PLAIN_PATH = Names(r"(?:\w+ )*(?:file|dir|folder|directory) ?paths?")
+_FILE = Names(
+    r"(?:(?:input|output|source|src|dest|destination|target|config|log|local) )?(?:file|folder)s?"
+)
+_PLAIN_PATH = Names(
+    r"(?:\w+ )*(?:file|dir|folder|directory|private key|ssh key) ?paths?"
+)
 _MAYBE_PATH = Names(
     r"(?:\w+ )*(?:files?|folders?|root)|source|src|destination|dest|dst|target|location|input|output"
 )
@@ -59,17 +61,12 @@ _SAYS_PATH = _prose(
     r"(?:file|directory|folder|absolute|relative|local) ?paths?",
     r"paths? (?:to|of) (?:\S+ ){0,4}(?:file|directory|folder)s?",
 )
-_SAYS_FILE = _prose("files?", "director(?:y|ies)", "folders?", "disk", "filesystem")
+_SAYS_FILE = _prose("files?|director(?:y|ies)|folders?|disk|filesystem")
+_SAYS_OTHER_FILE = _prose(
+    "contents?|base64|binary|data|ids?|urls?|e?-?mail\\w*|inbox|imap"
+)
 _SAYS_OTHER_PATH = _prose(
-    "urls?",
-    "uri",
-    "api",
-    "endpoint",
-    "route",
-    "json ?path",
-    "xpath",
-    "http",
-    "direction",
+    "urls?|uri|api|endpoint|route|json ?path|xpath|http|direction"
 )
 
 _SQL = Names(
@@ -83,9 +80,7 @@ _SQL_WORD = r"(?:my|postgre|ms|t-)?sql(?:ite)?"
 _SAYS_SQL = re.compile(
     rf"(?i:\b{_SQL_WORD}\b)|\bSELECT\b|\bWHERE clause|\b(?:INSERT|CREATE TABLE)\b"
 )
-_SAYS_WORDS = _prose(
-    "natural language", "plain english", "question", "keywords?", "search"
-)
+_SAYS_WORDS = _prose("natural language|plain english|question|keywords?|search")
 _COMMAND = Names(
     r"(?:(?:shell|bash|sh|powershell|terminal|cli|system|os|exec|ssh|run|raw|remote|build|test|start|install) )?(?:commands?|cmds?)(?: line| string| to run)?",
     r"cmdline|commandline|argv|bash|(?:shell|bash|sh|powershell) (?:script|code)",
@@ -98,14 +93,7 @@ _SAYS_SHELL = _prose(
     "command line",
 )
 _SAYS_OTHER_COMMAND = _prose(
-    "voice",
-    "slash",
-    "spoken",
-    "appliance",
-    "vim",
-    "redis",
-    "name of the command",
-    "identifier",
+    "voice|slash|spoken|appliance|vim|redis|name of the command|identifier"
 )
 
 _QUALIFIER = r"(?: (?:min|max|limit|value|threshold|per \w+))?"
@@ -115,7 +103,7 @@ _TIME = Names(
     r"(?:(?:poll|polling|refresh|retry|check|time|sync|update) )?interval|(?:grace|retention) period",
 )
 _MAYBE_TIME = Names(r"(?:\w+ )*(?:period|interval|window|age|length|offset|lifetime)")
-_SAYS_TIME = _prose("(?:milli)?seconds", "ms", "minutes", "hours", "days", "cached?")
+_SAYS_TIME = _prose("(?:milli)?seconds|ms|minutes|hours|days|cached?")
 _MONEY_WORDS = "price|cost|fee|salary|budget|balance|revenue|income|payment|subtotal|wage|deposit|refund|rent|investment|fare"
 _CURRENCIES = "cents?|dollars?|euros?|pence|pennies|usd|eur|gbp|jpy|cny|inr|cad|aud|chf|yen|yuan|rupees"
 _MONEY = Names(
@@ -128,7 +116,7 @@ _MAYBE_MONEY = Names(r"total|principal|(?:\w+ )*(?:value|premium|profit|spend)")
 _SAYS_MONEY = _prose(
     _CURRENCIES, "money", "monetary", "currency", "loan", "invested", "investment"
 )
-_SAYS_RATIO = _prose("percent(?:age)?", "(?:conversion|exchange) rate", "ratio")
+_SAYS_RATIO = _prose("percent(?:age)?|(?:conversion|exchange) rate|ratio")
 _SAYS_OTHER_AMOUNT = _prose(
     r"(?:number|quantity) of|how many|scroll\w*|pixels?|substance|moles?|grams?|liters?|ingredients?",
     "tokens?|food|portion|percent(?:age)?|colou?r|volume",
@@ -147,7 +135,7 @@ _CHOICES = re.compile(
     r"\b(?:one of(?: the following)?(?: values)?|either|choose (?:from|between)"
     r"|(?:(?:valid|possible|allowed|supported|accepted|available|permitted) (?:values|options|types)|options|choices)(?: are|(?=:))"
     rf"):? [\[(]?{_ITEM}{_MORE}(?=[.;)\]\n]|$|, default)"
-    rf"|(?<!if )(?<!by )(?<!when ){_QUOTED}(?:, {_QUOTED}){{0,30}},? or {_QUOTED}(?! (?:is|are)\b)"
+    rf"|(?<!if )(?<!returned by )(?<!when ){_QUOTED}(?:, {_QUOTED}){{0,30}},? or {_QUOTED}(?! (?:is|are)\b)"
     rf"|(?:: |\(){_QUOTED}(?:, {_QUOTED}){{2,30}}(?=[.)]|$)",
     re.IGNORECASE,
 )
@@ -218,9 +206,10 @@ def untyped_path(parameter: Parameter) -> str | None:
     if name in _PLAIN_PATH:
         is_path = True
     elif name in _PATH:
-        is_path = name not in _OTHER_PATH and (
-            bool(_SAYS_FILE.search(text)) or not _SAYS_OTHER_PATH.search(text)
-        )
+        doubtful = name in _OTHER_PATH or _SAYS_OTHER_PATH.search(text)
+        is_path = not doubtful or bool(_SAYS_FILE.search(text))
+    elif name in _FILE:
+        is_path = bool(_SAYS_PATH.search(text)) or not _SAYS_OTHER_FILE.search(text)
     else:
         is_path = name in _MAYBE_PATH and bool(_SAYS_PATH.search(text))
     if is_path and any(

@@ -90,11 +90,11 @@ def tangled_fields(value: Value) -> str | None:
         for names in _relations(schema):
             joined = set(names).union(*(groups.get(name, ()) for name in names))
             groups.update(dict.fromkeys(joined, joined))
-    largest = sorted(max(groups.values(), key=len, default=set()))
+    largest = max(groups.values(), key=len, default=set())
     if len(largest) < TANGLED:
         return None
-    names = listing(largest, limit=200)
-    return f"has {len(largest)} fields that constrain each other: {names}"
+    listed = listing(sorted(largest), limit=200)
+    return f"has {len(largest)} fields that constrain each other: {listed}"
 
 
 def _relations(schema: Schema) -> list[list[str]]:

@@ -199,6 +199,9 @@ class Sites:
         ]
         texts = (v.schema["description"] for v in values if "description" in v.schema)
         hinted = any("x-hint" in value.schema for value in values)
+        # What its type or its items allow is allowed for the field.
+        allow = {k: at for value in values for k, at in value.place.allow.items()}
+        place = Place(place.at, place.label, place.allow | allow, place.field)
         return Parameter(place, name, tool, siblings, next(texts, ""), values, hinted)
 
 

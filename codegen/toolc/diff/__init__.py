@@ -1,0 +1,1 @@
+"""Find the changes between two versions of the specs that break callers."""

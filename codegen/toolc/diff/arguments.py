@@ -1,0 +1,186 @@
+"""Compare what two versions of one tool accept."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from ..runtime.envelope import Limits, Unreadable, inspect
+from ..runtime.schema import Node
+from ..runtime.wording import listing, rule_words, show
+from ..spec.verify import value_fault
+from . import pairs
+from .change import Change, steps_to
+from .narrowing import Spot, narrowed
+from .ordering import straining, unproven_pairs
+from .proofs import difference, same
+from .samples import Sampler
+
+Call = dict[str, Any]
+_MAX_CALLS = 300
+"""The most calls to try for one change."""
+
+
+class Arguments:
+    """Every example has been judged by both versions' validators."""
+
+    def __init__(self, old: Node, new: Node) -> None:
+        self._old = old
+        self._new = new
+
+    def changes(self) -> Iterator[Change]:
+        for spot in narrowed(self._old, self._new):
+            yield from self._narrowing(spot)
+        for spot in pairs.fields(self._old, self._new):
+            yield from self._sources(spot)
+            for pair in pairs.alternatives(spot):
+                yield from self._kinds(pair)
+                yield from self._defaults(pair)
+                yield from self._order(pair)
+
+    def any_call(self) -> Call | None:
+        spot = Spot((), self._old, self._new)
+        return self._example(spot, Sampler().values(self._old))
+
+    def _example(
+        self,
+        spot: Spot,
+        values: Iterable[Any],
+        wanted: Callable[[Call], object] = lambda call: True,
+    ) -> Call | None:
+        """A call that was valid, with one of these values at the spot."""
+        sampler = Sampler()
+        calls = (call for value in values for call in sampler.calls(spot.trail, value))
+        for call in islice(calls, _MAX_CALLS):
+            if wanted(call) and _sendable(call) and not value_fault(self._old, call):
+                found: Call = call
+                return found
+        return None
+
+    def _refusal(self, spot: Spot, values: Iterable[Any], *keys: str) -> Change | None:
+        refused = (value for value in values if value_fault(spot.new, value))
+        call = self._example(spot, refused, lambda call: value_fault(self._new, call))
+        if call is None:
+            return None
+        words = f"refuses what it took: {value_fault(self._new, call)}"
+        return Change("call-refused", steps_to(spot, *keys), words, call)
+
+    def _narrowing(self, spot: Spot) -> Iterator[Change]:
+        old, new = spot.old, spot.new
+        named = list(self._keys(spot)) if old.properties or new.properties else []
+        yield from named
+        if named:
+            return
+        sampler = Sampler()
+        values = chain(sampler.values(old, new), _lost(sampler, spot))
+        yield self._refusal(spot, values) or _undecided(spot, "may refuse what it took")
+
+    def _keys(self, spot: Spot) -> Iterator[Change]:
+        """The fields that an object lost, or now requires."""
+        old, new = spot.old, spot.new
+        if "object" not in old.types or "object" not in new.types:
+            return
+        sampler = Sampler()
+        for key, field in old.properties.items():
+            if new.closed and key not in new.properties:
+                objects = (
+                    made
+                    for value in sampler.plain(field)
+                    for made in sampler.objects(old, {key: value})
+                )
+                yield from self._key(spot, key, "was removed", objects)
+        for key in sorted(new.required - old.required):
+            objects = (made for made in sampler.objects(old, {}) if key not in made)
+            yield from self._key(spot, key, "is now required", objects)
+
+    def _key(
+        self, spot: Spot, key: str, words: str, objects: Iterable[Any]
+    ) -> Iterator[Change]:
+        if change := self._refusal(spot, islice(objects, _MAX_CALLS), key):
+            yield Change(change.rule, change.steps, words, change.example)
+
+    def _kinds(self, pair: Spot) -> Iterator[Change]:
+        """The spec's string types refuse a little more than their schemas do."""
+        old, new = pair.old.schema, pair.new.schema
+        if "x-root" in old and "x-root" in new:
+            if old["x-root"] != new["x-root"]:
+                words = (
+                    f"was inside `{old['x-root']}`, and is now inside `{new['x-root']}`"
+                )
+                call = self._example(pair, Sampler().values(pair.old))
+                yield Change("root-changed", steps_to(pair), words, call)
+        elif "x-root" in new:
+            values = Sampler().values(pair.old)
+            yield self._refusal(pair, values) or Change(
+                "root-changed",
+                steps_to(pair),
+                f"must now stay inside `{new['x-root']}`",
+            )
+
+    def _sources(self, spot: Spot) -> Iterator[Change]:
+        before, after = _sources(spot.old), _sources(spot.new)
+        if after and not (before and set(before) <= set(after)):
+            values = (v for v in Sampler().values(spot.old) if v is not None)
+            words = f"must now be a value from {listing(after, 'or')}"
+            yield Change(
+                "source-added", steps_to(spot), words, self._example(spot, values)
+            )
+
+    def _defaults(self, pair: Spot) -> Iterator[Change]:
+        old, new = pair.old, pair.new
+        for key, field in old.properties.items():
+            if key not in new.properties or key in old.required | new.required:
+                continue
+            before, after = (
+                [node.schema["default"]] if "default" in node.schema else []
+                for node in (field, new.properties[key])
+            )
+            if not same(before, after):
+                was, now = (show(d[0]) if d else "none" for d in (before, after))
+                objects = islice(Sampler().objects(old, {}), _MAX_CALLS)
+                call = self._example(pair, (o for o in objects if key not in o))
+                words = f"had the default {was}, and now has {now}"
+                yield Change("default-changed", steps_to(pair, key), words, call)
+
+    def _order(self, pair: Spot) -> Iterator[Change]:
+        sampler = Sampler()
+        for rule in pair.new.schema.get("x-rules", ()):
+            if loose := unproven_pairs(pair.old, pair.new, rule):
+                objects = (
+                    made
+                    for low, high in loose
+                    for fixed in straining(sampler, pair.old, rule, low, high)
+                    for made in islice(sampler.objects(pair.old, fixed), 8)
+                    if pair.new.is_valid(made) and not value_fault(pair.old, made)
+                )
+                words = f"now needs {rule_words(rule)}"
+                change = self._refusal(pair, objects)
+                yield (
+                    Change(change.rule, change.steps, words, change.example)
+                    if change
+                    else _undecided(pair, words)
+                )
+
+
+def _undecided(spot: Spot, words: str) -> Change:
+    words += "; no example was found, and no proof that it is harmless"
+    return Change("undecided", steps_to(spot), words)
+
+
+def _lost(sampler: Sampler, spot: Spot) -> Iterator[Any]:
+    if lost := difference(spot.old, spot.new):
+        yield from sampler.values(lost)
+
+
+def _sources(node: Node) -> list[str]:
+    listed = (view.schema.get("x-from", ()) for view in node.views())
+    return list(dict.fromkeys(s["source"] for sources in listed for s in sources))
+
+
+def _sendable(call: Call) -> bool:
+    try:
+        inspect(call, Limits())
+    except Unreadable:
+        return False
+    return True

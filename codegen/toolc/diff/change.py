@@ -1,0 +1,23 @@
+"""What a comparison finds, before it has a place in a spec file."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import Struct
+
+from ..runtime.schema import Steps
+from .narrowing import Spot
+
+
+class Change(Struct, frozen=True):
+    rule: str
+    steps: Steps
+    """The field that it is about. Empty for the whole tool."""
+    words: str
+    example: dict[str, Any] | None = None
+    """A call that the old specs took, and that shows the change."""
+
+
+def steps_to(spot: Spot, *more: str) -> Steps:
+    return (*(step for _, step in spot.trail), *more)

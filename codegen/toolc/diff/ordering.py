@@ -1,0 +1,95 @@
+"""Compare `ordered` rules, which lie outside JSON Schema."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import combinations, islice, product
+from typing import Any
+
+import msgspec
+
+from ..runtime.kinds import KINDS
+from ..runtime.schema import Node
+from .samples import Sampler
+
+Rule = dict[str, Any]
+
+
+def unproven_pairs(old: Node, new: Node, rule: Rule) -> list[tuple[str, str]]:
+    """The pairs of fields that a new rule relates more tightly than the old object did."""
+    keys = [
+        key
+        for key in rule["ordered"]
+        if key in old.properties or not old.closed or _has_default(new, key)
+    ]
+    pairs = []
+    for (i, low), (j, high) in combinations(enumerate(keys), 2):
+        # Fields that are always given carry the order along, and mark the ends of the span.
+        adjacent = not any(_always(old, key) for key in keys[i + 1 : j])
+        ends = not any(_always(old, key) for key in keys[:i] + keys[j + 1 :])
+        spans = [
+            _limit(earlier)
+            for earlier in old.schema.get("x-rules", ())
+            if [key for key in earlier["ordered"] if key in (low, high)] == [low, high]
+        ]
+        limit = _limit(rule)
+        too_wide = limit is not None and not any(
+            type(span) is type(limit) and span <= limit for span in spans
+        )
+        if (adjacent and not spans) or (ends and too_wide):
+            pairs.append((low, high))
+    return pairs
+
+
+def _has_default(node: Node, key: str) -> bool:
+    return "default" in node.properties[key].schema
+
+
+def _always(node: Node, key: str) -> bool:
+    field = node.properties.get(key)
+    return bool(field and key in node.required and not field.is_valid(None))
+
+
+def _limit(rule: Rule) -> Any:
+    within = rule.get("within")
+    if isinstance(within, str):
+        return KINDS["duration"].read(within)
+    return None if within is None else Fraction(str(within))
+
+
+def straining(
+    sampler: Sampler, old: Node, rule: Rule, low: str, high: str
+) -> Iterator[dict[str, Any]]:
+    """Values for two fields that may be out of order, or too far apart."""
+    lows, highs = (
+        list(islice(sampler.values(field), 12)) if (field := old.inside(key)) else []
+        for key in (low, high)
+    )
+    kinds = [leaf.schema.get("x-type") for leaf in old.properties.get(low, old).leaves]
+    for value in lows:
+        for later in _beyond(value, kinds[0], _limit(rule)):
+            yield {low: value, high: later}
+    yield from ({low: a, high: b} for a, b in product(lows, highs))
+    yield from ({low: value} for value in lows)
+    yield from ({high: value} for value in highs)
+
+
+def _beyond(value: Any, kind: str | None, limit: Any) -> list[Any]:
+    if isinstance(limit, Fraction) and isinstance(value, (int, float)):
+        return [int(value + limit) + 1, float(value + limit) + 0.001]
+    if not isinstance(limit, dt.timedelta) or not isinstance(value, str):
+        return []
+    if kind not in ("date", "datetime", "time", "duration"):
+        return []
+    start = KINDS[kind].read(value)
+    gap = limit + dt.timedelta(**{"days" if kind == "date" else "seconds": 1})
+    try:
+        if kind == "time":
+            later = (dt.datetime.combine(dt.date.min, start) + gap).time()
+        else:
+            later = start + gap
+    except OverflowError:
+        return []
+    return [msgspec.to_builtins(later)]

@@ -1,0 +1,103 @@
+"""Ask jsonschema-rs how the values of two schemas relate. What it cannot prove is false."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from jsonschema_rs import CanonicalSchema, canonicalize
+from jsonschema_rs.canonical import CanonicalizationError, Containment, Satisfiability
+
+from ..runtime.kinds import HIDDEN, SPACE, UNCLEAN
+from ..runtime.schema import Node, Schema, is_annotation, map_subschemas, references
+
+_EDGE = f"[^{HIDDEN}{SPACE}]"
+_CLEAN = {"pattern": f"^({_EDGE}([^{HIDDEN}]*{_EDGE})?)?$"}
+_CLEAN_FORMATS = (
+    "date",
+    "date-time",
+    "time",
+    "duration",
+    "uuid",
+    "ipv4",
+    "ipv6",
+    "uri",
+)
+
+
+def covers(new: Node, old: Node) -> bool:
+    """Whether `new` takes every value that `old` takes."""
+    if same(_meaning(new), _meaning(old)):
+        return True
+    try:
+        return _canonical(new).covers(_canonical(old)) == Containment.YES
+    except CanonicalizationError:
+        return False
+
+
+def overlap(one: Node, other: Node) -> bool:
+    """Whether some value may fit both."""
+    try:
+        both = _canonical(one).intersect(_canonical(other))
+    except CanonicalizationError:
+        return True
+    return both.satisfiability() != Satisfiability.NO
+
+
+def difference(old: Node, new: Node) -> Node | None:
+    """The values that `old` takes and `new` refuses, if a schema can say that."""
+    try:
+        schema = _canonical(old).subtract(_canonical(new)).to_json_schema()
+    except CanonicalizationError:
+        return None
+    return Node.root(schema, True) if isinstance(schema, dict) else None
+
+
+def same(one: Any, other: Any) -> bool:
+    """Equality as in JSON, where 1 is 1.0 and is not true."""
+    return bool(one == other) and _exact(one) == _exact(other)
+
+
+def _exact(value: Any) -> str:
+    numbers = json.loads(json.dumps(value), parse_float=_nought, parse_int=_nought)
+    return json.dumps(numbers, sort_keys=True)
+
+
+def _nought(number: str) -> int:
+    return 0
+
+
+def _canonical(node: Node) -> CanonicalSchema:
+    if "canonical" not in node.notes:
+        node.notes["canonical"] = canonicalize(
+            _meaning(node), draft=20, validate_formats=True, offline=True
+        )
+    canonical: CanonicalSchema = node.notes["canonical"]
+    return canonical
+
+
+def _meaning(node: Node) -> Schema:
+    """The node's schema, with no annotations and just the `$defs` that it needs."""
+    if "meaning" not in node.notes:
+        schema = _provable(node.schema)
+        defs: Schema = {}
+        names = references(schema)
+        for name in names:
+            if name not in defs:
+                defs[name] = _provable(node.document.defs[name])
+                names += references(defs[name])
+        node.notes["meaning"] = {**schema, "$defs": defs}
+    meaning: Schema = node.notes["meaning"]
+    return meaning
+
+
+def _provable(schema: Any) -> Any:
+    """Says "one clean line" as a pattern to match, which can be compared with others."""
+    if isinstance(schema, bool):
+        return schema
+    kept = {k: v for k, v in schema.items() if k != "$defs" and not is_annotation(k)}
+    clean = kept.get("not") == UNCLEAN and kept.pop("not")
+    kept = map_subschemas(kept, _provable)
+    if clean or kept.get("format") in _CLEAN_FORMATS:
+        kept["allOf"] = [*kept.get("allOf", ()), _CLEAN]
+    return kept

@@ -1,0 +1,43 @@
+"""Compare what two versions of one tool return."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..runtime.schema import Node
+from ..runtime.wording import listing
+from . import pairs
+from .change import Change, steps_to
+
+
+def result_changes(old: Node, new: Node) -> Iterator[Change]:
+    for spot in pairs.fields(old, new):
+        before, after = _kinds(spot.old), _kinds(spot.new)
+        if "any" not in before and not after <= before:
+            words = f"was {_words(before)}, and may now be {_words(after - before)}"
+            yield Change("result-changed", steps_to(spot), words)
+        kept = {key for leaf in spot.new.leaves for key in leaf.properties}
+        for leaf in spot.old.leaves if "object" in after else ():
+            for key in leaf.properties.keys() - kept:
+                yield Change("result-lost", steps_to(spot, key), "was removed")
+        for pair in pairs.alternatives(spot):
+            for key in pair.old.properties:
+                if key not in pair.new.properties:
+                    yield Change("result-lost", steps_to(pair, key), "was removed")
+                elif _certain(pair.old, key) and not _certain(pair.new, key):
+                    yield Change(
+                        "result-lost", steps_to(pair, key), "may now be absent"
+                    )
+
+
+def _certain(node: Node, key: str) -> bool:
+    return key in node.required or "default" in node.properties[key].schema
+
+
+def _kinds(node: Node) -> set[str]:
+    return {kind for leaf in node.leaves for kind in pairs.kinds(leaf) or {"any"}}
+
+
+def _words(kinds: set[str]) -> str:
+    shown = kinds - {"integer"} if "number" in kinds else kinds
+    return listing((f"`{kind}`" for kind in sorted(shown)), "or")
