@@ -1,90 +1,87 @@
-"""The call log: one line of JSON for each call, appended by any number of processes."""
+"""The call log: one line of JSON for each call, appended by any number of processes.
+
+These Structs are the format. Within a version, fields may be added but never changed.
+"""
 
 from __future__ import annotations
 
 import logging
 import os
-from typing import Any, Literal
+import sys
+from datetime import datetime
+from typing import Annotated, Literal
 
 import msgspec
-from msgspec import UNSET, Struct, UnsetType
-
-from .envelope import Limits, Unreadable, read
-from .masking import Masking
-from .outcomes import Repair
-from .tool import Tool
+from msgspec import Meta, Raw, Struct
 
 VERSION = 1
+NOT_LOGGED = Raw()
 logger = logging.getLogger("toolc")
-_encode = msgspec.json.Encoder(decimal_format="number").encode
+encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
-class LoggedProblem(Struct, omit_defaults=True):
+class LoggedProblem(Struct, omit_defaults=True, gc=False):
     path: str
     code: str
     received: str | None = None
-    """As JSON, shortened."""
+    """As JSON, shortened. Left out when there was no value."""
+    masked: bool = False
+    """Some of the path or the value was hidden."""
 
 
-class Record(Struct, kw_only=True, omit_defaults=True):
+class LoggedRepair(Struct, omit_defaults=True, gc=False):
+    code: str
+    path: str = ""
+
+
+class LoggedLimits(Struct, frozen=True, gc=False):
+    max_bytes: Annotated[int, Meta(ge=0)]
+    max_depth: Annotated[int, Meta(ge=0)]
+
+
+class Record(Struct, kw_only=True, omit_defaults=True, gc=False):
     """One call. Fields at their defaults are not written."""
 
     version: int
-    time: float
-    """Seconds since the epoch."""
+    time: Annotated[datetime, Meta(tz=True)]
     conversation: str
+    turn: str | None = None
+    """Shared by the calls of one response."""
     tool: str
     provider: str | None = None
-    arguments: Any | UnsetType = UNSET
+    arguments: Raw = NOT_LOGGED
     """As they arrived: a string holds JSON text. Left out when they cannot be logged."""
-    masked: list[str] = []
-    """The paths in `arguments` whose values were hidden."""
+    masked: bool = False
+    """Keys and values in `arguments` that read `[hidden]` stand for something else."""
     status: Literal["ok", "rejected", "denied", "needs_approval", "failed"]
-    stage: Literal["parse", "gate"] = "gate"
-    """`parse` when the tool's name, the envelope, the schema or a rule refused the call."""
-    problems: list[LoggedProblem] = []
-    repairs: list[Repair] = []
+    invalid: bool = False
+    """The specs alone refuse the call, whatever the gate made of it."""
+    problems: tuple[LoggedProblem, ...] = ()
+    repairs: tuple[LoggedRepair, ...] = ()
     denied: str | None = None
     """The guard that denied the call. `path` is a security event."""
     repeated: bool = False
     resumed: bool = False
-    converts: bool = False
-    """The gate had lossless conversions switched on."""
-    duration_ms: float
+    convert: bool = False
+    limits: LoggedLimits | None = None
+    duration_ms: Annotated[float, Meta(ge=0, le=1e15)]
 
 
-def loggable(
-    tool: Tool | None, arguments: Any, limits: Limits
-) -> tuple[Any, list[str]]:
-    """The arguments as the log may hold them, and the paths that were hidden."""
-    secret = tool is not None and tool.entry.sensitive
-    try:
-        if isinstance(arguments, (bytes, bytearray)):
-            arguments = arguments.decode()
-        if isinstance(arguments, str) and not secret:
-            return arguments if len(
-                arguments.encode()
-            ) <= limits.max_bytes else UNSET, []
-        value = read(arguments, limits, [])
-    except (Unreadable, UnicodeError):
-        return UNSET, []
-    if tool is None or not secret:
-        return arguments, []
-    masking = Masking(tool.node, value)
-    if not isinstance(masking.value, dict):
-        return UNSET, []
-    return masking.value, masking.paths
-
-
-def append(path: str | os.PathLike[str], record: Record) -> None:
-    """Add a line with one write, so that lines from several processes do not mix."""
-    line = _encode(record) + b"\n"
+def append(path: str, record: Record) -> None:
+    """Add a line. The file is opened each time, so it can be rotated under a gate."""
+    line = encode(record) + b"\n"
     with open(path, "a+b", buffering=0, opener=_private) as file:
-        if file.seek(0, os.SEEK_END):
+        if sys.platform != "win32":
+            import fcntl
+
+            # Without the lock, a line that is being written would look torn.
+            fcntl.flock(file, fcntl.LOCK_EX)
+        if file.seekable() and file.seek(0, os.SEEK_END):
             file.seek(-1, os.SEEK_END)
             if file.read(1) != b"\n":  # A crash tore the last line; do not join it.
                 line = b"\n" + line
-        file.write(line)
+        if file.write(line) != len(line):
+            raise OSError("only part of the line was written")
 
 
 def _private(path: str, flags: int) -> int:

@@ -1,0 +1,183 @@
+"""Judge a logged call by today's specs, as a gate would before it uses its own state."""
+
+from __future__ import annotations
+
+import importlib.util
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+import msgspec
+from msgspec import UNSET, Struct
+
+from ..config import Config
+from ..findings import CannotRun, Findings
+from ..runtime.calllog import Record
+from ..runtime.catalog import DEFAULT_LIMITS, PROVIDERS, Catalog
+from ..runtime.envelope import Limits
+from ..runtime.explain import Fault, shared_tag
+from ..runtime.masking import MASK
+from ..runtime.schema import Node, path_text
+from ..runtime.tool import Tool
+
+_ABOUT_KEYS = frozenset(
+    {"missing", "unknown_field", "requires"}
+    | {"exactly_one", "at_least_one", "at_most_one"}
+)
+# The first three can go unnoticed while a masked value makes a call invalid. The last
+# is said of a response, in place of whatever is wrong with its call.
+_INCONCLUSIVE = frozenset({"ordered", "inexact", "format", "cut_off"})
+
+
+class Verdict(Struct, frozen=True):
+    """How today's judgement stands to the logged one, and the problem that decides it."""
+
+    change: Literal["same", "now_refused", "now_accepted", "unjudged"]
+    path: str = ""
+    code: str = ""
+    expected: str | None = None
+
+
+_SAME = Verdict("same")
+_NO_ARGUMENTS = Verdict("unjudged", code="no_arguments")
+_MASKED = Verdict("unjudged", code="masked")
+_NOT_REACHED = Verdict("unjudged", code="not_offered")
+_PROVIDER = Verdict("unjudged", code="unknown_provider")
+
+
+@contextmanager
+def todays_judge(config: Config) -> Iterator[Judge]:
+    """Compile the specs into a temporary package. The project's own code is not imported."""
+    from ..emit.package import Package
+    from ..spec.project import load
+
+    try:
+        files = Package(load(config), config.settings).files()
+    except Findings as findings:
+        raise CannotRun(f"The specs do not compile.\n{findings}") from None
+    with TemporaryDirectory(prefix="toolc_replay_") as temporary:
+        folder = Path(temporary)
+        for path, text in files.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(text.encode())
+        spec = importlib.util.spec_from_file_location(
+            folder.name, folder / "__init__.py"
+        )
+        assert spec and spec.loader
+        package = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(package)
+            yield Judge(package.Gate.catalog)
+        finally:
+            for name in [n for n in sys.modules if n.partition(".")[0] == spec.name]:
+                del sys.modules[name]
+
+
+class Judge:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def verdict(self, record: Record) -> Verdict:
+        unknown = bool(record.problems) and record.problems[0].code == "unknown_tool"
+        if record.denied == "read_only" or (unknown and not record.invalid):
+            return _NOT_REACHED
+        if record.provider is not None and record.provider not in PROVIDERS:
+            return _PROVIDER
+        tool = self._catalog.find(record.tool, record.provider)
+        if tool is None:
+            gone = Verdict("now_refused", "", "unknown_tool", "the name of a tool")
+            return _SAME if record.invalid else gone
+        if not record.arguments:
+            return _NO_ARGUMENTS
+        value, faults = _examine(tool, record)
+        if record.masked:
+            return _masked_verdict(tool.node, record, value, faults)
+        return _compare(record, faults)
+
+
+def _examine(tool: Tool, record: Record) -> tuple[Any, list[Fault]]:
+    # An object is passed as its text, which keeps every digit of its numbers.
+    arguments: str | bytes = bytes(record.arguments)
+    if arguments[:1] == b'"':
+        try:
+            arguments = msgspec.json.decode(arguments, type=str)
+        except ValueError:
+            pass
+    limits = DEFAULT_LIMITS
+    if record.limits:
+        limits = Limits(**msgspec.structs.asdict(record.limits))
+    dialect = tool.dialect(record.provider)
+    if tool.acceptor(limits, dialect)(arguments) is not None:
+        return UNSET, []
+    reading = tool.examine(arguments, limits, dialect, None, [], record.convert)
+    return reading.value, reading.faults
+
+
+def _compare(record: Record, faults: list[Fault]) -> Verdict:
+    if bool(faults) == record.invalid:
+        return _SAME
+    if faults:
+        fault = faults[0]
+        return Verdict(
+            "now_refused", path_text(fault.steps), fault.code, fault.expected
+        )
+    if record.problems:
+        return Verdict("now_accepted", record.problems[0].path, record.problems[0].code)
+    return Verdict("now_accepted", "", record.denied or record.status)
+
+
+def _masked_verdict(
+    root: Node, record: Record, value: Any, faults: list[Fault]
+) -> Verdict:
+    """Go only by the faults that would stand whatever was hidden."""
+    sure = [fault for fault in faults if not _rests_on_hidden(root, value, fault)]
+    if sure or not record.invalid:
+        return _compare(record, sure)
+    was_plain = record.problems and not any(
+        problem.masked or problem.code in _INCONCLUSIVE for problem in record.problems
+    )
+    is_plain = all(f.received == MASK and f.code != "unknown_field" for f in faults)
+    return _compare(record, []) if was_plain and is_plain else _MASKED
+
+
+def _rests_on_hidden(root: Node, value: Any, fault: Fault) -> bool:
+    if MASK in fault.steps:
+        return True
+    if fault.code not in _ABOUT_KEYS and _holds_hidden(fault.received):
+        return True
+    nodes = [root]
+    for step in (*fault.steps, None):
+        if not isinstance(value, (dict, list)):
+            break
+        leaves = [leaf for node in nodes for leaf in node.leaves]
+        if _branches_on_values(leaves) and _holds_hidden(value):
+            return True
+        if step is None:
+            break
+        if isinstance(value, dict) and step not in value:
+            return MASK in value
+        value = value[step]  # type: ignore[index]
+        nodes = [inner for leaf in leaves if (inner := leaf.inside(step))]
+    return False
+
+
+def _branches_on_values(leaves: list[Node]) -> bool:
+    """Whether a hidden value could change which schema applies here."""
+    objects = [leaf for leaf in leaves if leaf.properties]
+    if len(objects) > 1 and not shared_tag(objects):
+        return True
+    parts = [*leaves, *(part for leaf in leaves for part in leaf.members("allOf"))]
+    return any(
+        "x-rule" not in part.schema
+        and not part.schema.keys().isdisjoint(("if", "anyOf", "oneOf"))
+        for part in parts
+    )
+
+
+def _holds_hidden(value: Any) -> bool:
+    if isinstance(value, dict):
+        value = list(value.values())
+    return any(map(_holds_hidden, value)) if isinstance(value, list) else value == MASK
