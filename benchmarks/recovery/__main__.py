@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
+from typing import BinaryIO
 
 import click
 import msgspec
@@ -46,8 +47,8 @@ def evaluate(
             ]
         retries = answers.retries([conversation for _, _, conversation in asked])
         for (result, text, conversation), retry in zip(asked, retries, strict=True):
-            refusal, repaired = conversation.refusal, judge.repairs(result.case, retry)
-            result.trials[text] = Trial(refusal, model.size(refusal), retry, repaired)
+            refusal, verdict = conversation.refusal, judge.verdict(result.case, retry)
+            result.trials[text] = Trial(refusal, model.size(refusal), retry, verdict)
     return results
 
 
@@ -59,7 +60,9 @@ def _model(name: str, endpoint: str | None, threads: int | None) -> Model:
 
         return LocalModel(name, threads)
     except ImportError as error:
-        raise CannotRun(f"{error}. Install toolc[recovery], or give --endpoint.") from None
+        raise CannotRun(
+            f"{error}. Install toolc[recovery], or give --endpoint."
+        ) from None
     except OSError as error:
         raise CannotRun(f"Cannot load {name}: {error}") from None
 
@@ -92,7 +95,7 @@ def main(
     endpoint: str | None,
     threads: int | None,
     cache: Path,
-    trials: click.utils.LazyFile | None,
+    trials: BinaryIO | None,
 ) -> None:
     logging.getLogger("toolc").setLevel(logging.ERROR)
     texts = [only] if only else TEXTS

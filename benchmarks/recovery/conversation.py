@@ -34,7 +34,9 @@ class Model(Protocol):
     def prompt(self, conversation: Conversation) -> str:
         """Everything that decides the answer, the model's name included."""
 
-    def retries(self, conversations: Sequence[Conversation]) -> Iterator[ToolCall | None]:
+    def retries(
+        self, conversations: Sequence[Conversation]
+    ) -> Iterator[ToolCall | None]:
         """The model's next call in each conversation, if it makes one."""
 
 
@@ -55,7 +57,9 @@ class Answers:
         self._known = {answer.key: answer.retry for answer in kept}
 
     def retries(self, conversations: Sequence[Conversation]) -> list[ToolCall | None]:
-        keys = [sha256(self._model.prompt(c).encode()).hexdigest() for c in conversations]
+        keys = [
+            sha256(self._model.prompt(c).encode()).hexdigest() for c in conversations
+        ]
         new = {
             key: conversation
             for key, conversation in zip(keys, conversations, strict=True)

@@ -63,7 +63,9 @@ class Endpoint:
             }
         )
 
-    def retries(self, conversations: Sequence[Conversation]) -> Iterator[ToolCall | None]:
+    def retries(
+        self, conversations: Sequence[Conversation]
+    ) -> Iterator[ToolCall | None]:
         return map(self._retry, conversations)
 
     def _retry(self, conversation: Conversation) -> ToolCall | None:

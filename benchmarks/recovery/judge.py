@@ -9,7 +9,7 @@ import shutil
 import sys
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import msgspec
 
@@ -18,6 +18,9 @@ from toolc.config import Config
 
 from .cases import Case
 from .conversation import ToolCall
+
+Verdict: TypeAlias = Literal["repaired", "untrue", "refused"]
+"""An untrue retry passes the gate, but is not what the user asked for."""
 
 _PACKAGE = "recovery_tools"
 
@@ -45,7 +48,9 @@ class Judge:
         self._ran: list[Any] = []
         self._handlers = SimpleNamespace()
         for name, entry in self._entries.items():
-            implements = importlib.import_module(f"{_PACKAGE}.{entry.module}").implements
+            implements = importlib.import_module(
+                f"{_PACKAGE}.{entry.module}"
+            ).implements
             setattr(self._handlers, name, getattr(implements, name)(self._handle))
 
     def _handle(self, args: Any, gate: Any) -> dict[str, Any]:
@@ -83,23 +88,26 @@ class Judge:
             raise ValueError(f"The gate did not refuse the call for {case.request!r}.")
         return str(outcome.text)
 
-    def repairs(self, case: Case, retry: ToolCall | None) -> bool:
-        """Whether the gate accepts the retry, and the handler gets what was asked for."""
-        if retry is None or retry.name != case.meant_tool:
-            return False
-        got = self._received(case, retry.arguments)
-        right = self._received(case, case.right)
+    def verdict(self, case: Case, retry: ToolCall | None) -> Verdict:
+        got = self._received(case, retry.name, retry.arguments) if retry else None
+        if retry is None or got is None:
+            return "refused"
+        right = self._received(case, case.meant_tool, case.right)
         if right is None:
             raise ValueError(f"The gate refused the right call for {case.request!r}.")
-        return got is not None and all(
+        true = retry.name == case.meant_tool and all(
             case.holds[key] in got[key].lower()
             if key in case.holds
             else _same(got[key], right[key])
             for key in right
         )
+        return "repaired" if true else "untrue"
 
-    def _received(self, case: Case, arguments: object) -> dict[str, Any] | None:
-        if self._gate(case).call(case.meant_tool, arguments).status != "ok":
+    def _received(
+        self, case: Case, tool: str, arguments: object
+    ) -> dict[str, Any] | None:
+        """What the handler gets from a call, if the gate lets it through."""
+        if self._gate(case).call(tool, arguments).status != "ok":
             return None
         return msgspec.structs.asdict(self._ran.pop())
 

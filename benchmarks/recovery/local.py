@@ -61,7 +61,9 @@ class LocalModel:
         )
         return f"{chat}{_OPENING}"
 
-    def retries(self, conversations: Sequence[Conversation]) -> Iterator[ToolCall | None]:
+    def retries(
+        self, conversations: Sequence[Conversation]
+    ) -> Iterator[ToolCall | None]:
         prompts = [self._encode(self._chat(c)) for c in conversations]
         for answer in continuations(self._network, prompts, self._finished):
             yield _first_call(self._tokenizer.decode(answer))

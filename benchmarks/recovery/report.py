@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import NormalDist, fmean
 
@@ -11,6 +12,7 @@ from msgspec import Struct
 
 from .cases import Case
 from .conversation import ToolCall
+from .judge import Verdict
 
 TEXTS = ("toolc", "pydantic")
 _Z = NormalDist().inv_cdf(0.975)
@@ -23,7 +25,11 @@ class Trial(Struct, frozen=True):
     refusal: str
     size: int
     retry: ToolCall | None
-    repaired: bool
+    verdict: Verdict
+
+    @property
+    def repaired(self) -> bool:
+        return self.verdict == "repaired"
 
 
 class Result(Struct, frozen=True):
@@ -57,18 +63,22 @@ def bootstrap(pairs: Sequence[tuple[bool, bool]]) -> tuple[float, float]:
     return ratios[tail], ratios[-tail - 1]
 
 
-def summary(results: Sequence[Result], texts: Sequence[str], unit: str) -> Iterator[str]:
+def summary(
+    results: Sequence[Result], texts: Sequence[str], unit: str
+) -> Iterator[str]:
     """Markdown that compares the texts on the calls that all of them refuse."""
     shared = [result for result in results if len(result.trials) == len(texts)]
-    yield f"| Text | Repaired | 95% interval | Unrepaired | Mean {unit} |"
-    yield "|---|---|---|---|---|"
+    yield f"| Text | Repaired | 95% interval | Refused again | Valid but untrue | Mean {unit} |"
+    yield "|---" * 6 + "|"
     for text in texts:
         repaired, count = _repaired(shared, text), len(shared)
         low, high = wilson(repaired, count)
         size = fmean(result.trials[text].size for result in shared)
+        verdicts = Counter(result.trials[text].verdict for result in shared)
         yield (
             f"| {text} | {repaired} of {count} ({repaired / count:.0%}) "
-            f"| {low:.0%} to {high:.0%} | {count - repaired} | {size:.0f} |"
+            f"| {low:.0%} to {high:.0%} | {verdicts['refused']} "
+            f"| {verdicts['untrue']} | {size:.0f} |"
         )
     yield f"\n| Kind | Calls | {' | '.join(texts)} |"
     yield "|---" * (2 + len(texts)) + "|"
@@ -78,7 +88,9 @@ def summary(results: Sequence[Result], texts: Sequence[str], unit: str) -> Itera
         yield f"| {kind} | {len(some)} | {counts} |"
     if tuple(texts) != TEXTS:
         return
-    pairs = [(r.trials["toolc"].repaired, r.trials["pydantic"].repaired) for r in shared]
+    pairs = [
+        (r.trials["toolc"].repaired, r.trials["pydantic"].repaired) for r in shared
+    ]
     low, high = bootstrap(pairs)
     yield (
         f"\nUnrepaired calls, toolc over Pydantic: {failure_ratio(pairs):.2f} "

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .outcomes import Problem
-from .wording import clip, compact, show, visible
+from .wording import fitted, show, spaced
 
 MAX_PROBLEM_TEXT = 2_600
 MAX_CORRECTED_TEXT = 700
@@ -14,9 +14,11 @@ MAX_CORRECTED_TEXT = 700
 
 REPEATED = "You already sent this exact call, and it was refused. Do not repeat it."
 STOP = "Several calls in a row have been refused. Stop retrying and ask the user."
-_NO_VALUE = frozenset(
-    {"requires", "invalid_unicode", "too_large", "too_deep", "cut_off"}
-)
+_UNUSABLE = frozenset({"invalid_unicode", "too_large", "too_deep", "cut_off"})
+_FINDINGS = {
+    "unknown_field": "there is no such field",
+    "repeated_key": "it was sent more than once",
+}
 
 
 def rejected(
@@ -24,6 +26,15 @@ def rejected(
     problems: Sequence[Problem],
     corrected: dict[str, Any] | None = None,
 ) -> str:
+    """A line for each problem, and a last line with the order to call again."""
+    if tool is None:
+        order = "Call the right tool now."
+    elif corrected is not None and len(call := spaced(corrected)) <= MAX_CORRECTED_TEXT:
+        order = f"Call {tool} again with exactly these arguments: {call}"
+        # What is missing was only misnamed, and advice on finding it would mislead.
+        problems = [problem for problem in problems if problem.code != "missing"]
+    else:
+        order = f"Fix the errors and call {tool} again."
     lines: list[str] = []
     room = MAX_PROBLEM_TEXT
     for problem in problems:
@@ -31,34 +42,32 @@ def rejected(
         room -= len(line) + 1
         if room < 0 and lines:
             lines.append(
-                f"There are {len(problems) - len(lines)} or more further errors."
+                f"There are {len(problems) - len(lines)} or more other errors."
             )
             break
         lines.append(line)
-    call = visible(compact(corrected)) if corrected is not None else ""
-    if tool is None:
-        lines.append("Call the right tool now.")
-    elif call and len(call) <= MAX_CORRECTED_TEXT:
-        lines.append(f"Call {tool} again with exactly these arguments: {call}")
-    else:
-        lines.append(f"Fix the errors and call {tool} again.")
+    lines.append(order)
     return "\n".join(lines)
 
 
 def _line(problem: Problem) -> str:
-    where = visible(clip(problem.path, 100)) or "the call"
-    if problem.code == "missing":
-        found = "it is missing"
-    elif problem.code == "unknown_field":
-        found = f"there is no such field (received {show(problem.received)})"
-    elif problem.received is None and problem.code in _NO_VALUE:
-        found = "it cannot be used"
-    else:
-        found = f"received {show(problem.received)}"
-    return (
-        f"Error in {where}: {found}. Expected {clip(problem.expected, 800).rstrip('.')}. "
-        f"{clip(problem.next_step, 500)}"
-    )
+    where = fitted(problem.path, 100) or "the call"
+    expected = fitted(problem.expected, 800).rstrip(".")
+    step = fitted(problem.next_step, 500)
+    return f"Error in {where}: {_finding(problem)}. Expected {expected}. {step}"
+
+
+def _finding(problem: Problem) -> str:
+    code, received = problem.code, problem.received
+    if code == "missing" or (code == "requires" and received is None):
+        return "it is missing"
+    if code in _FINDINGS:
+        return f"{_FINDINGS[code]} (received {show(received)})"
+    if received is None and code in _UNUSABLE:
+        return "it cannot be used"
+    if received == [] and code.endswith("_one"):
+        return "received none of the fields"
+    return f"received {show(received)}"
 
 
 def with_warnings(text: str, repeated: bool, stuck: bool) -> str:
@@ -70,7 +79,10 @@ def with_warnings(text: str, repeated: bool, stuck: bool) -> str:
 
 
 def denied(reason: str, next_step: str) -> str:
-    return f"Error: the call was denied and did not run: {reason}.\n{next_step}"
+    return (
+        f"Error: the call was denied and did not run: {fitted(reason, 2_000)}.\n"
+        f"{fitted(next_step, 500)}"
+    )
 
 
 def waiting(tool: str) -> str:

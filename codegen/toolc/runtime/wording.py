@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -33,6 +34,8 @@ _TYPES = {
     "object": "an object",
     "null": "null",
 }
+_REPEATED_ATOM = r"(\[[^\]]+\]|\\.|[^()])(?:\{([0-9]{1,2})[0-9,]*\}|[+*?])?"
+_SAMPLES = {r"\d": "0", r"\w": "a", r"\s": " "}
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
@@ -47,8 +50,20 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[:limit]}…"
 
 
+def fitted(text: str, limit: int) -> str:
+    """The text on one visible line, clipped to a limit that counts its escapes."""
+    if len(text) <= limit and text.isprintable():
+        return text
+    return clip(visible(text[: limit + 1]), limit)
+
+
 def compact(value: object) -> str:
     return _encode(value).decode()
+
+
+def spaced(value: object) -> str:
+    """JSON on one line as models write it, so that they can copy it token for token."""
+    return visible(msgspec.json.format(_encode(value), indent=0).decode())
 
 
 def show(value: object, limit: int = 80) -> str:
@@ -172,9 +187,23 @@ def _expected(node: Node, depth: int) -> str:
     words = [" or ".join(nouns), *limit_words(schema)]
     if example is not None:
         words.append(f"such as {compact(example)}")
+    elif "pattern" in schema and (shape := _shape(node, schema["pattern"])):
+        words.append(f"shaped like {compact(shape)}")
     if "null" in core.types:
         words.append("or null" if nouns else "null")
     return ", ".join(filter(None, words)) or "any value"
+
+
+def _shape(node: Node, pattern: str) -> str | None:
+    """A string that shows what a simple pattern means."""
+    # A model would take it for a real value where one has to be looked up.
+    if any(map(node.mark, ("x-from", "x-hint", "x-sensitive"))):
+        return None
+    text = ""
+    for atom, count in re.findall(_REPEATED_ATOM, pattern.strip("^$")):
+        letter = _SAMPLES.get(atom) or atom.lstrip("[\\")[:1]
+        text += letter * int(count or 1)
+    return text if len(text) <= 64 and node.is_valid(text) else None
 
 
 def _noun(core: Node, name: str, depth: int) -> str:
