@@ -5,6 +5,8 @@ import json
 import time
 import types
 
+import agents
+import openai
 import pydantic_ai
 import pytest
 from langchain.agents import create_agent
@@ -314,6 +316,16 @@ def test_pydantic_ai_edited_arguments_are_not_approved(shop, new_gate, ran):
     edit = pydantic_ai.ToolApproved(override_args={"path": "other.txt"})
     driver.resume(driver.start(gate), gate, edit)
     assert ran == [] and "denied" in driver.results["id_0"]
+
+
+def test_agents_sends_the_generated_definitions(shop, new_gate):
+    gate, tools = new_gate(), Agents(shop, []).adapter("openai_agents").tools()
+    with scripted_server(body("openai-responses")) as (url, requests):
+        sdk = openai.AsyncOpenAI(api_key="test", base_url=url, max_retries=0)
+        model = agents.OpenAIResponsesModel("m", sdk)
+        agent = agents.Agent(name="shop", model=model, tools=tools)
+        asyncio.run(agents.Runner.run(agent, "Go.", context=gate))
+    assert requests[0]["tools"] == gate.definitions("openai-responses")
 
 
 def pydantic_ai_model(provider, url):

@@ -120,7 +120,7 @@ def test_the_model_is_told_what_came_of_an_approval(
     assert gate.pending == []
 
 
-def chat_stream(pieces, whole):
+def chat_stream(pieces, whole, stop="tool_calls"):
     def chunk(delta, reason=None):
         choice = {"index": 0, "delta": delta, "finish_reason": reason}
         head = {"id": "r", "created": 1, "model": "m"}
@@ -135,7 +135,7 @@ def chat_stream(pieces, whole):
             chunk({"tool_calls": [{"index": 0, "function": {"arguments": piece}}]})
             for piece in pieces
         ),
-        *[chunk({}, "tool_calls")] * whole,
+        *[chunk({}, stop)] * whole,
     )
 
 
@@ -242,6 +242,28 @@ def test_streams(shop, workspace, provider, whole):
     assert limits == [10] * whole
     assert SIGNATURE in json.dumps(sent)
     assert "parsed" not in json.dumps(sent) and '"index"' not in json.dumps(sent)
+
+
+def test_a_chat_stream_that_reaches_the_token_limit_gets_feedback(shop, workspace):
+    provider, gate = "openai-chat", shop_gate(shop, workspace)
+    stream = chat_stream(['{"query":', '"te'], True, stop="length")
+    with scripted_server(stream) as (url, _):
+        response = run_recipe(
+            "providers.md",
+            "Streams",
+            shop,
+            client=client(provider, url),
+            model="m",
+            messages=[],
+            tools=gate.definitions(provider),
+        )["response"]
+
+    assert "cut off" in gate.respond(provider, response)[0]["content"]
+    (said,) = shop.package.assistant_turn(provider, response)
+    function = {"name": "search_products", "arguments": "{}"}
+    assert said["tool_calls"] == [
+        {"id": "id_0", "type": "function", "function": function}
+    ]
 
 
 @pytest.mark.parametrize("provider", PROVIDERS[:4])

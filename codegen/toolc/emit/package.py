@@ -163,7 +163,8 @@ class Package:
                 copied += (RUNTIME / "adapters").glob(pattern)
             files["adapters/__init__.py"] = header()
             files[f"adapters/{name}.py"] = (
-                f"{header()}from .._runtime.adapters.{name} import *  # noqa: F403\n"
+                f"{header()}from .._runtime.adapters.{name} import *"
+                "  # noqa: F403, RUF100\n"
             )
         for file in copied:
             path = f"_runtime/{file.relative_to(RUNTIME).as_posix()}"
