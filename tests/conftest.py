@@ -1,6 +1,6 @@
 import pytest
 
-from support import Project, shared, shared_lines
+from support import Project, imported_corpus, shared
 
 
 @pytest.fixture
@@ -31,22 +31,13 @@ def workspace(tmp_path):
     return root
 
 
-def _imported_corpus(folder, *options):
-    made = Project(folder)
-    tools = shared_lines("corpus/tools.jsonl")
-    numbered = [{**tool, "name": f"{tool['name']}_{i}"} for i, tool in enumerate(tools)]
-    made.import_tools(numbered, *options)
-    made.generate()
-    return made
-
-
 @pytest.fixture(scope="session")
 def corpus(tmp_path_factory):
     """Every real tool, imported with --keep-open as `<name>_<line index>`."""
-    return _imported_corpus(tmp_path_factory.mktemp("corpus"), "--keep-open")
+    return imported_corpus(tmp_path_factory.mktemp("corpus"), "--keep-open")
 
 
 @pytest.fixture(scope="session")
 def closed_corpus(tmp_path_factory):
     """The same, imported with the default settings."""
-    return _imported_corpus(tmp_path_factory.mktemp("closed_corpus"))
+    return imported_corpus(tmp_path_factory.mktemp("closed_corpus"))

@@ -158,3 +158,12 @@ def shop_gate(shop, workspace, functions=None, searched=True, **options):
     if searched:
         gate.trust("search_products.products[].product_id", "SKU-1042")
     return gate
+
+
+def imported_corpus(folder, *options):
+    made = Project(folder)
+    tools = shared_lines("corpus/tools.jsonl")
+    numbered = [{**tool, "name": f"{tool['name']}_{i}"} for i, tool in enumerate(tools)]
+    made.import_tools(numbered, *options)
+    made.generate()
+    return made

@@ -12,11 +12,13 @@ from msgspec import Struct
 from . import patterns
 from .envelope import Limits, Unreadable, inspect
 from .fast import Unsure, keeps_every_key, quotes_around
-from .schema import Node
+from .schema import Node, map_subschemas
 
 Accept: TypeAlias = Callable[[Any], Any]
 
-_SHORT = 400
+_SHORT = 220
+_TINY = "0" * 220
+"""A fraction with fewer zeros, and an exponent of two digits, is above zero as a double."""
 _UNSURE = (Unsure, ValueError, TypeError, OverflowError, RecursionError, Unreadable)
 _underflows = re.compile(r"-(?<=[eE]-)\d\d\d").search
 _decode = msgspec.json.Decoder().decode
@@ -56,11 +58,12 @@ def acceptor(
     if plan.depth > limits.max_depth:
         return never
     decode, convert = msgspec.json.Decoder(struct).decode, msgspec.convert
-    is_valid, recheck_struct = node.is_valid, plan.recheck_struct
+    is_valid = node.compile(_reading_strings(node.schema)).is_valid
+    recheck_struct = plan.recheck_struct
     fits, confirm = _size_test(plan, limits), _confirmer(plan, node, limits)
     floats, max_bytes = plan.floats, limits.max_bytes
     # Up to this length, the count of quotes is all that is left to check.
-    short = min(_SHORT if plan.texts else max_bytes, max_bytes // 4)
+    short = min(_SHORT if plan.texts or floats else max_bytes, max_bytes // 4)
     if plan.recheck:
         short = 0
     elif plan.deep:
@@ -99,6 +102,17 @@ def acceptor(
     return accept
 
 
+def _reading_strings(schema: Any) -> Any:
+    """The same schema, made to read each string, so that a lone surrogate raises."""
+    if isinstance(schema, bool):
+        return schema
+    read = not schema.keys().isdisjoint(("pattern", "not", "enum", "const"))
+    unread = "string" in schema.get("type", ()) and not read
+    return map_subschemas(schema, _reading_strings) | (
+        {"pattern": "^"} if unread else {}
+    )
+
+
 def _confirmer(
     plan: FastPath, node: Node, limits: Limits
 ) -> Callable[[str, Any, int], bool]:
@@ -110,7 +124,7 @@ def _confirmer(
         length = len(text)
         if 4 * length > max_bytes and len(text.encode()) > max_bytes:
             return False
-        if valid and not valid(text):
+        if (valid and not valid(text)) or (plan.floats and _TINY in text):
             return False
         if deep and text.count("[") + text.count("{") > limits.max_depth:
             inspect(_decode(text), limits)

@@ -51,7 +51,7 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _STRAY_JSON = re.compile(r'[{}\[\]]|"\s*+:')
 _ONE_OBJECT = "one JSON object"
 _PLAIN_TYPES = {dict, list, str, int, float, bool, type(None)}
-_MAX_INTEGER = 10**400
+_MAX_INTEGER = 10**4300  # Where Python itself stops reading digits.
 
 
 def read(arguments: object, limits: Limits, repairs: list[Repair] | None = None) -> Any:
@@ -101,7 +101,7 @@ def decode(text: str, limits: Limits) -> Any:
     try:
         value = _quick_decode(text)
         if keeps_every_key(text, value):
-            if len(text) >= 400 or text.count("[") + text.count("{") > limits.max_depth:
+            if text.count("[") + text.count("{") > limits.max_depth:
                 inspect(value, limits, decoded=True)
             return value
     except (ValueError, RecursionError):
@@ -114,7 +114,7 @@ def decode(text: str, limits: Limits) -> Any:
     except json.JSONDecodeError:
         raise
     except ValueError:
-        _bad_number("a number of over 400 digits", ())
+        _bad_number("a number of over 4,300 digits", ())
     inspect(value, limits, decoded=True)
     return value
 
@@ -177,7 +177,7 @@ def inspect(value: object, limits: Limits, decoded: bool = False) -> bool:
             room -= 3
         elif isinstance(item, int):
             if abs(item) >= _MAX_INTEGER:
-                _bad_number("a number of over 400 digits", tuple(steps))
+                _bad_number("a number of over 4,300 digits", tuple(steps))
             room -= len(str(item))
         elif item is None or (decoded and isinstance(item, Decimal)):
             room -= 4

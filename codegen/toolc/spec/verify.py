@@ -17,6 +17,7 @@ from ..runtime.kinds import KINDS
 from ..runtime.patterns import budget, validator
 from ..runtime.schema import REF, Document, Node, Schema, path_text, subschemas
 from ..runtime.wording import show
+from .guards import unreached_guards
 from .model import Field, Rule
 
 if TYPE_CHECKING:
@@ -383,7 +384,9 @@ def _tools(project: Project) -> Iterator[Finding]:
                 "a tool's arguments are an object",
                 "Use `type: object`.",
             )
-        for inner in subschemas(project.whole(schema)):
+        whole = project.whole(schema)
+        yield from unreached_guards(whole, tool.at)
+        for inner in subschemas(whole):
             if inner.get("x-type") == "path" and "x-root" not in inner:
                 fix = "Add `root: workspace`, and give the gate that folder."
                 yield Finding(
