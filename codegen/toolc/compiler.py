@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+from importlib import import_module
+
 from .config import Config
 from .emit.package import Package
 from .emit.stubs import Handlers
 from .findings import Finding, counted
 from .output import Output, replace
 from .spec.project import load
+from .workers import collector_paused
 
 
 class Build:
     """A project compiled in memory. Nothing on disk changes until `write`."""
 
+    @collector_paused()
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.project = load(config)
+        self.project = load(config, meanwhile=_import_generator)
         self.package = Package(self.project, config.settings)
         self.handlers = Handlers(config, self.package)
         self.output = Output(config, self.package.files())
@@ -42,3 +46,7 @@ class Build:
         )
         done = ", ".join(f"{counted(n, noun)} {verb}" for n, noun, verb in counts if n)
         return f"{counted(len(self.project.tools), 'tool')}: {done or 'up to date'}."
+
+
+def _import_generator() -> None:
+    import_module("datamodel_code_generator.parser.jsonschema")

@@ -11,9 +11,8 @@ from pathlib import Path, PurePosixPath
 
 import click
 
-from ..compiler import counted
 from ..config import Config, find_config
-from ..findings import CannotRun, Finding, Findings, Position
+from ..findings import CannotRun, Finding, Findings, Position, counted
 from ..importing.definitions import Definition, find_definitions, read_definitions
 from ..importing.importer import Importer
 from ..importing.writing import spec_text
@@ -21,7 +20,7 @@ from ..names import module_name
 from ..output import replace
 from ..runtime.wording import listing, visible
 from ..spec.project import load, load_files
-from ..workers import progress
+from ..workers import collector_paused, progress
 from .extras import require_mcp
 from .init import editor_schema_path
 
@@ -89,6 +88,7 @@ def _command(words: tuple[str, ...]) -> list[str]:
     return command
 
 
+@collector_paused()
 def write_spec(found: list[Definition | Finding], stem: str, keep_open: bool) -> None:
     if not found:
         raise CannotRun("There are no tool definitions in it.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -17,6 +17,7 @@ from . import yaml_tree
 from .canonical import Canonical
 from .loader import Loader
 from .model import Specs
+from .verify import verify
 
 CONTEXT_MODULE = "_context"
 
@@ -84,7 +85,7 @@ def is_spec(name: str) -> bool:
     return name.lower().endswith((".yaml", ".yml")) and not name.startswith(".")
 
 
-def load(config: Config) -> Project:
+def load(config: Config, meanwhile: Callable[[], object] | None = None) -> Project:
     """The project on disk. Raises `Findings` if any spec is wrong."""
     if not config.specs.is_dir():
         raise CannotRun(
@@ -94,14 +95,18 @@ def load(config: Config) -> Project:
         p.relative_to(config.specs).as_posix(): p.read_bytes()
         for p in spec_files(config.specs)
     }
-    return load_files(files, config.shown(config.specs))
+    return load_files(files, config.shown(config.specs), meanwhile)
 
 
-def load_files(files: Mapping[str, bytes], folder: str = "specs") -> Project:
+def load_files(
+    files: Mapping[str, bytes],
+    folder: str = "specs",
+    meanwhile: Callable[[], object] | None = None,
+) -> Project:
     """The project in these files, by their paths inside the specs folder."""
     sources = [(f"{folder}/{name}", data) for name, data in files.items()]
     long = sum(map(len, files.values())) > 100_000
-    documents = run_all(yaml_tree.read, sources, "Reading specs", long)
+    documents = run_all(yaml_tree.read, sources, "Reading specs", long, meanwhile)
     return load_documents(
         {name: document for name, (document, _) in zip(files, documents, strict=True)},
         folder,
@@ -112,8 +117,6 @@ def load_files(files: Mapping[str, bytes], folder: str = "specs") -> Project:
 def load_documents(
     documents: Mapping[str, Any], folder: str = "specs", earlier: Iterable[Finding] = ()
 ) -> Project:
-    from .verify import verify
-
     loader = Loader()
     for name, document in documents.items():
         if document is not None:
