@@ -1,0 +1,64 @@
+"""The examples in the README and the docs are real."""
+
+import re
+import shutil
+import types
+
+import pytest
+from support import REPOSITORY
+
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    text = (REPOSITORY / page).read_text("utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```$", text, re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/gate.md"])
+def test_sessions_print_what_the_page_shows(project, page):
+    for name in "specs", "handlers":
+        shutil.copytree(REPOSITORY / name, project.root / name)
+    project.generate()
+    assert blocks(page, "pycon")
+    assert project.process("-m", "doctest", REPOSITORY / page).stdout == ""
+
+
+def test_the_spec_page_compiles_and_shows_a_real_finding(project):
+    (spec,) = blocks("docs/specs.md", "yaml")
+    assert len(project.generate(spec, "rooms.yaml").definitions("mcp")) == 2
+    project.write("specs/rooms.yaml", spec.replace("maxLength", "maxLenght"))
+    assert [project.toolc("check").output] == blocks("docs/specs.md", "text")
+
+
+def test_the_object_store_recipe_confines_keys(project):
+    package = project.generate(blocks("docs/gate.md", "yaml")[0], "store.yaml")
+    recipe = types.ModuleType("recipe")
+    code = blocks("docs/gate.md", "python")[0].replace("generated", package.__name__)
+    exec(code, vars(recipe))  # noqa: S102
+    recipe.get_object = project.handlers().get_object
+    gate = package.Gate(recipe, context=package.Context(tenant_id="acme"))
+    assert gate.call("get_object", {"key": "tenants/acme/a/b.txt"}).status == "ok"
+    for key in (
+        "other/a",
+        "acme-evil/a",
+        "acme/../other/a",
+        "acme/%2e%2e/a",
+        "acme/..\\a",
+        "acme",
+    ):
+        assert gate.call("get_object", {"key": f"tenants/{key}"}).status == "rejected"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(
+        r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+    ):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
+            ]
