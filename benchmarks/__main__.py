@@ -1,5 +1,6 @@
 """Run the named groups of benchmarks, or all of them, and print Markdown tables."""
 
+import logging
 import os
 import platform
 import sys
@@ -16,6 +17,7 @@ def main(groups: list[str]) -> None:
     print(
         f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores"
     )
+    logging.disable()  # toolc and some peers log refusals and repairs; that is not timed.
     for group in groups or GROUPS:
         print(f"\n### {group}\n", flush=True)
         with tempfile.TemporaryDirectory() as folder:

@@ -3,7 +3,6 @@
 import asyncio
 import datetime as dt
 import json
-import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
@@ -99,8 +98,6 @@ def run(folder: Path) -> None:
             "MCP SDK": _mcp(),
             "LangChain": _langchain(),
         }
-        logging.disable(
-            logging.CRITICAL
         )  # Some peers log each refusal; that is not timed.
         table(["Call", "`call`", "`acall`", *peers, "Ratio to the fastest"])
         for label, value in {"valid": SMALL, **WRONG}.items():
@@ -111,7 +108,6 @@ def run(folder: Path) -> None:
             ).values()
             both = f"{ratio(min(theirs), ours)}, {ratio(min(theirs), ours_async)}"
             row(label, *map(duration, (ours, ours_async, *theirs)), both)
-        logging.disable(logging.NOTSET)
 
 
 def _timers(
