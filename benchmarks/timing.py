@@ -4,7 +4,9 @@ import statistics
 import time
 import timeit
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from typing import TypeVar
 
+Key = TypeVar("Key")
 Timer = Callable[[int], float]
 """Does its work this many times, and returns the seconds that took."""
 
@@ -31,13 +33,13 @@ def awaited(work: Callable[[], Awaitable[object]], run: Callable[..., float]) ->
     return lambda times: run(repeat(times))
 
 
-def race(timers: Mapping[str, Timer], rounds: int = 21) -> dict[str, float]:
+def race(timers: Mapping[Key, Timer], rounds: int = 21) -> dict[Key, float]:
     """The median seconds that each contender takes to do its work once."""
     times = {}
     for name, timer in timers.items():
         first = timer(1)
         times[name] = 1 if first > 0.2 else max(1, int(_ROUND_SECONDS / (timer(3) / 3)))
-    taken: dict[str, list[float]] = {name: [] for name in timers}
+    taken: dict[Key, list[float]] = {name: [] for name in timers}
     for _ in range(rounds):
         for name, timer in timers.items():
             taken[name].append(timer(times[name]) / times[name])

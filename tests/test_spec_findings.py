@@ -200,6 +200,20 @@ def test_a_file_that_cannot_be_used(text, rule):
     assert [f.rule for f in findings(text)] == [rule]
 
 
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("effect:\xa0read", "no-break"),
+        ("\teffect: read", "tab"),
+        ("effect：read", "colon"),
+        ("```", "fence"),
+    ],
+)
+def test_a_syntax_error_names_its_cause(typed, cause):
+    (finding,) = findings(HEAD.replace("effect: read", typed))
+    assert cause in finding.fix
+
+
 def test_no_damage_to_a_spec_gives_a_traceback():
     pick = random.Random(1)
     values = [

@@ -21,8 +21,8 @@ class Build:
         self.config = config
         self.project = load(config, meanwhile=_import_generator)
         self.package = Package(self.project, config.settings)
-        self.handlers = Handlers(config, self.package)
         self.output = Output(config, self.package.files())
+        self.handlers = Handlers(config, self.package)
 
     def differences(self) -> list[Finding]:
         """Every way in which the disk does not match the specs."""

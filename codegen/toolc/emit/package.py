@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -40,20 +41,21 @@ class Package:
         self.definitions = Definitions(project, settings.strict)
         # Stubs are functions, so these would hide what they use.
         self._symbols = Namespace(("implements", "object", "annotations"))
+        self._supplies: dict[str, dict[str, tuple[str | None, ...]]] = {}
+        for schema in (*project.parameters.values(), *project.defs.values()):
+            for source in _sources(schema):
+                steps = source_steps(source["tool"], source["source"])
+                self._supplies.setdefault(source["tool"], {})[source["source"]] = steps
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        project = self.project
         symbols = self._symbols.assign(
             {name: snake(name, "tool") for name in project.tools}
         )
-        wholes = {
-            name: project.whole(schema) for name, schema in project.parameters.items()
-        }
-        self._supplies: dict[str, dict[str, tuple[str | None, ...]]] = {}
-        for whole in wholes.values():
-            for source in _sources(whole):
-                steps = source_steps(source["tool"], source["source"])
-                self._supplies.setdefault(source["tool"], {})[source["source"]] = steps
-        self.entries = {
-            name: self._entry(name, symbols[name], wholes[name])
-            for name in project.tools
+        return {
+            name: self._entry(name, symbols[name], project.whole(schema))
+            for name, schema in project.parameters.items()
         }
 
     def _entry(self, name: str, symbol: str, whole: Schema) -> Entry:
@@ -95,7 +97,7 @@ class Package:
         )
 
     def files(self) -> dict[str, str]:
-        files = self._python() | self._data() | self._runtime()
+        files = self._python() | self._data | self._runtime()
         return dict(sorted(files.items()))
 
     def _python(self) -> dict[str, str]:
@@ -129,6 +131,7 @@ class Package:
                 files.setdefault(f"{'/'.join(folders[:depth])}/__init__.py", header())
         return files
 
+    @cached_property
     def _data(self) -> dict[str, str]:
         project = self.project
         schemas = {

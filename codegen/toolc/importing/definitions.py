@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -56,9 +57,10 @@ def read_definitions(file: str, data: bytes) -> list[Definition | Finding]:
     except ValueError as error:
         whole_error = error
     found: list[Definition | Finding] = []
-    for number, line in enumerate(
-        data.decode(json.detect_encoding(data), "surrogatepass").split("\n"), 1
-    ):
+    lines = io.TextIOWrapper(
+        io.BytesIO(data), json.detect_encoding(data), "surrogatepass"
+    )
+    for number, line in enumerate(lines, 1):
         at = Position(file, number)
         try:
             found += find_definitions(json.loads(line), at) if line.strip() else ()

@@ -28,6 +28,14 @@ _NUMBER = re.compile(
     r"|(?P<fraction>[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)"
     r"|[-+]?\.(inf|Inf|INF|nan|NaN|NAN)"
 )
+_SLIPS = {
+    "```": "Remove the Markdown code fence.",
+    "<<<<<<<": "Resolve the merge conflict.",
+    "\t": "Replace the tab with spaces.",
+    "\xa0": "Replace the no-break space (U+00A0) with a plain one.",
+    "\u3000": "Replace the full-width space (U+3000) with plain ones.",
+    "\uff1a": "Replace the full-width colon (U+FF1A) after the key with `: `.",
+}
 _CORE_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null")}
 
 
@@ -77,9 +85,18 @@ def read(source: tuple[str, bytes]) -> tuple[Any, list[Finding]]:
     except (YAMLError, ValueError, AssertionError) as error:
         mark = getattr(error, "problem_mark", None)
         at = Position(file, mark.line + 1, mark.column + 1) if mark else Position(file)
-        fix = "Indent with spaces, and quote text that holds `: `, ` #`, brackets or commas."
+        fix = _syntax_advice(data, at.line)
         finding = Finding(at, "bad-yaml", str(getattr(error, "problem", error)), fix)
     return None, [*reader.findings, finding]
+
+
+def _syntax_advice(data: bytes, line: int) -> str:
+    """The likely cause of an error, which the parser may notice a line late."""
+    near = b"\n".join(data.splitlines()[max(line - 2, 0) : line])
+    for mark, advice in _SLIPS.items():
+        if mark.encode() in near:
+            return advice
+    return "Check the indentation, and quote text that holds `: `, ` #`, brackets or commas."
 
 
 class _Reader:
