@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from jsonschema import Draft202012Validator
+from jsonschema_rs import meta
 
 PROVIDERS = ["openai-chat", "openai-responses", "anthropic", "gemini", "bedrock", "mcp"]
 _NAMES = {
@@ -28,7 +28,6 @@ _CLAUDE_STRICT = _BASICS | {"const", "pattern", "default"}
 _GEMINI = _BASICS | {"prefixItems", "maxItems", "minimum", "maximum"}
 _FORMATS = {"date-time", "time", "date", "duration", "email", "hostname", "uuid"}
 _FORMATS |= {"ipv4", "ipv6"}
-_META = Draft202012Validator(Draft202012Validator.META_SCHEMA)
 
 
 class Shown(NamedTuple):
@@ -94,14 +93,11 @@ def breaches(provider, definitions):
     return found
 
 
-def is_json_schema(schema):
-    return _META.is_valid(schema)
-
-
 def _limits(provider, tool):
     root, openai = tool.schema, provider.startswith("openai")
     parts = list(_parts(root))
     yield "name", re.fullmatch(_NAMES[provider], tool.name, re.ASCII)
+    yield "JSON Schema", meta.is_valid(root)
     yield "root type", root["type"] == "object"
     if provider != "mcp":
         refused = {"oneOf", "anyOf", "allOf", *(["enum", "not"] if openai else [])}

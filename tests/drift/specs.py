@@ -2,8 +2,11 @@
 
 import json
 
+from support import Project
+
 from .calls import SAMPLES
 
+FILES = ["one.yaml", "two.yaml", "deep/three.yaml"]
 KEYS = ["a", "b", "count", "name", "start", "end", "kind", "items", "value", "args"]
 AWKWARD_KEYS = [
     *("class", "max-age", "max_age", "maxAge", "__skip", "2fa", "field", "list", "str"),
@@ -58,6 +61,7 @@ PLAIN_SCHEMAS = [
     {"type": ["string", "null"], "enum": ["x", 1]},
     {"type": ["array", "null"], "not": {"type": "null"}},
     {"anyOf": [{"type": "integer"}, {}]},
+    {"anyOf": [{"not": {}}, {"type": "number"}, False]},
     {"type": "object", "required": ["a"], "additionalProperties": {"type": "number"}},
     {"type": "object", "properties": {"a": {"type": "number"}}, "enum": [{"a": 1}]},
     {"type": "integer", "minimum": 5, "exclusiveMinimum": 1, "maximum": 6.0},
@@ -87,19 +91,31 @@ SPANS = {"integer": 5, "number": 0.5, "date": "P2D", "time": "PT1H", "duration":
 SPANS["datetime"] = "PT12H"
 
 
-def random_specs(random, tools, files=3):
-    """The text of each spec file of one project, by its name."""
+def tool(parameters, **keys):
+    """One tool of a spec, for tests that are about its parameters."""
+    return {
+        "description": "A tool.",
+        "effect": "read",
+        "parameters": parameters,
+        **keys,
+    }
+
+
+def random_project(folder, random, tools=100):
+    """A generated project of three spec files. Bedrock's definitions are strict."""
     writer = _Writer(random, [f"Type{number}" for number in range(max(tools // 5, 4))])
-    specs = [{"types": {}, "tools": {}} for _ in range(files)]
+    specs = [{"types": {}, "tools": {}} for _ in FILES]
     for name in writer.names:
         random.choice(specs)["types"][name] = writer.named_type(name)
     for number in range(tools):
-        name = random.choice(["tool_{}", "tool.{}", "Tool-{}", "{}:tool"]).format(
-            number
-        )
-        random.choice(specs)["tools"][name] = writer.tool()
-    names = ["one.yaml", "two.yaml", "deep/three.yaml"]
-    return {n: json.dumps(s, indent=1) for n, s in zip(names, specs, strict=False)}
+        name = random.choice(["tool_{}", "tool.{}", "Tool-{}", "{}:tool"])
+        random.choice(specs)["tools"][name.format(number)] = writer.tool()
+    project = Project(folder)
+    project.write("pyproject.toml", '[tool.toolc]\nstrict = ["bedrock"]\n')
+    for file, spec in zip(FILES, specs, strict=True):
+        project.write(f"specs/{file}", json.dumps(spec, indent=1))
+    project.generate()
+    return project
 
 
 class _Writer:

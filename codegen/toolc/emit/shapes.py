@@ -249,7 +249,7 @@ class Plan:
             return Shape("any")
         core = node.core
         # A node that is reached through a reference takes the name of its type.
-        for view in (node, *_referenced(node)):
+        for view in node.chain:
             if named := self._def_names.get(id(view.schema)):
                 name, module = named, self._homes[named]
         if core in self._shapes:  # Still None inside a recursion with no Struct in it.
@@ -337,13 +337,6 @@ def _literal_choices(core: Node) -> tuple[Any, ...]:
         for choice in listed
     )
     return tuple(dict.fromkeys(listed)) if held else ()
-
-
-def _referenced(node: Node) -> Iterator[Node]:
-    """The nodes between this one and its core."""
-    while node is not node.core:
-        node = node.ref or next(m for m in node.members("allOf") if m.core is node.core)
-        yield node
 
 
 def _plainest_first(name: str) -> tuple[bool, str]:

@@ -226,9 +226,7 @@ def _ending(slot: Slot, by_name: dict[str, Record]) -> str:
     if slot.has_default:
         value = default_value(slot, by_name)
         if isinstance(value, (list, dict, Code)):
-            options["default_factory"] = (
-                f"lambda: {literal(value)}" if value else type(value).__name__
-            )
+            options["default_factory"] = _factory(value, slot.shape)
         else:
             options["default"] = literal(value)
     elif not slot.required:
@@ -238,11 +236,18 @@ def _ending(slot: Slot, by_name: dict[str, Record]) -> str:
         options["name"] = quote(slot.key)
     if options.keys() == {"default"}:
         return f"{text} = {options['default']}"
-    return (
-        f"{text} = msgspec.field({', '.join(f'{k}={v}' for k, v in options.items())})"
-        if options
-        else text
-    )
+    listed = ", ".join(f"{name}={item}" for name, item in options.items())
+    return f"{text} = msgspec.field({listed})" if options else text
+
+
+def _factory(value: list[Any] | dict[str, Any] | Code, shape: Shape) -> str:
+    if not value:
+        return type(value).__name__
+    if shape.kind != "union" or isinstance(value, Code):
+        return f"lambda: {literal(value)}"
+    # Under a union, mypy would type the items from the literal alone.
+    holder = "list[Any]" if isinstance(value, list) else "dict[str, Any]"
+    return f"lambda: {holder}({literal(value)})"
 
 
 def _generate(batch: list[tuple[Schema, _Layout]]) -> list[str]:

@@ -129,6 +129,7 @@ class Lowering:
         if isinstance(source, bool):
             return source
         schema = map_subschemas(_public(source), self._exact)
+        self._add_items(schema)
         if words := enforced_words(source, self._tool_name, self._changes):
             schema["description"] = described(source.get("description"), words)
         return schema
@@ -143,9 +144,12 @@ class Lowering:
         schema.pop("description", None)
         self._drop_worded(source, schema, allowed)
         self._respell_choices(schema, allowed)
+        if node.branches:
+            union = "oneOf" if "oneOf" in schema else "anyOf"
+            schema[union] = [branch.schema for branch in node.branches]
         inverting = list(_INVERTING)
         if "oneOf" in schema:
-            overlaps = not apart(node.members("oneOf"))
+            overlaps = not apart(node.branches or node.members("oneOf"))
             if "oneOf" in allowed:
                 inverting += ["oneOf"] * overlaps
             elif "anyOf" in allowed and not schema.keys() & {"anyOf", "type", "$ref"}:
@@ -164,16 +168,22 @@ class Lowering:
         self._exact_names += references(exact)
         schema = map_subschemas(schema, self._inner)
         schema |= map_subschemas(exact, self._exact)
-        types = schema.get("type", "")
-        is_array = "array" in types or "prefixItems" in schema
-        if can.arrays_need_items and is_array and "unevaluatedItems" not in schema:
-            schema.setdefault("items", {})
-        if has_fields or (can.strict and "object" in types):
+        self._add_items(schema)
+        if has_fields or (can.strict and "object" in schema.get("type", "")):
             schema = self._with_fields(node, schema)
             optional = node.properties.keys() - node.required
             if can.all_required and optional and strictness.counts_keys(source):
                 words.append("null counts as not given")
         return schema, words
+
+    def _add_items(self, schema: Schema) -> None:
+        is_array = "array" in schema.get("type", "") or "prefixItems" in schema
+        if (
+            self._can.arrays_need_items
+            and is_array
+            and "unevaluatedItems" not in schema
+        ):
+            schema.setdefault("items", {})
 
     def _inner(self, source: Any) -> Any:
         if source is False or (source is True and not self._can.strict):

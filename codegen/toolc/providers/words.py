@@ -25,7 +25,7 @@ _FORMATS = {
     "email": "an email address",
     "uuid": "a UUID",
 }
-# A phrase that opens with any other word may open with a field's name.
+# The words that take a capital at the start of a sentence.
 _OPENERS = frozenset(
     {"a", "above", "an", "at", "below", "default", "exactly", "from", "matching"}
     | {"must", "no", "one", "relative", "required"}
@@ -38,7 +38,8 @@ def described(description: str | None, phrases: list[str]) -> str:
     if not phrases:
         return text
     words = "; ".join(dict.fromkeys(phrases))
-    if words.partition(" ")[0] in _OPENERS:
+    names_a_field = " <= " in phrases[0] or " requires " in phrases[0]
+    if words.partition(" ")[0] in _OPENERS and not names_a_field:
         words = words[0].upper() + words[1:]
     if text and text[-1] not in ".!?。！？:":
         text += "."

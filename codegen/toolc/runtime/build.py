@@ -82,8 +82,9 @@ class Builder:
             built = value
         else:
             built = self._number(core, value, steps)
-        if given and "x-from" in node.schema and value is not None:
-            self.sourced(node, built, steps)
+        if given and value is not None:
+            for holder in node.sourced:
+                self.sourced(holder, built, steps)
         return built
 
     def _untyped(self, core: Node | None, value: Any, steps: Steps) -> Any:

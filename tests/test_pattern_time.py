@@ -1,0 +1,66 @@
+"""No pattern lets a call take unbounded time."""
+
+import json
+import time
+
+import pytest
+
+from drift.specs import tool
+from support import Project
+
+PATTERNS = {
+    "nested": r"^(a+)+$",
+    "words": r"^(\w+\s?)*$",
+    "boundary": r"^(\ba+\b ?)+$",
+    "lookahead": r"(?=.*b)(?=.*c)",
+    "nested_lookahead": r"^(?=(a+)+$)",
+    "backreference": r"^(a*)*\1$",
+}
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    texts = {name: {"type": "text", "pattern": p} for name, p in PATTERNS.items()}
+    tools = {
+        name: tool({"v": {"type": "array", "items": text}})
+        for name, text in texts.items()
+    }
+    negated = {"not": {"pattern": PATTERNS["lookahead"]}}
+    tools["negated"] = tool({"v": {"type": "text", "schema": negated}})
+    tools["mixed"] = tool({"v": texts["boundary"], "w": texts["lookahead"]})
+    return Project(tmp_path_factory.mktemp("patterns")).generate({"tools": tools})
+
+
+@pytest.mark.parametrize("name", PATTERNS)
+@pytest.mark.parametrize(("length", "count"), [(40, 1), (1_999, 1_000), (400_000, 1)])
+def test_the_worst_strings_are_refused_quickly(package, name, length, count):
+    text = json.dumps({"v": ["a" * length + "!"] * count})
+    started = time.process_time()
+    outcome = package.parse(name, text)
+    assert time.process_time() - started < 3
+    assert isinstance(outcome, package.Rejected)
+
+
+def test_an_ordinary_pattern_takes_a_long_string(package):
+    long = "aa " * 300_000
+    assert package.parse("words", {"v": [long]}).v == [long]
+    assert package.parse("mixed", {"v": long, "w": "bc"}).v == long
+
+
+def test_the_length_limit_is_shown_and_exact(package):
+    assert package.parse("lookahead", {"v": ["bc".ljust(2_000)]}).v
+    refused = package.parse("lookahead", {"v": ["bc".ljust(2_001)]})
+    assert refused.problems[0].code == "too_large"
+    (shown,) = (t for t in package.definitions("mcp") if t["name"] == "lookahead")
+    items = shown["inputSchema"]["properties"]["v"]["items"]
+    assert items["description"] == "At most 2000 characters."
+
+
+def test_giving_up_on_a_match_is_not_a_pass_under_not(package):
+    assert package.parse("negated", {"v": "a"}).v == "a"
+    assert isinstance(package.parse("negated", {"v": "bc" * 2_000}), package.Rejected)
+
+
+def test_each_call_has_its_own_time_budget(package):
+    package.parse("lookahead", {"v": ["a" * 1_999] * 1_000})
+    assert package.parse("lookahead", {"v": ["bc"]}).v == ["bc"]
