@@ -260,6 +260,13 @@ def test_a_misspelt_tool_keeps_its_arguments_out_of_the_log(send):
     assert "8937" not in send(f"refund(iban='{IBAN}')", "")[1]
 
 
+@pytest.mark.parametrize("filler", ["-", ".", "a ", "1", "iban"])
+def test_long_text_beside_a_secret_is_searched_quickly(send, filler):
+    start = time.process_time()
+    outcome, _ = send("refund", ORDER | {"to": bank(), "memo": filler * 100_000})
+    assert outcome.status == "ok" and time.process_time() - start < 2
+
+
 def test_random_damage_never_shows_the_secret(send):
     rng = random.Random(6)
 

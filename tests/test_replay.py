@@ -1,6 +1,7 @@
 """`toolc replay`."""
 
 import json
+import random
 
 import pytest
 
@@ -82,6 +83,22 @@ def test_it_goes_by_the_specs_and_imports_nothing_of_the_project(project):
         "13 calls: 1 judged differently (1 now refused, 0 now accepted)"
         in result.stdout
     )
+
+
+def test_damaged_lines_never_crash_it(project):
+    rng = random.Random(6)
+    lines = (DATA / "calls-v1.jsonl").read_bytes().splitlines()
+    junk = [b"", b"\xff", rb"\ud800", b"null", b"[", b"1e999", b"9", b'"', b"-"]
+    damaged = []
+    for line in rng.choices(lines, k=5_000):
+        at = rng.randrange(14, len(line))
+        damaged.append(line[:at] + rng.choice(junk) + line[at + rng.randrange(6) :])
+    log = project.write("calls.jsonl", b"\n".join(damaged))
+    project.write("specs/tools.yaml", SPEC)
+    got = replay(project, log)
+    assert got["calls"] > 500 and got["skipped_lines"] > 500
+    page = project.toolc("report", log, "--html").stdout
+    assert f"Skipped {got['skipped_lines']:,} torn" in page
 
 
 def test_broken_specs_are_not_a_difference(project):

@@ -156,7 +156,15 @@ def test_a_later_version_is_named(project, later):
     assert "calls.jsonl:2 has version 2" in result.stderr and "Upgrade" in result.stderr
 
 
-@pytest.mark.parametrize("data", [b"a,b\n1,2\n", line().encode("utf-16")])
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"a,b\n1,2\n",
+        line().encode("utf-16"),
+        f"{line()}\r{line()}\r".encode(),
+        json.dumps([json.loads(line())], indent=2).encode(),
+    ],
+)
 def test_another_kind_of_file_is_refused(project, data):
     result = run(project, data)
     assert result.exit_code == 2 and "is not a call log" in result.stderr
@@ -164,6 +172,7 @@ def test_another_kind_of_file_is_refused(project, data):
 
 def test_an_empty_log_a_pipe_and_several_logs(project):
     assert run(project, b"").stdout == "The log holds no calls.\n"
+    assert "Skipped 1 torn" in run(project, b'{"version":1,"ti').stdout
     assert "0 calls" in run(project, b"", "--html").stdout
     assert project.toolc("report", STORED, "-", input=line()).stdout.startswith(
         "14 calls"

@@ -31,8 +31,8 @@ _BY_CODE = {
     "strict mode or `Gate(convert=True)`; if few are valid, use an `enum`.",
     "missing": "Give it a `default`, or a `hint` that names a lookup to call first. "
     "If it matters only sometimes, move it to a narrower tool.",
-    "unknown_field": "Models expect this field. Rename a field to match, add it, "
-    "or offer a narrower tool that takes it.",
+    "unknown_field": "Models expect this field. Rename one to match, say in the "
+    "description why it is not needed, or offer a narrower tool that takes it.",
     "format": "Give it `examples` in the right form, and say the form in its description.",
     "line": "If line breaks belong in it, make it `type: text`.",
     "unknown_id": "Models use values that they were not given. Say in the description "

@@ -27,9 +27,9 @@ _ABOUT_KEYS = frozenset(
     {"missing", "unknown_field", "requires"}
     | {"exactly_one", "at_least_one", "at_most_one"}
 )
-# The first three can go unnoticed while a masked value makes a call invalid. The last
-# is said of a response, in place of whatever is wrong with its call.
-_INCONCLUSIVE = frozenset({"ordered", "inexact", "format", "cut_off"})
+# The first three can go unnoticed while a masked value makes a call invalid. The gate
+# reports the last two in place of whatever else is wrong with it.
+_INCONCLUSIVE = frozenset({"ordered", "inexact", "format", "cut_off", "unknown_tool"})
 
 
 class Verdict(Struct, frozen=True):

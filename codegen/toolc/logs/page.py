@@ -63,7 +63,7 @@ def _columns(summary: Summary, top: int) -> list[Column]:
     every = math.ceil(20 / slot)
     clock = "%H:%M:%S" if seconds < 60 else "%H:%M"
     if seconds >= 3600:
-        clock = "%Y-%m-%d" if seconds >= 86400 else "%m-%d %H:%M"
+        clock = "%Y-%m-%d" if seconds >= 86400 else "%b %d, %H:%M"
     return [
         Column(
             x=round((index + 0.1) * slot, 3),

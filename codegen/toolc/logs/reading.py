@@ -52,6 +52,7 @@ class Log:
                 yield from self._records(_lines(file, size, self._name))
 
     def _records(self, lines: Iterator[bytes]) -> Iterator[Record]:
+        """A file with no call in it is refused, unless it is empty or only torn."""
         recognised = foreign = False
         for number, line in enumerate(lines, 1):
             self._number = number
@@ -62,8 +63,8 @@ class Log:
                 if line := line.strip():
                     self._require(_version(line))
                     self.skipped += 1
-                    foreign = True
-                    recognised |= _START.startswith(line[: len(_START)])
+                    begun = _START.startswith(line[: len(_START)])
+                    foreign |= not begun or line.endswith(b"}")
                 continue
             if record.version == VERSION and 1970 <= record.time.year < 9999:
                 recognised = True

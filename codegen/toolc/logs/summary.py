@@ -28,7 +28,7 @@ class Count(Struct):
     count: int
 
 
-class FieldSummary(Struct):
+class FieldSummary(Struct, gc=False):
     """An empty `path` is the call as a whole."""
 
     tool: str = ""
@@ -37,8 +37,8 @@ class FieldSummary(Struct):
     rate: float = 0
     retried: int = 0
     fixed: int = 0
-    codes: list[Count] = []
-    values: list[Count] = []
+    codes: tuple[Count, ...] = ()
+    values: tuple[Count, ...] = ()
     flagged: bool = False
     advice: str | None = None
 
@@ -58,7 +58,7 @@ class ToolSummary(Struct):
     slowest_ms: float = 0
 
 
-class Example(Struct):
+class Example(Struct, gc=False):
     """One call. `at` is its file and line."""
 
     at: str
@@ -265,7 +265,7 @@ class _Counter:
                 if field := self._fields.get((name, path)):
                     counts = getattr(field, listed)
                     if len(counts) < _COMMONEST:
-                        counts.append(Count(value, count))
+                        setattr(field, listed, (*counts, Count(value, count)))
         fields = []
         for (name, path), field in self._fields.ranked():
             if tool := self._tools.get(name):

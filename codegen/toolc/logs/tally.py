@@ -37,8 +37,9 @@ class Commonest(dict[K, V]):
 
     def ranked(self) -> list[tuple[K, V]]:
         """Heaviest first, then oldest first."""
-        weight = self._weight
-        return sorted(self.items(), key=lambda item: -weight(item[1]))
+        items, weights = list(self.items()), list(map(self._weight, self.values()))
+        order = sorted(range(len(items)), key=weights.__getitem__, reverse=True)
+        return [items[index] for index in order]
 
 
 class Tally(Commonest[K, int]):

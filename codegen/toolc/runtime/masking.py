@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, cast
 
 from msgspec import UNSET, structs
 
@@ -43,7 +43,7 @@ class Masking:
         self._guesses = 0
         self._original = value
         self._survey(secrecy.root, value, False)
-        self.value = self._mask(secrecy.root, value, False)
+        self.value: Any = self._mask(secrecy.root, value, False)
         """The arguments themselves, not a copy, if nothing in them is hidden."""
 
     def scrub(self, text: str) -> str:
@@ -98,15 +98,16 @@ class Masking:
 
     def _find(self, steps: Steps) -> tuple[Steps, Any]:
         """The steps as they may be shown, and the masked value there if it differs."""
-        original, masked = self._original, self.value
+        original = self._original
+        masked = self.value
         shown = list(steps)
         for index, step in enumerate(steps):
             if masked is original:
                 break
-            if masked is not MASK and not _has(original, step):
+            if not isinstance(masked, str) and not _has(original, step):
                 return tuple(shown), UNSET
-            if masked is not MASK and _has(masked, step):
-                original, masked = original[step], masked[step]
+            if _has(masked, step):
+                original, masked = original[step], cast(Any, masked)[step]
             else:
                 masked = MASK
                 shown[index] = step if self._public(step) else MASK

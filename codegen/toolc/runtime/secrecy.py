@@ -12,7 +12,7 @@ from .schema import Node, subschemas
 
 _SCALARS = frozenset({"string", "integer", "number", "boolean"})
 _SEPARATORS = re.compile(r"[\s-]+")
-_LONG_WORD = re.compile(r"[\w@+/=-][\w@+/=.-]{6,}[\w=]")
+_LONG_WORD = re.compile(r"[\w@+/=.-]{8,}")
 _has_digit = re.compile(r"\d").search
 
 
@@ -80,7 +80,7 @@ class Secrecy:
         }
         return any(
             form.is_valid(word) or form.is_valid(word.upper())
-            for word in filter(_has_digit, words)
+            for word in (word.strip(".") for word in words if _has_digit(word))
             for form in self._telling
         )
 
