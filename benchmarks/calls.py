@@ -67,7 +67,7 @@ async def _pydantic_ai(handler: Handler) -> ToolPath:
         try:
             return await manager.handle_call(ToolCallPart("small", text, "1"))
         except ToolRetryError as error:
-            return error.tool_retry.model_response_str()
+            return error.tool_retry.content
 
     return call
 

@@ -1,6 +1,6 @@
 """Print a seeded sample of each name-based lint rule's findings, and time the linter.
 
-Usage: python benchmarks/lint_sample.py ../shared/corpus/tools.jsonl SEED
+Usage: python -m benchmarks.lint_sample ../shared/corpus/tools.jsonl SEED
 """
 
 import json

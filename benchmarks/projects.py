@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -12,12 +13,19 @@ from typing import Any
 
 REPOSITORY = Path(__file__).parent.parent
 CORPUS = REPOSITORY.parent / "shared" / "corpus"
+ENVIRONMENT = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+"""Every contender gets to keep its bytecode, as it would in use."""
 
 
 def toolc(folder: Path, *arguments: str, statuses: tuple[int, ...] = (0,)) -> None:
     command = [sys.executable, "-m", "toolc", *arguments]
     done = subprocess.run(
-        command, cwd=folder, capture_output=True, text=True, check=False
+        command,
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        check=False,
+        env=ENVIRONMENT,
     )
     if done.returncode not in statuses:
         raise RuntimeError(done.stdout + done.stderr)
@@ -150,4 +158,4 @@ def datamodel_codegen(schemas: Path, output: Path, *options: str) -> None:
         str(schemas),
     ]
     command += ["--input-file-type", "jsonschema", "--output", str(output), *options]
-    subprocess.run(command, capture_output=True, check=True)
+    subprocess.run(command, capture_output=True, check=True, env=ENVIRONMENT)

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from .projects import datamodel_codegen, many_tools, toolc, write_schemas
+from .projects import ENVIRONMENT, datamodel_codegen, many_tools, toolc, write_schemas
 from .timing import duration, ratio, row, table
 
 _MEASURED = """
@@ -80,4 +80,5 @@ def run(folder: Path) -> None:
 
 def _measure(project: Path, work: str) -> list[float]:
     command = [sys.executable, "-c", _MEASURED.format(work=work)]
-    return list(map(float, subprocess.check_output(command, cwd=project).split()))
+    output = subprocess.check_output(command, cwd=project, env=ENVIRONMENT)
+    return list(map(float, output.split()))

@@ -269,7 +269,7 @@ def test_config_moves_the_folders(project):
         '[tool.toolc]\nspecs = "t"\ngenerated = "src/app/tools"\nhandlers = "src/app/impl"\n',
     )
     assert project.toolc("init").exit_code == 0
-    assert "from app.tools import Gate" in project.read("src/app/impl/notes.py")
+    assert "from app.tools import (" in project.read("src/app/impl/notes.py")
     assert "$schema=../src/app/tools/schemas/_spec.json" in project.read("t/notes.yaml")
     assert (
         project.process(

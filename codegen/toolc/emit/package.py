@@ -15,7 +15,7 @@ from ..runtime.schema import Schema, subschemas
 from ..runtime.tool import Dialect, Entry
 from ..spec.language import editor_schema
 from ..spec.project import CONTEXT_MODULE, Project, backtracking
-from ..spec.verify import source_steps
+from ..spec.sources import source_steps
 from .checks import CheckWriter
 from .fast_path import fast_path
 from .modules import MARK, checks_module, header, structs_module

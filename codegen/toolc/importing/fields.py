@@ -8,7 +8,7 @@ from ..runtime.schema import REF, Node, Schema, is_annotation, json_type
 from ..spec.canonical import ENTANGLED
 from ..spec.language import BOUND_KEYS
 from ..spec.project import backtracking
-from ..spec.verify import empty_range
+from ..spec.values import empty_range
 
 Body = dict[str, Any]
 

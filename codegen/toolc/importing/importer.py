@@ -11,13 +11,14 @@ import msgspec
 
 from ..findings import Finding, Findings
 from ..names import Namespace, pascal
-from ..runtime.schema import REF, Schema, is_annotation, references, subschemas
+from ..runtime.schema import REF, Schema, is_annotation, subschemas
 from ..spec.plain_schema import BadSchema, Normaliser
 from ..spec.project import load_documents
-from ..spec.verify import tangled_references
+from ..spec.references import reachable, tangled_references
+from .closing import close_objects
 from .definitions import Definition
 from .fields import Body, field, object_body
-from .tidying import close_objects, drop_bad_values, unwrapped
+from .tidying import drop_bad_values, unwrapped
 
 
 class Importer:
@@ -137,9 +138,9 @@ class Importer:
             root = deepcopy(defs[root["$ref"].removeprefix(REF)])
         if not isinstance(root, dict) or "object" not in root.get("type", "object"):
             raise BadSchema("its arguments are not an object")
-        defs = _used(root, defs)
-        if close:
-            close_objects(root, defs, changes)
+        defs = {name: defs[name] for name in reachable(root, defs)}
+        if close and close_objects(root, defs):
+            changes["closed"] += 1
         drop_bad_values(root, defs, changes)
         for schema in defs.values():
             # In the spec language, a type's default would make each use of it optional.
@@ -199,17 +200,6 @@ class Importer:
         except Findings as findings:
             return findings.findings[0].message
         return None
-
-
-def _used(root: Schema, defs: dict[str, Any]) -> dict[str, Any]:
-    names = list(dict.fromkeys(references(root)))
-    for name in names:
-        names += [
-            other
-            for other in dict.fromkeys(references(defs[name]))
-            if other not in names
-        ]
-    return {name: defs[name] for name in names}
 
 
 def _parameters(rest: Schema) -> Body:

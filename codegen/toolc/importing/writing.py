@@ -59,17 +59,17 @@ def _text(text: str, in_block: bool = False) -> Any:
 
 
 def _block(body: dict[str, Any], indent: int) -> CommentedMap:
-    return CommentedMap(
-        (
-            _text(key),
-            _block(item, indent + 2)
-            if key in ("parameters", "returns", "fields")
+    block = CommentedMap()
+    for key, item in body.items():
+        if (
+            key in ("parameters", "returns", "fields")
             and item
             and isinstance(item, dict)
-            else _styled(item, indent + len(key), indent + 2),
-        )
-        for key, item in body.items()
-    )
+        ):
+            block[key] = _block(item, indent + 2)  # One field a line, however short.
+        else:
+            block[_text(key)] = _styled(item, indent + len(key), indent + 2)
+    return block
 
 
 def _styled(value: Any, column: int, indent: int, flow: bool = False) -> Any:

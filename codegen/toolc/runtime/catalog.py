@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from importlib.resources import files
 from typing import Any, Literal, TypeAlias, get_args
 
-import msgspec
-
-from . import feedback
+from . import data, feedback
 from .accept import Accept
 from .envelope import Limits
 from .explain import nearest
@@ -37,8 +34,9 @@ class Catalog:
 
     def __init__(self, package: str) -> None:
         self.package = package
-        data = (files(package) / "catalog.json").read_bytes()
-        self.entries = msgspec.json.decode(data, type=dict[str, Entry])
+        self.entries: dict[str, Entry] = data.load(
+            package, "catalog.json", dict[str, Entry]
+        )
         self._tools: dict[str, Tool] = {}
         self._acceptors: dict[str, Accept] = {}
         self._aliases = {
@@ -118,8 +116,7 @@ class Catalog:
     def definitions(self, provider: Provider) -> list[Any]:
         """The list that this provider's SDK takes as its tools: a new copy each time."""
         check_provider(provider)
-        file = files(self.package) / "definitions" / f"{provider}.json"
-        return msgspec.json.decode(file.read_bytes(), type=list[Any])
+        return list(data.load(self.package, f"definitions/{provider}.json"))
 
     def some_definitions(self, provider: Provider, names: Collection[str]) -> list[Any]:
         listed = self.definitions(provider)

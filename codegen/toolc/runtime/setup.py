@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 import msgspec
 
-from . import patterns
+from . import data, patterns
 from .build import unbuild
 from .explain import faults
 from .outcomes import SetupError
@@ -20,8 +19,7 @@ from .wording import listing
 
 @cache
 def _schema(package: str) -> Node:
-    data = (files(package) / "schemas" / "_context.json").read_bytes()
-    return Node.root(msgspec.json.decode(data), backtracking=True)
+    return Node.root(data.load(package, "schemas/_context.json"), backtracking=True)
 
 
 def require_complete(

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from functools import cached_property
 from importlib import import_module
-from importlib.resources import files
 from itertools import islice
 from typing import Any, Literal
 
-import msgspec
 from msgspec import UNSET, Struct, structs
 
-from . import feedback, patterns
+from . import data, feedback, patterns
 from .accept import Accept, FastPath, acceptor, never
 from .build import Builder, construct
 from .corrections import apply
@@ -80,8 +78,8 @@ class Tool:
         self._acceptors: dict[Limits, Accept] = {}
 
     def _schema(self, suffix: str) -> Node:
-        file = files(self.package) / "schemas" / f"{self.entry.symbol}{suffix}"
-        return Node.root(msgspec.json.decode(file.read_bytes()), self.entry.backtracks)
+        schema = data.load(self.package, f"schemas/{self.entry.symbol}{suffix}")
+        return Node.root(schema, self.entry.backtracks)
 
     @cached_property
     def node(self) -> Node:

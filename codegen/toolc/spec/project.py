@@ -17,6 +17,7 @@ from . import yaml_tree
 from .canonical import Canonical
 from .loader import Loader
 from .model import Specs
+from .references import reachable
 from .verify import verify
 
 CONTEXT_MODULE = "_context"
@@ -49,18 +50,9 @@ class Project:
         """The ids of the schemas that were made from a field."""
         return {id(schema) for _, schema in self.canonical.built}
 
-    def reachable(self, schema: Schema | bool) -> list[str]:
-        """The `defs` that a schema needs."""
-        names = list(dict.fromkeys(references(schema)))
-        seen = set(names)
-        for name in names:
-            names += [n for n in dict.fromkeys(self.references[name]) if n not in seen]
-            seen.update(self.references[name])
-        return names
-
     def whole(self, schema: Schema) -> Schema:
         """The schema with the `$defs` that it needs, so that it stands alone."""
-        defs = {name: self.defs[name] for name in sorted(self.reachable(schema))}
+        defs = {name: self.defs[name] for name in sorted(reachable(schema, self.defs))}
         return {**schema, "$defs": defs} if defs else schema
 
     def node(self, schema: Schema) -> Node:

@@ -1,0 +1,118 @@
+"""Check the bounds and the values that a spec writes down against their own fields."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from ..findings import Finding, Position
+from ..runtime.build import Builder
+from ..runtime.explain import faults
+from ..runtime.patterns import budget
+from ..runtime.schema import Node, Schema, path_text, subschemas
+from ..runtime.wording import show
+from .language import BOUND_KEYS
+from .model import Field
+
+if TYPE_CHECKING:
+    from .project import Project
+
+_RULE_IDS = {"default": "bad-default", "examples": "bad-example"}
+
+
+def empty_range(schema: Schema) -> str | None:
+    """The keyword that leaves no value within this schema's bounds, if one does."""
+    for suffix in "Length", "Items", "Properties":
+        if schema.get(f"min{suffix}", 0) > schema.get(f"max{suffix}", math.inf):
+            return f"max{suffix}"
+    lows = [
+        (Fraction(str(schema[k])), k != "minimum")
+        for k in ("minimum", "exclusiveMinimum")
+        if k in schema
+    ]
+    highs = [
+        (Fraction(str(schema[k])), k == "maximum")
+        for k in ("maximum", "exclusiveMaximum")
+        if k in schema
+    ]
+    if not lows or not highs:
+        return None
+    (low, above), (high, reaches) = max(lows), min(highs)
+    step = Fraction(str(schema.get("multipleOf", 0)))
+    if "integer" in schema.get("type", ""):
+        step = Fraction(step.numerator or 1)
+    if step:
+        low, above = (low // step + 1 if above else math.ceil(low / step)) * step, False
+    if low < high or (low == high and reaches and not above):
+        return None
+    return "maximum" if reaches else "exclusiveMaximum"
+
+
+def value_fault(node: Node, value: Any) -> str | None:
+    """Why a value that a spec holds could not be sent for this node, if it could not."""
+    budget.reset()
+    builder = Builder(lambda node, fields: fields)
+    try:
+        if node.is_valid(value):
+            builder.build(node, value)
+        else:
+            builder.faults.append(next(faults(node, value)))
+    except RecursionError:
+        return "its defaults hold themselves without end"
+    except StopIteration:
+        return "a default inside it is wrong"
+    if not builder.faults:
+        return None
+    fault = builder.faults[0]
+    return f"{path_text(fault.steps) or 'it'} must be {fault.expected}"
+
+
+def value_findings(project: Project, field: Field, schema: Schema) -> Iterator[Finding]:
+    """Bounds that nothing satisfies, and values that break their own field."""
+    keywords = field.keywords
+    if field.schema is not None:
+        yield from plain_defaults(project, schema, field.place("schema"))
+    if keywords and (key := empty_range(schema)):
+        message = "no value satisfies these bounds"
+        yield Finding(field.place(key), "empty-range", message, "Widen or swap them.")
+        return
+    if "default" in schema:  # It may come from a named type, and must fit here too.
+        yield from _misfits(project, field, schema, "default", [schema["default"]])
+    if "examples" in keywords:
+        yield from _misfits(project, field, schema, "examples", keywords["examples"])
+    if field.type or not keywords.keys().isdisjoint(BOUND_KEYS):
+        for key in {"enum", "const"} & keywords.keys():
+            members = keywords[key] if key == "enum" else [keywords[key]]
+            rest = {k: v for k, v in schema.items() if k != key or v != keywords[key]}
+            yield from _misfits(project, field, rest, key, members)
+
+
+def _misfits(
+    project: Project, field: Field, schema: Schema, key: str, values: list[Any]
+) -> Iterator[Finding]:
+    node = project.node(schema)
+    for value in values:
+        if fault := value_fault(node, value):
+            fix = "Change the value, or the field."
+            if value is None:
+                fix = "Add `nullable: true`, or remove it."
+            elif isinstance(value, (int, float)) and "string" in node.core.types:
+                fix = "Put it in quotes."
+            message = f"{show(value)} breaks its own field: {fault}"
+            yield Finding(
+                field.place(key), _RULE_IDS.get(key, "bad-enum"), message, fix
+            )
+
+
+def plain_defaults(project: Project, schema: Any, at: Position) -> Iterator[Finding]:
+    """Defaults written inside plain JSON Schema, which have no field of their own."""
+    for inner in subschemas(schema):
+        if "default" not in inner or id(inner) in project.field_schemas:
+            continue
+        if fault := value_fault(project.node(inner), inner["default"]):
+            message = (
+                f"the default {show(inner['default'])} breaks its own schema: {fault}"
+            )
+            yield Finding(at, "bad-default", message, "Change or remove it.")
