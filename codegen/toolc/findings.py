@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from .runtime.explain import nearest
+from .runtime.spelling import nearest
 from .runtime.wording import listing, visible
 
 

@@ -18,10 +18,11 @@ from ..findings import CannotRun, Findings
 from ..runtime.calllog import Record
 from ..runtime.catalog import DEFAULT_LIMITS, PROVIDERS, Catalog
 from ..runtime.envelope import Limits
-from ..runtime.explain import Fault, shared_tag
+from ..runtime.faults import Fault
 from ..runtime.masking import MASK
 from ..runtime.schema import Node, path_text
 from ..runtime.tool import Tool
+from ..runtime.unions import shared_tag
 
 _ABOUT_KEYS = frozenset(
     {"missing", "unknown_field", "requires"}

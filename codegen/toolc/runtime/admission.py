@@ -12,7 +12,7 @@ from . import feedback
 from .accept import Accept, never
 from .build import Builder, unbuild
 from .envelope import Limits
-from .explain import Fault, source_advice
+from .faults import Fault, source_advice
 from .masking import MASK
 from .outcomes import Denied, Rejected, Repair
 from .paths import Escape, Roots

@@ -9,9 +9,9 @@ from typing import Any, Literal, TypeAlias, get_args
 from . import data, feedback
 from .accept import Accept
 from .envelope import Limits
-from .explain import nearest
 from .masking import MASK
 from .outcomes import Problem, Rejected
+from .spelling import nearest
 from .tool import Entry, Tool
 from .wording import listing
 

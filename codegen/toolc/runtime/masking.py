@@ -8,11 +8,12 @@ from typing import Any, cast
 from msgspec import UNSET, structs
 
 from .corrections import Rename
-from .explain import Fault, nearest
+from .faults import Fault
 from .outcomes import Problem
 from .schema import Node, Steps, path_text
 from .scrubbing import MASK, SHORT, Secrets
 from .secrecy import Place, Secrecy
+from .spelling import nearest
 
 __all__ = ["MASK", "Masking"]
 

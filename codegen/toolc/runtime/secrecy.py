@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from .corrections import same_name
 from .schema import Node, subschemas
+from .spelling import same_name
 
 _SCALARS = frozenset({"string", "integer", "number", "boolean"})
 _SEPARATORS = re.compile(r"[\s-]+")

@@ -15,7 +15,8 @@ from .build import Builder, construct
 from .corrections import apply
 from .dialects import drop_nulls, unquote
 from .envelope import Limits, Unreadable, inspect, read
-from .explain import Fault, faults
+from .explain import faults
+from .faults import Fault
 from .masking import MASK, Masking
 from .outcomes import Problem, Rejected, Repair
 from .schema import Node
