@@ -9,7 +9,7 @@ import pytest
 from support import Project, shared, shared_lines
 from toolc.diff.compare import compare
 from toolc.spec.project import load_files
-from toolc.spec.verify import value_fault
+from toolc.spec.values import value_fault
 
 SEARCH = """
   search:
@@ -94,6 +94,10 @@ WIDE_AND_NARROW = [
     ("{type: date, optional: true}", "date"),
     ("{type: integer, default: 1}", "integer"),
     ("any", "boolean"),
+    tuple(
+        f"{{anyOf: [{{type: array, items: {kind}}}, {{type: array, items: number}}]}}"
+        for kind in ("text", "string")
+    ),
     ("{anyOf: [string, integer]}", "string"),
     (
         "{type: array, items: uuid, maxItems: 9}",
@@ -299,6 +303,16 @@ def test_what_cannot_be_decided_is_breaking():
     )
 
 
+def test_the_search_for_an_example_gives_up_on_a_huge_call():
+    levels = [f"T{i}: {{fields: {{l: T{i + 1}, r: T{i + 1}}}}}" for i in range(30)]
+    old, new = (
+        field("T0", ", ".join([*levels, f"T30: {kind}"]))
+        for kind in ("number", "integer")
+    )
+    assert set(rules(old, new)) == {"undecided"}
+    assert rules(new, old) == []
+
+
 def test_no_refusal_in_the_conformance_suite_goes_unreported():
     """Any two of its schemas make a change, and its values show whether that breaks."""
     versions = []
@@ -348,7 +362,8 @@ def committed(project):
 
 
 def edit(project, old, new):
-    assert old in (text := project.read("specs/shop.yaml"))
+    text = project.read("specs/shop.yaml")
+    assert old in text
     project.write("specs/shop.yaml", text.replace(old, new))
 
 

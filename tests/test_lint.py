@@ -165,12 +165,12 @@ def test_effects():
     plain = """delete_file deleteUser files.delete bulk_delete_rows remove_user drop_table
         purge_cache overwrite_config pay_invoice send_payment transfer_funds refund_order
         charge_card charge issue_refund publish_post post_tweet find_and_delete
-        delete_policy delete_list""".split()
+        delete_policy delete_list"""
     other = """get_deleted_items list_payments get_refund_status undelete_file cancel_refund
         remove_from_cart remove_background unpublish_post truncate_text create_payment_link
-        transfer_to_agent refund_policy create_order drop_pin""".split()
-    assert [n for n in plain if "understated-effect" not in fired(name=n)] == []
-    assert [n for n in other if "understated-effect" in fired(name=n)] == []
+        transfer_to_agent refund_policy create_order drop_pin"""
+    assert [n for n in plain.split() if "understated-effect" not in fired(name=n)] == []
+    assert [n for n in other.split() if "understated-effect" in fired(name=n)] == []
     for words in "Permanently removes a row.", "Create or overwrite a file.":
         assert fired(description=words) == {"understated-effect"}
     assert not findings(spec(name="delete_it").replace("write", "irreversible"))

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import click
 
-from ..compiler import counted
 from ..config import find_config
 from ..diff.compare import compare
 from ..diff.revision import load_revision
-from ..findings import CannotRun, Findings
+from ..findings import CannotRun, Findings, counted
 from ..runtime.wording import visible
 from ..spec.project import load
 from .formats import Row, format_option, print_findings

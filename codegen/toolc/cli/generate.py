@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 
-from ..compiler import Build, counted
+from ..compiler import Build
 from ..config import find_config
-from ..findings import CannotRun, Findings
+from ..findings import CannotRun, Findings, counted
 from ..lint.linter import is_error, lint
 from ..spec.project import spec_files
 from .lint import tally

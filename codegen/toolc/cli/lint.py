@@ -6,9 +6,8 @@ from pathlib import Path
 
 import click
 
-from ..compiler import counted
 from ..config import find_config
-from ..findings import Finding, Findings
+from ..findings import Finding, Findings, counted
 from ..lint import linter
 from ..providers.definitions import Definitions
 from ..spec.project import load

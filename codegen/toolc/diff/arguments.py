@@ -9,7 +9,7 @@ from typing import Any
 from ..runtime.envelope import Limits, Unreadable, inspect
 from ..runtime.schema import Node
 from ..runtime.wording import listing, rule_words, show
-from ..spec.verify import value_fault
+from ..spec.values import value_fault
 from . import pairs
 from .change import Change, steps_to
 from .narrowing import Spot, narrowed
@@ -73,7 +73,9 @@ class Arguments:
         if named:
             return
         sampler = Sampler()
-        values = chain(sampler.values(old, new), _lost(sampler, spot))
+        values = chain(
+            sampler.values(old, new), sampler.varied(old, new), _lost(sampler, spot)
+        )
         yield self._refusal(spot, values) or _undecided(spot, "may refuse what it took")
 
     def _keys(self, spot: Spot) -> Iterator[Change]:

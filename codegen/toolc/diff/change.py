@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from ..runtime.schema import Steps
-from .narrowing import Spot
+from .narrowing import Spot, Unlisted
 
 
 class Change(Struct, frozen=True):
@@ -20,4 +20,6 @@ class Change(Struct, frozen=True):
 
 
 def steps_to(spot: Spot, *more: str) -> Steps:
-    return (*(step for _, step in spot.trail), *more)
+    """`*` stands for any key that an object does not list."""
+    steps = ("*" if isinstance(step, Unlisted) else step for _, step in spot.trail)
+    return (*steps, *more)

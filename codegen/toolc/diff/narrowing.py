@@ -29,11 +29,15 @@ def narrowed(old: Node, new: Node) -> list[Spot]:
     return _Search({}).gaps(Spot((), old, new))
 
 
+class Unlisted(str):
+    """A made-up key, which stands for every key that an object does not list."""
+
+
 def unlisted_key(*objects: Node) -> str:
     key = "other"
     while any(key in node.properties for node in objects):
         key += "_"
-    return key
+    return Unlisted(key)
 
 
 class _Search:

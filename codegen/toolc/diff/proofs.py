@@ -11,6 +11,7 @@ from jsonschema_rs.canonical import CanonicalizationError, Containment, Satisfia
 from ..runtime.kinds import HIDDEN, SPACE, UNCLEAN
 from ..runtime.schema import Node, Schema, is_annotation, map_subschemas, references
 
+_MAX_ROUTES = 300
 _EDGE = f"[^{HIDDEN}{SPACE}]"
 _CLEAN = {"pattern": f"^({_EDGE}([^{HIDDEN}]*{_EDGE})?)?$"}
 _CLEAN_FORMATS = (
@@ -69,11 +70,26 @@ def _nought(number: str) -> int:
 
 def _canonical(node: Node) -> CanonicalSchema:
     if "canonical" not in node.notes:
+        if _sprawls(_meaning(node)):
+            raise CanonicalizationError("it is too large to compare whole")
         node.notes["canonical"] = canonicalize(
             _meaning(node), draft=20, validate_formats=True, offline=True
         )
     canonical: CanonicalSchema = node.notes["canonical"]
     return canonical
+
+
+def _sprawls(meaning: Schema) -> bool:
+    """jsonschema-rs follows every route through the named types, and routes can multiply."""
+    uses = {name: references(schema) for name, schema in meaning["$defs"].items()}
+    direct = references({**meaning, "$defs": {}})
+    routes: list[tuple[str, ...]] = [(name,) for name in direct]
+    most = len(routes) + _MAX_ROUTES
+    for route in routes:
+        routes += [(*route, name) for name in uses[route[-1]] if name not in route]
+        if len(routes) > most:
+            return True
+    return False
 
 
 def _meaning(node: Node) -> Schema:

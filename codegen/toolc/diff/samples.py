@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import chain, combinations, islice
+from itertools import chain, combinations, filterfalse, islice, product
 from typing import Any
 
 from ..runtime.schema import Node, Schema
+from ..runtime.wording import compact
 from ..spec.canonical import combine
-from ..spec.verify import value_fault
+from ..spec.values import value_fault
 from .narrowing import Trail, unlisted_key
 from .strings import MAX_LENGTH, matching
 
@@ -39,6 +40,8 @@ _MAX_TRIES = 400
 _MAX_WORK = 20_000
 """For one search, since failures multiply with depth."""
 _MAX_DEPTH = 40
+_MAX_FILLER = 20_000
+"""Characters in a value that only fills a call. Named types can double it at each level."""
 
 
 class Sampler:
@@ -46,8 +49,8 @@ class Sampler:
 
     def __init__(self) -> None:
         self._work = 0
-        self._open: list[Node] = []
-        self._plain: dict[Node, list[Any]] = {}
+        self._open: list[str] = []
+        self._plain: dict[str, list[Any]] = {}
 
     def values(self, node: Node, rival: Node | None = None) -> Iterator[Any]:
         """Valid values for `node`, among them some just past the limits of `rival`."""
@@ -59,9 +62,22 @@ class Sampler:
         )
         return self._valid(node, proposals)
 
+    def varied(self, node: Node, rival: Node, depth: int = 3) -> Iterator[Any]:
+        """Objects and arrays for `node`, each with one inner value that a rival refuses."""
+        for old in node.leaves if depth else ():
+            steps: list[str | int] = [*old.properties, unlisted_key(old), 0]
+            for step, new in product(steps, rival.leaves):
+                inner, other = old.inside(step), new.inside(step)
+                if inner and other:
+                    values = chain(
+                        self.values(inner, other), self.varied(inner, other, depth - 1)
+                    )
+                    for value in islice(filterfalse(other.is_valid, values), 5):
+                        yield from self.calls(((old, step),), value)
+
     def _valid(self, node: Node, proposals: Iterable[Any]) -> Iterator[Any]:
         for value in islice(proposals, _MAX_TRIES):
-            self._work += 1
+            self._work += 1 + _nested_size(value) // 20
             if self._work > _MAX_WORK:
                 return
             if value_fault(node, value) is None:
@@ -69,14 +85,15 @@ class Sampler:
 
     def plain(self, node: Node) -> list[Any]:
         """One valid value, or none."""
-        if node not in self._plain:
-            target = node.ref or node
-            if target in self._open or len(self._open) > _MAX_DEPTH:
+        key = compact(node.schema)
+        if key not in self._plain:
+            if key in self._open or len(self._open) > _MAX_DEPTH:
                 return []
-            self._open.append(target)
-            self._plain[node] = list(islice(self.values(node), 1))
+            self._open.append(key)
+            first = islice(self.values(node), 1)
+            self._plain[key] = [v for v in first if len(compact(v)) <= _MAX_FILLER]
             self._open.pop()
-        return self._plain[node]
+        return self._plain[key]
 
     def calls(self, trail: Trail, value: Any) -> Iterator[Any]:
         """Arguments that hold `value` at the end of `trail`."""
@@ -90,7 +107,9 @@ class Sampler:
             holders = self.objects(shape, {step: value})
         else:
             holders = self._arrays(shape, [], [value])
-        for holder in islice(self._valid(node, holders), 2):
+        # Alternatives multiply along the trail, so only the outer levels get them.
+        tries = 2 if len(trail) <= 4 else 1
+        for holder in islice(self._valid(node, holders), tries):
             yield from self.calls(trail[:-1], holder)
 
     def _proposals(self, shape: Node, limits: list[Schema]) -> Iterator[Any]:
@@ -157,7 +176,7 @@ class Sampler:
             )
             if not found:
                 return None
-            made[key] = found[0]
+            made[str(key)] = found[0]
         return made
 
     def _reordered(
@@ -196,6 +215,11 @@ class Sampler:
             if len(found) == len(taken) + count:
                 break
         return list(found.values())[len(taken) :]
+
+
+def _nested_size(value: Any) -> int:
+    """Roughly how many values a validator visits."""
+    return compact(value).count(",") if isinstance(value, (dict, list)) else 0
 
 
 def _merged(node: Node) -> Schema:

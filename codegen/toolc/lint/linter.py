@@ -9,6 +9,7 @@ from ..providers.definitions import Definitions
 from ..runtime.catalog import PROVIDERS
 from ..runtime.wording import listing
 from ..spec.project import Project
+from ..workers import collector_paused
 from . import effects, meanings, shapes
 from .rules import RULES
 from .sites import Parameter, Place, Sites, Value, tool_place
@@ -19,7 +20,7 @@ _VALUE_CHECKS: dict[str, Callable[[Value], str | None]] = {
     "open-object": shapes.open_object,
     "tangled-fields": shapes.tangled_fields,
 }
-_PARAMETER_CHECKS: dict[str, Callable[[Parameter], str | None]] = {
+PARAMETER_CHECKS: dict[str, Callable[[Parameter], str | None]] = {
     "identity-parameter": meanings.identity,
     "untyped-path": meanings.untyped_path,
     "raw-sql": meanings.raw_sql,
@@ -32,6 +33,7 @@ _PARAMETER_CHECKS: dict[str, Callable[[Parameter], str | None]] = {
 }
 
 
+@collector_paused()
 def lint(project: Project, definitions: Definitions) -> list[Finding]:
     """The findings that are not allowed, in the order of the specs."""
     findings = set()
@@ -61,7 +63,7 @@ def _faults(
         for value in sites.values:
             if words := check_value(value):
                 yield rule, value.place, words
-    for rule, check_parameter in _PARAMETER_CHECKS.items():
+    for rule, check_parameter in PARAMETER_CHECKS.items():
         for parameter in sites.parameters:
             if words := check_parameter(parameter):
                 yield rule, parameter.place, words

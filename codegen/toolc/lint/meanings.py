@@ -239,15 +239,16 @@ def raw_sql(parameter: Parameter) -> str | None:
 
 
 def raw_command(parameter: Parameter) -> str | None:
-    name, text = parameter.name, parameter.description
+    name = parameter.name
+    about = parameter.description or parameter.tool.description[:100]
     if name in _COMMAND:
-        about = text or parameter.tool.description
-        is_command = bool(_SAYS_SHELL.search(about)) or not (
-            _SAYS_OTHER_COMMAND.search(about)
-        )
+        is_command = not _SAYS_OTHER_COMMAND.search(about)
     else:
-        is_command = name in _MAYBE_COMMAND and bool(
-            _SAYS_SHELL.search(text or parameter.tool.description)
+        # Beside a `command`, a `shell` or an `input` is one of its settings.
+        is_command = (
+            name in _MAYBE_COMMAND
+            and bool(_SAYS_SHELL.search(about))
+            and not any(sibling in _COMMAND for sibling in parameter.siblings)
         )
     if is_command and _free_strings(parameter) and not _is_sql(parameter):
         return "takes a shell command"

@@ -16,7 +16,7 @@ _COMBINING = frozenset({"$ref", "allOf", "anyOf", "oneOf"})
 _ABOUT_PRESENCE = frozenset({"required", "not", "description"})
 
 
-class Place(Struct, frozen=True):
+class Place(Struct, frozen=True, gc=False):
     at: Position
     label: str
     """Such as `place_order.lines[].quantity`. Inside a named type it starts at that name."""
@@ -28,7 +28,7 @@ class Place(Struct, frozen=True):
 Part = tuple[Any, Place]
 
 
-class Value(Struct):
+class Value(Struct, gc=False):
     """One alternative of what a field takes, with its references and `allOf` merged."""
 
     place: Place
@@ -43,7 +43,7 @@ class Value(Struct):
         return "enum" in schema or "const" in schema or "x-from" in schema
 
 
-class Parameter(Struct):
+class Parameter(Struct, gc=False):
     """A field of the arguments, at any depth."""
 
     place: Place
