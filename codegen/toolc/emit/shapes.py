@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..names import Namespace, pascal, snake
-from ..runtime.explain import shared_tag
 from ..runtime.schema import Document, Node, Schema, json_type, references
+from ..runtime.unions import shared_tag
 from ..spec.project import CONTEXT_MODULE, Project
 
 SHARED_MODULE = "_shared"

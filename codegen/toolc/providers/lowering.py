@@ -11,6 +11,7 @@ from typing import Any
 
 from ..runtime.kinds import KINDS
 from ..runtime.schema import (
+    NOTHING,
     Document,
     Node,
     Schema,
@@ -111,7 +112,8 @@ class Lowering:
         self, source: Any, add_null: bool = False, note: str | None = None
     ) -> Schema:
         """A lowered subschema, with its words in its description."""
-        source = Node(source, self._document).schema
+        if isinstance(source, bool):
+            source = {} if source else NOTHING
         schema, words = self._lower(source, self._can.keywords)
         if add_null:
             if "const" in schema:
@@ -144,30 +146,33 @@ class Lowering:
         schema.pop("description", None)
         self._drop_worded(source, schema, allowed)
         self._respell_choices(schema, allowed)
-        if node.branches:
-            union = "oneOf" if "oneOf" in schema else "anyOf"
-            schema[union] = [branch.schema for branch in node.branches]
+        union = "oneOf" if "oneOf" in source else "anyOf"
+        branches = node.branches if union in source else []
+        if branches:
+            schema[union] = [branch.schema for branch in branches]
         inverting = list(_INVERTING)
         if "oneOf" in schema:
-            overlaps = not apart(node.branches or node.members("oneOf"))
+            overlaps = not apart(branches or node.members("oneOf"))
             if "oneOf" in allowed:
                 inverting += ["oneOf"] * overlaps
             elif "anyOf" in allowed and not schema.keys() & {"anyOf", "type", "$ref"}:
                 schema["anyOf"] = schema.pop("oneOf")
                 words += ["must fit exactly one alternative"] * overlaps
-        dropped = {k: schema.pop(k) for k in self._unwanted(schema, allowed, inverting)}
-        words += keyword_words(map_subschemas(dropped, self._exact))
-        self._worded_names += references(dropped)
+        if unwanted := self._unwanted(schema, allowed, inverting):
+            dropped = {key: schema.pop(key) for key in unwanted}
+            words += keyword_words(map_subschemas(dropped, self._exact))
+            self._worded_names += references(dropped)
         if can.strict:
             strictness.require_shape(schema)
-        if can.all_required and node.branches:
-            strictness.require_clear_nulls(node.branches)
+        if can.all_required and branches:
+            strictness.require_clear_nulls(branches)
 
         has_fields = schema.pop("properties", None) is not None
         exact = {key: schema.pop(key) for key in inverting if key in schema}
-        self._exact_names += references(exact)
         schema = map_subschemas(schema, self._inner)
-        schema |= map_subschemas(exact, self._exact)
+        if exact:
+            schema |= map_subschemas(exact, self._exact)
+            self._exact_names += references(exact)
         self._add_items(schema)
         if has_fields or (can.strict and "object" in schema.get("type", "")):
             schema = self._with_fields(node, schema)
@@ -214,6 +219,8 @@ class Lowering:
 
     def _respell_choices(self, schema: Schema, allowed: frozenset[str]) -> None:
         """Put `const` and `enum` in a form that the provider takes, if there is one."""
+        if "const" not in schema and "enum" not in schema:
+            return
         if "const" in schema and "const" not in allowed and "enum" not in schema:
             schema["enum"] = [schema.pop("const")]
         listed = schema.get("enum", [schema["const"]] if "const" in schema else [])

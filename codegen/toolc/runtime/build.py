@@ -11,8 +11,8 @@ from typing import Any
 
 import msgspec
 
-from .explain import Fault
 from .fast import too_far
+from .faults import Fault
 from .kinds import KINDS
 from .paths import escapes
 from .schema import Node, Steps, path_text

@@ -8,9 +8,9 @@ from typing import Any
 
 from ..findings import Finding, Position, suggestion
 from ..names import Namespace, pascal
-from ..runtime.explain import nearest
 from ..runtime.kinds import KINDS, UNCLEAN
 from ..runtime.schema import REF, Schema, is_annotation, json_type
+from ..runtime.spelling import nearest
 from .language import FIELD_KEYS, TYPES
 from .model import Field, Rule, Specs
 from .plain_schema import KEYWORDS, BadSchema, Normaliser, pattern_fault
@@ -25,6 +25,7 @@ _ONLY_VISIBLE = re.compile(
     r"\^(?![?*{])(?:[\w\]{},+*?:@)-]|\[(?!:)|\\[dw.-]|\((?!\?))*\$", re.ASCII
 )
 _DECIDING = frozenset({"$ref", "type", "enum", "const", "oneOf"})
+_MAIN_TYPES = frozenset({"string", "integer", "number", "array", "map", "path"})
 _COMMON_SLIPS = {
     "str": "string",
     "int": "integer",
@@ -62,12 +63,9 @@ def or_null(schema: Schema) -> Schema:
     notes = {key: item for key, item in schema.items() if is_annotation(key)}
     rest = {key: item for key, item in schema.items() if key not in notes}
     if rest.keys() == {"anyOf"}:
-        listed = {"type": "null"} in rest["anyOf"]
-        return (
-            schema
-            if listed
-            else {**schema, "anyOf": [*rest["anyOf"], {"type": "null"}]}
-        )
+        if {"type": "null"} in rest["anyOf"]:
+            return schema
+        return {**schema, "anyOf": [*rest["anyOf"], {"type": "null"}]}
     judges_null = {"$ref", "allOf", "anyOf", "oneOf", "const", "if"}
     if (
         "type" in rest
@@ -102,16 +100,10 @@ def presence(rule: dict[str, Any]) -> Schema:
     if name == "requires":
         return {"dependentRequired": keys}
     if name == "at_most_one":
-        return {
-            "not": {
-                "anyOf": [{"required": list(pair)} for pair in combinations(keys, 2)]
-            }
-        }
-    return {
-        "oneOf" if name == "exactly_one" else "anyOf": [
-            {"required": [key]} for key in keys
-        ]
-    }
+        pairs = [{"required": list(pair)} for pair in combinations(keys, 2)]
+        return {"not": {"anyOf": pairs}}
+    each = [{"required": [key]} for key in keys]
+    return {"oneOf" if name == "exactly_one" else "anyOf": each}
 
 
 class Canonical:
@@ -152,16 +144,9 @@ class Canonical:
             seen.add(field.type)
             field = self.specs.types[field.type].field
         if field.type is None and not field.union and field.schema is None:
-            kinds = set(
-                map(
-                    json_type, field.keywords.get("enum", [field.keywords.get("const")])
-                )
-            )
-            return (
-                kinds.pop()
-                if len(kinds) == 1 and kinds < {"string", "integer", "number"}
-                else None
-            )
+            kinds = set(map(json_type, _listed(field)))
+            single = len(kinds) == 1 and kinds < {"string", "integer", "number"}
+            return kinds.pop() if single else None
         return field.type if field.type in (*TYPES, "object") else None
 
     def _named(self, name: str, at: Position) -> Schema:
@@ -253,47 +238,35 @@ class Canonical:
         for key in field.places.keys() & FIELD_KEYS.keys():
             types = FIELD_KEYS[key].types
             # These shape a value, so they cannot be added to a named type where it is used.
-            own = (
-                field.type
-                if key in ("items", "rules", "additionalProperties")
-                else base
+            shapes = key in ("items", "rules", "additionalProperties")
+            own = field.type if shapes else base
+            if types is None or own in types:
+                continue
+            target = f"`{field.type}`" if field.type else "this field"
+            kinds = sorted(types & _MAIN_TYPES) or ["fields"]
+            self._report(
+                field.place(key),
+                "misplaced-key",
+                f"`{key}` does not apply to {target}",
+                f"Remove it, or use it on {' or '.join(kinds)}.",
             )
-            if types is not None and own not in types:
-                message = f"`{key}` does not apply to {f'`{field.type}`' if field.type else 'this field'}"
-                kinds = sorted(
-                    types & {"string", "integer", "number", "array", "map", "path"}
-                ) or ["fields"]
-                self._report(
-                    field.place(key),
-                    "misplaced-key",
-                    message,
-                    f"Remove it, or use it on {' or '.join(kinds)}.",
-                )
 
     def _typed(self, field: Field) -> Schema:
         name = field.type
         if field.union:
             return {field.union: [self._schema(branch) for branch in field.branches]}
         if name is None:
-            listed = field.keywords.get(
-                "enum", [field.keywords["const"]] if "const" in field.keywords else []
-            )
-            return listed_type(listed)
+            return listed_type(_listed(field))
         if name == "object":
             return self._object(field)
         if name == "array":
-            return {
-                "type": "array",
-                **({"items": self._schema(field.items)} if field.items else {}),
-            }
+            items = {"items": self._schema(field.items)} if field.items else {}
+            return {"type": "array", **items}
         if name == "map":
             values = field.items or field.extras
             inner = self._schema(values) if isinstance(values, Field) else True
             return {"type": "object", "additionalProperties": inner}
-        listed_only = name == "string" and not field.keywords.keys().isdisjoint(
-            ("enum", "const")
-        )
-        if name == "text" or listed_only:
+        if name == "text" or (name == "string" and _listed(field)):
             return {"type": "string"}
         if name in KINDS:
             return {"type": "string", **KINDS[name].keywords, "x-type": name}
@@ -303,9 +276,7 @@ class Canonical:
             if self._is_scalar(name):
                 return dict(self._named(name, field.place("type")))
             inherited = self.specs.types[name].field.keywords
-            default = (
-                {"default": inherited["default"]} if "default" in inherited else {}
-            )
+            default = {k: item for k, item in inherited.items() if k == "default"}
             return {"$ref": REF + self.def_names[name], **default}
         if name != "any":
             fix = suggestion(_COMMON_SLIPS.get(name, name), (*TYPES, *self.specs.types))
@@ -379,6 +350,14 @@ class Canonical:
         )
         entangled = schema.keys() & ENTANGLED and plain.keys() & ENTANGLED
         return combine(schema, {"allOf": [plain]} if retypes or entangled else plain)
+
+
+def _listed(field: Field) -> list[Any]:
+    """The values that a field's `enum` or `const` allows."""
+    keywords = field.keywords
+    return list(
+        keywords.get("enum", [keywords["const"]] if "const" in keywords else [])
+    )
 
 
 def _joined_objects(schema: Schema, plain: Schema) -> Schema:
