@@ -66,11 +66,15 @@ class Admission:
         self, tool: Tool, arguments: object, dialect: Dialect | None
     ) -> Admitted | Rejected | Denied:
         repairs: list[Repair] = []
-        builder = _GateBuilder(tool, self)
         reading = tool.examine(
-            arguments, self.limits, dialect, builder, repairs, self.convert
+            arguments,
+            self.limits,
+            dialect,
+            lambda: _GateBuilder(tool, self),
+            repairs,
+            self.convert,
         )
-        if not reading.faults:
+        if not reading.faults and isinstance(builder := reading.builder, _GateBuilder):
             if builder.escape:
                 return builder.escape
             reading.faults = builder.unseen[:MAX_PROBLEMS]

@@ -38,27 +38,25 @@ class Approvals:
         self._approve = approve
         self._claim = claim
 
-    async def ask(
-        self, tool: Tool, admitted: Admitted, invoke: Invoke
-    ) -> Approval | Denied | NeedsApproval:
-        pending = Pending(
-            tool.name, compact(admitted.value), self._final(tool, admitted.args)
-        )
-        if self._approve is None:
-            return self.waiting(tool, admitted.args, self._memory.hold(pending))
-        if await _says_yes(invoke, self._approve, tool.name, admitted.args):
-            return Approval(uuid.uuid4().hex, pending)
-        return not_approved("the user did not approve it")
-
-    def confirm(self, tool: Tool, approval: Approval) -> Admitted | Rejected | Denied:
-        """Admit the call afresh: links can change while the user decides."""
-        admitted = self._admission.admit(tool, approval.pending.arguments, None)
-        if (
-            isinstance(admitted, Admitted)
-            and self._final(tool, admitted.args) != approval.pending.final
-        ):
+    async def obtain(
+        self, tool: Tool, admitted: Admitted, given: Approval | None, invoke: Invoke
+    ) -> tuple[Any, str] | Rejected | Denied | NeedsApproval:
+        """The approved arguments and the approval's id, asking unless one is `given`."""
+        if given is None:
+            final = self._final(tool, admitted.args)
+            pending = Pending(tool.name, compact(admitted.value), final)
+            if self._approve is None:
+                return self.waiting(tool, admitted.args, self._memory.hold(pending))
+            if not await _says_yes(invoke, self._approve, tool.name, admitted.args):
+                return not_approved("the user did not approve it")
+            given = Approval(uuid.uuid4().hex, pending)
+        # Admit the call afresh, since links can change while the user decides.
+        again = self._admission.admit(tool, given.pending.arguments, None)
+        if not isinstance(again, Admitted):
+            return again
+        if self._final(tool, again.args) != given.pending.final:
             return not_approved("its arguments no longer mean what was approved")
-        return admitted
+        return again.args, given.id
 
     def take(self, approval_id: str, approved: bool) -> Pending | Denied:
         """Remove a pending call from this gate, so that only one caller can answer it."""

@@ -215,22 +215,30 @@ class BaseGate(Generic[ContextT]):
             route.dialect,
             handler or route.handler,
         )
-        token = None
+        token = admitted = None
         started = False
         outcome: Outcome
         try:
             args = route.shortcut(call.arguments)
             if args is None:
-                admitted = await self._admit(call, tool, invoke, approval)
-                if not isinstance(admitted, tuple):
+                admitted = self._admission.admit(tool, call.arguments, call.dialect)
+                if not isinstance(admitted, Admitted):
                     return self._settle(call, admitted)
-                args, approval = admitted
-                if approval:
-                    token = _approval_id.set((self, approval.id))
-            else:
-                call.parsed = True
-                if entry.checks:
-                    await run_checks(tool, self._bindings, args, self, invoke)
+                args, call.repairs = admitted.args, admitted.repairs
+            call.parsed = True
+            if entry.checks:
+                await run_checks(tool, self._bindings, args, self, invoke)
+            if entry.effect == "irreversible":
+                assert isinstance(admitted, Admitted), (
+                    "an irreversible tool has no shortcut"
+                )
+                approved = await self._approvals.obtain(
+                    tool, admitted, approval, invoke
+                )
+                if not isinstance(approved, tuple):
+                    return self._settle(call, approved)
+                args, approval_id = approved
+                token = _approval_id.set((self, approval_id))
             started = True
             value = await invoke(handler.function, handler.is_async, args, self)
             outcome = Ok(results.render(tool, value, self._roots), value, call.repairs)
@@ -253,23 +261,6 @@ class BaseGate(Generic[ContextT]):
             if token:
                 _approval_id.reset(token)
         return self._settle(call, outcome)
-
-    async def _admit(
-        self, call: Call, tool: Tool, invoke: Invoke, approval: Approval | None
-    ) -> tuple[Any, Approval | None] | Rejected | Denied | NeedsApproval:
-        """Every step before the handler, for a call that has no shortcut."""
-        admitted = self._admission.admit(tool, call.arguments, call.dialect)
-        if not isinstance(admitted, Admitted):
-            return admitted
-        call.parsed, call.repairs = True, admitted.repairs
-        await run_checks(tool, self._bindings, admitted.args, self, invoke)
-        if tool.entry.effect != "irreversible":
-            return admitted.args, None
-        answer = approval or await self._approvals.ask(tool, admitted, invoke)
-        if not isinstance(answer, Approval):
-            return answer
-        admitted = self._approvals.confirm(tool, answer)
-        return (admitted.args, answer) if isinstance(admitted, Admitted) else admitted
 
     async def _resume(
         self, approval: NeedsApproval | str, approved: bool, invoke: Invoke

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from importlib import import_module
 from itertools import islice
@@ -22,6 +24,10 @@ from .outcomes import Problem, Rejected, Repair
 from .schema import Node
 
 MAX_PROBLEMS = 100
+_TOO_COSTLY = (
+    f"strings of at most {patterns.MAX_BACKTRACKED_LENGTH} characters, and not too many, "
+    "where a pattern applies"
+)
 
 
 class Dialect(Struct, frozen=True, omit_defaults=True):
@@ -65,6 +71,8 @@ class Reading(Struct):
     value: Any
     args: Any
     faults: list[Fault]
+    builder: Builder | None = None
+    """What built the Struct, if the schema accepted the call."""
 
 
 class Tool:
@@ -114,7 +122,7 @@ class Tool:
         arguments: object,
         limits: Limits,
         dialect: Dialect | None = None,
-        builder: Builder | None = None,
+        builder: Callable[[], Builder] | None = None,
         repairs: list[Repair] | None = None,
         convert: bool = False,
     ) -> Reading:
@@ -137,29 +145,30 @@ class Tool:
             )
         if dialect and dialect.nulls:
             value = drop_nulls(node, value)
-        try:
-            reading = self._judge(value, builder or Builder(self.make))
-        except (
-            StopIteration
-        ):  # A union lost its branch when the pattern budget ran out.
-            reading = Reading(value, None, [])
-        if self.entry.backtracks and patterns.budget.exceeded:
-            words = f"strings of at most {patterns.MAX_BACKTRACKED_LENGTH} characters, and not too many, where a pattern applies"
-            reading.faults.insert(0, Fault((), "too_large", None, words, "Send less."))
-        return reading
+        if not self.entry.backtracks:
+            return self._judge(value, builder)
+        # A union loses its branch when the budget runs out while the value is built.
+        reading = None
+        with suppress(StopIteration):
+            reading = self._judge(value, builder)
+        if reading and not patterns.budget.exceeded:
+            return reading
+        fault = Fault((), "too_large", None, _TOO_COSTLY, "Send less.")
+        return Reading(value, None, [fault, *(reading.faults if reading else ())])
 
-    def _judge(self, value: Any, builder: Builder) -> Reading:
+    def _judge(self, value: Any, new_builder: Callable[[], Builder] | None) -> Reading:
         node = self.node
         if node.is_valid(value):
-            return Reading(
-                value, builder.build(node, value), builder.faults[:MAX_PROBLEMS]
-            )
+            builder = new_builder() if new_builder else Builder(self.make)
+            args = builder.build(node, value)
+            return Reading(value, args, builder.faults[:MAX_PROBLEMS], builder)
         found = list(islice(faults(node, value), MAX_PROBLEMS))
         if self.entry.rules:
             partial = Builder(self.make)
             partial.salvage(node, value)
             found += [fault for fault in partial.faults if fault.code == "ordered"]
-        return Reading(value, None, found[:MAX_PROBLEMS])
+            del found[MAX_PROBLEMS:]
+        return Reading(value, None, found)
 
     def reject(self, reading: Reading, dialect: Dialect | None = None) -> Rejected:
         """The refusal for a reading with faults, in the provider's own names."""
@@ -179,7 +188,7 @@ class Tool:
             shown = {key: alias for alias, key in dialect.keys.items()}
             found = [_as_shown(fault, shown) for fault in found]
             corrected = corrected and {shown.get(k, k): v for k, v in corrected.items()}
-        return self.refuse([fault.problem() for fault in found], dialect, corrected)
+        return self.refuse(list(map(Fault.problem, found)), dialect, corrected)
 
     def refuse(
         self,
@@ -197,9 +206,12 @@ class Tool:
         value, found = reading.value, reading.faults
         # A renamed or unwrapped key can bring its value's own faults to light.
         for _ in range(3):
-            if any(f.fix is UNSET and f.code != "missing" for f in found):
-                return None
-            fixes = [fault for fault in found if fault.fix is not UNSET]
+            fixes = []
+            for fault in found:
+                if fault.fix is not UNSET:
+                    fixes.append(fault)
+                elif fault.code != "missing":
+                    return None
             if not fixes or len(fixes) > 20:
                 return None
             try:
