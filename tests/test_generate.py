@@ -347,3 +347,14 @@ def test_watch_generates_on_each_save_and_survives_a_wrong_spec(project):
             guard.cancel()
             watcher.kill()
     assert "class Add(" in project.read("generated/tools.py")
+
+
+def test_deeply_nested_arrays_compile_and_keep_large_numbers(project):
+    field, value = "number", 2**53 + 1
+    for _ in range(25):
+        field, value = {"type": "array", "items": field}, [value]
+    tool = {"effect": "read", "parameters": {"x": field}}
+    loose = {"effect": "read", "parameters": {"x": "any"}}
+    package = project.generate({"tools": {"t": tool, "loose": loose}})
+    assert package.parse("t", json.dumps({"x": value})).x == value
+    assert package.parse("loose", '{"x": 9007199254740993.0}').x == 2**53 + 1

@@ -52,6 +52,12 @@ def findings(text, **more):
         ("{type: string, minLength: 5, maxLength: 1}", "empty-range", "1}", "bounds"),
         ("{type: integer, maximum: 5, default: 9}", "bad-default", "9}", "at most 5"),
         ("{type: date, default: 2027-02-30}", "bad-default", "2027", "YYYY-MM-DD"),
+        (
+            "{fields: {a: integer, b: integer}, rules: [{ordered: [a, b]}], default: {a: 2, b: 1}}",
+            "bad-default",
+            "{a: 2",
+            "a <= b",
+        ),
         ("{type: string, default: null}", "bad-default", "default", "nullable"),
         ("{type: path, root: r, default: ../x}", "bad-default", "../x", "inside r"),
         (
@@ -212,6 +218,13 @@ def test_a_file_that_cannot_be_used(text, rule):
 def test_a_syntax_error_names_its_cause(typed, cause):
     (finding,) = findings(HEAD.replace("effect: read", typed))
     assert cause in finding.fix
+
+
+def test_defaults_that_double_at_each_level_are_refused():
+    level = "  T{0}: {{fields: {{a: &a{0} {{type: T{1}, default: {{}}}}, b: *a{0}}}}}\n"
+    types = "".join(level.format(i, i + 1) for i in range(40))
+    found = findings(f"types:\n{types}  T40: {{fields: {{}}}}")
+    assert all("over 1,000 objects" in finding.message for finding in found)
 
 
 def test_no_damage_to_a_spec_gives_a_traceback():

@@ -195,7 +195,10 @@ class CheckWriter:
             else:
                 continue
             block += _when(test, _add(count) + steps)
-        return block
+        # The tests exclude one another, so the first that holds ends them.
+        return block[:1] + [
+            (f"el{s[0]}", s[1]) for s in block[1:] if isinstance(s, tuple)
+        ]
 
     def _is_flat(self, record: Record) -> bool:
         """Whether a list of these can be checked a field at a time, which is faster."""
@@ -212,27 +215,33 @@ class CheckWriter:
 
     def _columns(self, record: Record) -> Block:
         fixed = 0
+        lists: Block = []
+        gather: Block = []
         body: Block = []
         for slot in record.fields:
             value = f"item.{slot.attribute}"
             shape, left = slot.shape.present, residue(slot)
-            column = f"[{value} for item in items]"
+            column = self._locals.claim(f"{slot.attribute.rstrip('_')}_values")
+            tests = []
+            if not isinstance(left, bool):
+                tests.append(f"not {self._matcher(slot, left)}.accepts_all({column})")
+            if shape.kind == "number" and not _bounded(slot):
+                tests.append(f"not exact({column})")
+            steps: Block = [f"{column}.append({value})"] if tests else []
             if slot.required:
                 fixed += 1 + _quoted(shape)
+                gather += steps
+            elif tests:
+                gather += _when(self._given(slot, value) or "", steps)
+                body += _add(1 + _quoted(shape), f"len({column})")
             else:
-                name = self._locals.claim(f"{slot.attribute.rstrip('_')}_values")
-                body.append(
-                    f"{name} = [{value} for item in items if {self._given(slot, value)}]"
+                gather += _when(
+                    self._given(slot, value) or "", _add(1 + _quoted(shape))
                 )
-                body += _add(1 + _quoted(shape), f"len({name})")
-                column = name
-            if not isinstance(left, bool):
-                body += _unsure_if(
-                    f"not {self._matcher(slot, left)}.accepts_all({column})"
-                )
-            if shape.kind == "number" and not _bounded(slot):
-                body += _unsure_if(f"not exact({column})")
-        return _totalled(f"{fixed} * len(items)", body)
+            lists += [f"{column}: list[Any] = []"] if tests else []
+            body += _unsure_if(*tests)
+        loop: Block = [("for item in items", gather)] if gather else []
+        return _totalled(f"{fixed} * len(items)", lists + loop + body)
 
     def _presence(self, record: Record, rule: dict[str, Any]) -> Block:
         slots = {slot.key: slot for slot in record.slots}

@@ -44,7 +44,8 @@ def _shape_decodable(shape: Shape) -> bool:
     if shape.opaque or shape.kind == "path":
         return False
     if shape.kind != "union":
-        return True
+        # Its check has a loop for each level, and Python nests only 20 of them.
+        return sum(part.kind in ("array", "map") for part in shape.walk()) < 16
     tags = [m.record.tag for m in shape.members if m.record and m.record.tag]
     families = ["object"] * len({(t.key, type(t.shape.choices[0])) for t in tags})
     for member in shape.members:

@@ -102,7 +102,7 @@ class Package:
 
     def _python(self) -> dict[str, str]:
         plan, specs = self.plan, self.project.specs
-        classes = write_structs(plan)
+        classes = write_structs(plan, meanwhile=lambda: self._data)
         by_name = {record.name: record for record in classes}
         by_module: dict[str, dict[str, Entry]] = {module: {} for module in plan.records}
         for name, entry in self.entries.items():

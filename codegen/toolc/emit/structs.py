@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 import warnings
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -90,7 +91,7 @@ class _Layout:
         )
 
 
-def write_structs(plan: Plan) -> dict[Record, str]:
+def write_structs(plan: Plan, meanwhile: Callable[[], object]) -> dict[Record, str]:
     """The source of every class."""
     records = [record for listed in plan.records.values() for record in listed]
     by_name = {record.name: record for record in records}
@@ -99,9 +100,7 @@ def write_structs(plan: Plan) -> dict[Record, str]:
         prepared[start : start + _BATCH] for start in range(0, len(prepared), _BATCH)
     ]
     long = len(records) > 200
-    if long:
-        import datamodel_code_generator.parser.jsonschema  # noqa: F401 - once, not in each worker
-    texts = run_all(_generate, batches, "Writing Structs", long)
+    texts = run_all(_generate, batches, "Writing Structs", long, meanwhile)
     return dict(zip(records, (text for batch in texts for text in batch), strict=True))
 
 

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from . import patterns
 from .envelope import Limits, Unreadable, inspect
-from .fast import Unsure, keeps_every_key, quotes_around
+from .fast import EXACT, Unsure, keeps_every_key, quotes_around
 from .schema import Node, map_subschemas
 
 Accept: TypeAlias = Callable[[Any], Any]
@@ -57,7 +57,8 @@ def acceptor(
     """One flat function, since each further call would cost a tenth of the whole."""
     if plan.depth > limits.max_depth:
         return never
-    decode, convert = msgspec.json.Decoder(struct).decode, msgspec.convert
+    decode = msgspec.json.Decoder(struct, float_hook=_untyped_float).decode
+    convert = msgspec.convert
     is_valid = node.compile(_reading_strings(node.schema)).is_valid
     recheck_struct = plan.recheck_struct
     fits, confirm = _size_test(plan, limits), _confirmer(plan, node, limits)
@@ -100,6 +101,13 @@ def acceptor(
         return None
 
     return accept
+
+
+def _untyped_float(text: str) -> float:
+    number = float(text)
+    if not -EXACT < number < EXACT:
+        raise Unsure
+    return number
 
 
 def _reading_strings(schema: Any) -> Any:

@@ -49,6 +49,9 @@ class Builder:
             )
         return Path(text)
 
+    def is_struct(self, core: Node) -> bool:
+        return "x-struct" in core.schema
+
     def sourced(self, node: Node, value: object, steps: Steps) -> None:
         """Called for each value that must come from an earlier result."""
 
@@ -137,7 +140,7 @@ class Builder:
             key: self.build(core.inside(key), item, (*steps, key), given)
             for key, item in value.items()
         }
-        if "x-struct" not in core.schema:
+        if not self.is_struct(core):
             return fields
         for key, field in core.properties.items():
             if key not in fields and "default" in field.schema:

@@ -11,7 +11,7 @@ from ..findings import Finding, Position
 from ..runtime.build import Builder
 from ..runtime.explain import faults
 from ..runtime.patterns import budget
-from ..runtime.schema import Node, Schema, path_text, subschemas
+from ..runtime.schema import Node, Schema, Steps, path_text, subschemas
 from ..runtime.wording import show
 from .language import BOUND_KEYS
 from .model import Field
@@ -19,6 +19,7 @@ from .model import Field
 if TYPE_CHECKING:
     from .project import Project
 
+MAX_DEFAULT_OBJECTS = 1_000
 _RULE_IDS = {"default": "bad-default", "examples": "bad-example"}
 
 
@@ -50,17 +51,36 @@ def empty_range(schema: Schema) -> str | None:
     return "maximum" if reaches else "exclusiveMaximum"
 
 
+class _Trial(Builder):
+    """Builds a value before any Struct exists, and stops at defaults that multiply."""
+
+    def __init__(self) -> None:
+        super().__init__(lambda node, fields: fields)
+        self._defaults = 0
+
+    def is_struct(self, core: Node) -> bool:
+        return bool(core.properties)
+
+    def build(
+        self, node: Node | None, value: Any, steps: Steps = (), given: bool = True
+    ) -> Any:
+        self._defaults += not given and isinstance(value, dict)
+        if self._defaults > MAX_DEFAULT_OBJECTS:
+            raise RecursionError
+        return super().build(node, value, steps, given)
+
+
 def value_fault(node: Node, value: Any) -> str | None:
     """Why a value that a spec holds could not be sent for this node, if it could not."""
     budget.reset()
-    builder = Builder(lambda node, fields: fields)
+    builder = _Trial()
     try:
         if node.is_valid(value):
             builder.build(node, value)
         else:
             builder.faults.append(next(faults(node, value)))
     except RecursionError:
-        return "its defaults hold themselves without end"
+        return f"with its defaults, it holds over {MAX_DEFAULT_OBJECTS:,} objects"
     except StopIteration:
         return "a default inside it is wrong"
     if not builder.faults:
