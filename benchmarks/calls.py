@@ -124,7 +124,7 @@ def run(folder: Path) -> None:
             ours_on_loop = async_gate if handler is small else gate
             paths: list[ToolPath] = [partial(ours_on_loop.acall, "small")]
             paths += [runner.run(peer(handler)) for peer in _PEERS.values()]
-            timers = [plain(partial(gate.call, "small", text))]
+            timers = [plain(gate.call, "small", text)]
             timers += [awaited(partial(path, text), runner.run) for path in paths]
             ours, ours_async, *theirs = race(dict(enumerate(timers))).values()
             both = f"{ratio(min(theirs), ours)}, {ratio(min(theirs), ours_async)}"

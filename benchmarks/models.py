@@ -1,7 +1,7 @@
 """The workloads as strict Pydantic models.
 
-They have the same types, bounds and patterns. They do not refuse repeated keys or check
-that a string is one clean line, which favours Pydantic.
+They have the same types, bounds and patterns, and the same rule for one clean line. They
+do not refuse repeated keys or limit the size of a call, which favours Pydantic.
 """
 
 import datetime as dt
@@ -9,13 +9,18 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from toolc.runtime.kinds import HIDDEN, SPACE
+
+_EDGE = f"[^{HIDDEN}{SPACE}]"
+CLEAN = f"^({_EDGE}([^{HIDDEN}]*{_EDGE})?)?$"
+
 
 class Strict(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
 
 class Small(Strict):
-    city: Annotated[str, Field(min_length=1, max_length=50)]
+    city: Annotated[str, Field(min_length=1, max_length=50, pattern=CLEAN)]
     date: Annotated[
         dt.date, Field(strict=False)
     ]  # Strict mode takes no date from a dict.
@@ -25,16 +30,16 @@ class Small(Strict):
 class Line(Strict):
     sku: Annotated[str, Field(pattern=r"^SKU-\d{4}$", max_length=8)]
     quantity: Annotated[int, Field(ge=1, le=99)]
-    note: Annotated[str, Field(max_length=80)] = ""
+    note: Annotated[str, Field(max_length=80, pattern=CLEAN)] = ""
 
 
 class Order(Strict):
-    customer: Annotated[str, Field(max_length=50)]
+    customer: Annotated[str, Field(max_length=50, pattern=CLEAN)]
     lines: Annotated[list[Line], Field(max_length=1000)]
 
 
 class Document(Strict):
-    title: Annotated[str, Field(max_length=100)]
+    title: Annotated[str, Field(max_length=100, pattern=CLEAN)]
     body: Annotated[str, Field(max_length=500_000)]
 
 
@@ -49,7 +54,7 @@ class Bank(Strict):
 
 class Voucher(Strict):
     kind: Literal["voucher"]
-    code: Annotated[str, Field(max_length=20)]
+    code: Annotated[str, Field(max_length=20, pattern=CLEAN)]
 
 
 class Payout(Strict):

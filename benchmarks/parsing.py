@@ -2,7 +2,6 @@
 
 import json
 import runpy
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from . import models
 from .projects import CORPUS, datamodel_codegen, load, toolc, workloads, write_schemas
-from .timing import duration, plain, race, ratio, row, table
+from .timing import Timer, duration, plain, race, ratio, row, table
 
 SMALL = {"city": "Oslo", "date": "2027-03-01", "days": 3}
 _PROSE = "The kettle had only just begun to sing when the rain set in again. " * 300
@@ -79,24 +78,22 @@ def _compare(
     from_text, from_object = model.model_validate_json, model.model_validate
     on_text = jsonschema_rs.JsonTextValidator(schema, validate_formats=True).is_valid
     on_object = jsonschema_rs.validator_for(schema, validate_formats=True).is_valid
-    forms: dict[str, list[Callable[[], object]]] = {
+    forms: dict[str, list[Timer]] = {
         "text": [
-            lambda: parse(name, text),
-            lambda: from_text(text),
-            lambda: decode(text),
-            lambda: on_text(text),
+            plain(parse, name, text),
+            plain(from_text, text),
+            plain(decode, text),
+            plain(on_text, text),
         ],
         "object": [
-            lambda: parse(name, value),
-            lambda: from_object(value),
-            lambda: convert(value, struct),
-            lambda: on_object(value),
+            plain(parse, name, value),
+            plain(from_object, value),
+            plain(convert, value, struct),
+            plain(on_object, value),
         ],
     }
     for form, works in forms.items():
-        ours, theirs, *floors = race(
-            {str(i): plain(work) for i, work in enumerate(works)}
-        ).values()
+        ours, theirs, *floors = race(dict(enumerate(works))).values()
         row(
             label,
             form,
@@ -152,24 +149,19 @@ def _corpus(folder: Path) -> None:
                 continue
             both.append((name, peer[name], value, json.dumps(value)))
     parse = package.parse
-    forms: dict[str, list[Callable[[], object]]] = {
+    forms = {
         "text": [
-            lambda: [parse(name, text) for name, _, _, text in both],
-            lambda: [
-                model.model_validate_json(text, strict=True)
-                for _, model, _, text in both
-            ],
+            plain(lambda: [parse(name, text) for name, _, _, text in both]),
+            plain(
+                lambda: [m.model_validate_json(t, strict=True) for _, m, _, t in both]
+            ),
         ],
         "object": [
-            lambda: [parse(name, value) for name, _, value, _ in both],
-            lambda: [
-                model.model_validate(value, strict=True) for _, model, value, _ in both
-            ],
+            plain(lambda: [parse(name, value) for name, _, value, _ in both]),
+            plain(lambda: [m.model_validate(v, strict=True) for _, m, v, _ in both]),
         ],
     }
     for form, works in forms.items():
-        ours, theirs = race(
-            {str(i): plain(work) for i, work in enumerate(works)}
-        ).values()
+        ours, theirs = race(dict(enumerate(works))).values()
         each = [duration(seconds / len(both)) for seconds in (ours, theirs)]
         row(f"{len(both):,} real calls, each", form, *each, ratio(theirs, ours), "", "")

@@ -13,9 +13,11 @@ Timer = Callable[[int], float]
 _ROUND_SECONDS = 0.01
 
 
-def plain(work: Callable[[], object]) -> Timer:
-    """Processor time, for work in this process."""
-    return timeit.Timer(work, "import gc; gc.enable()", time.process_time).timeit
+def plain(work: Callable[..., object], *arguments: object) -> Timer:
+    """Processor time, for work in this process. It is called with no wrapper."""
+    names = {f"a{index}": argument for index, argument in enumerate(arguments)}
+    call, setup = f"work({', '.join(names)})", "import gc; gc.enable()"
+    return timeit.Timer(call, setup, time.process_time, {"work": work, **names}).timeit
 
 
 def elapsed(work: Callable[[], object]) -> Timer:

@@ -223,22 +223,22 @@ class CheckWriter:
             shape, left = slot.shape.present, residue(slot)
             column = self._locals.claim(f"{slot.attribute.rstrip('_')}_values")
             tests = []
-            if not isinstance(left, bool):
+            steps: Block = []
+            if left == {"not": UNCLEAN}:
+                steps += self._constraints(slot, shape, value)
+            elif not isinstance(left, bool):
                 tests.append(f"not {self._matcher(slot, left)}.accepts_all({column})")
             if shape.kind == "number" and not _bounded(slot):
                 tests.append(f"not exact({column})")
-            steps: Block = [f"{column}.append({value})"] if tests else []
+            if tests:
+                lists.append(f"{column}: list[Any] = []")
+                steps.append(f"{column}.append({value})")
             if slot.required:
                 fixed += 1 + _quoted(shape)
                 gather += steps
-            elif tests:
-                gather += _when(self._given(slot, value) or "", steps)
-                body += _add(1 + _quoted(shape), f"len({column})")
             else:
-                gather += _when(
-                    self._given(slot, value) or "", _add(1 + _quoted(shape))
-                )
-            lists += [f"{column}: list[Any] = []"] if tests else []
+                given = self._given(slot, value) or ""
+                gather += _when(given, _add(1 + _quoted(shape)) + steps)
             body += _unsure_if(*tests)
         loop: Block = [("for item in items", gather)] if gather else []
         return _totalled(f"{fixed} * len(items)", lists + loop + body)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -19,6 +20,8 @@ Accept: TypeAlias = Callable[[Any], Any]
 _SHORT = 220
 _TINY = "0" * 220
 """A fraction with fewer zeros, and an exponent of two digits, is above zero as a double."""
+_READ = {"not": {"const": os.urandom(16).hex()}}
+"""The cheapest test that reads a string, and one that no caller can fail."""
 _UNSURE = (Unsure, ValueError, TypeError, OverflowError, RecursionError, Unreadable)
 _underflows = re.compile(r"-(?<=[eE]-)\d\d\d").search
 _decode = msgspec.json.Decoder().decode
@@ -59,9 +62,8 @@ def acceptor(
         return never
     decode = msgspec.json.Decoder(struct, float_hook=_untyped_float).decode
     convert = msgspec.convert
-    is_valid = node.compile(_reading_strings(node.schema)).is_valid
-    recheck_struct = plan.recheck_struct
-    fits, confirm = _size_test(plan, limits), _confirmer(plan, node, limits)
+    is_valid, fits = _object_tests(plan, node, limits)
+    confirm, recheck_struct = _confirmer(plan, node, limits), plan.recheck_struct
     floats, max_bytes = plan.floats, limits.max_bytes
     # Up to this length, the count of quotes is all that is left to check.
     short = min(_SHORT if plan.texts or floats else max_bytes, max_bytes // 4)
@@ -116,9 +118,7 @@ def _reading_strings(schema: Any) -> Any:
         return schema
     read = not schema.keys().isdisjoint(("pattern", "not", "enum", "const"))
     unread = "string" in schema.get("type", ()) and not read
-    return map_subschemas(schema, _reading_strings) | (
-        {"pattern": "^"} if unread else {}
-    )
+    return map_subschemas(schema, _reading_strings) | (_READ if unread else {})
 
 
 def _confirmer(
@@ -149,18 +149,13 @@ def _confirmer(
     return confirm
 
 
-def _size_test(plan: FastPath, limits: Limits) -> Callable[[Any], bool] | None:
-    """A test that parsed arguments are within the limits, unless their Struct proves it."""
-    max_bytes, texts = limits.max_bytes, tuple(plan.texts)
-    room = -1 if plan.size is None else (max_bytes - plan.size) // 6
+def _object_tests(
+    plan: FastPath, node: Node, limits: Limits
+) -> tuple[Callable[[Any], bool], Callable[[Any], bool] | None]:
+    """The tests of parsed arguments: the schema, and the limits unless it proves them."""
+    max_bytes = limits.max_bytes
 
-    def texts_fit(arguments: dict[str, Any]) -> bool:
-        left = room
-        for key in texts:
-            left -= len(arguments.get(key) or "")
-        return left >= 0 or all_fits(arguments)
-
-    def all_fits(arguments: dict[str, Any]) -> bool:
+    def fits(arguments: dict[str, Any]) -> bool:
         return len(_encode(arguments)) <= max_bytes
 
     def is_json_that_fits(arguments: dict[str, Any]) -> bool:
@@ -170,7 +165,13 @@ def _size_test(plan: FastPath, limits: Limits) -> Callable[[Any], bool] | None:
         return len(data) <= max_bytes and _decode(data) == arguments
 
     if plan.deep:
-        return is_json_that_fits
-    if room < 0:
-        return all_fits
-    return texts_fit if texts else None
+        return node.is_valid, is_json_that_fits
+    if plan.size is None or plan.size > max_bytes:
+        return node.is_valid, fits
+    # Each long string gets a share of the room; a longer one takes the exact path.
+    schema = _reading_strings(node.schema)
+    for key in plan.texts:
+        share = (max_bytes - plan.size) // (6 * len(plan.texts))
+        field = schema["properties"][key]
+        field["maxLength"] = min(share, field.get("maxLength", share))
+    return node.compile(schema).is_valid, None
