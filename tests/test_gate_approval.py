@@ -158,7 +158,7 @@ def test_state_is_refused_for_another_context_or_version(shop, make):
 
 
 def test_a_stored_version_1_state_opens(make, workspace, runs):
-    state = (Path(__file__).parent / "fixtures/state-v1.json").read_text()
+    state = (Path(__file__).parent / "data/state-v1.json").read_text()
     gate = make(state=state, claim=lambda approval_id: True, searched=False)
     assert gate.refusals == 1
     assert "already sent" in gate.call("ping", {"x": 1}).text
