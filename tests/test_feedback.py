@@ -192,6 +192,20 @@ def test_no_fix_or_guess_quotes_a_secret(tools, arguments, secret):
     assert refused.corrected is None
 
 
+def test_the_last_line_names_each_key_to_rename(tools):
+    certain = tools.parse("plan", {"dueState": "active"}).text.splitlines()[-1]
+    assert certain.endswith(
+        '"due_state" instead of "dueState": {"due_state": "active"}'
+    )
+    guessed = tools.parse("plan", {"titel": "Tea"}).text.splitlines()[-1]
+    assert guessed.endswith('"title" instead of "titel" if that is what you meant.')
+
+
+def test_a_value_that_should_be_an_object_gets_its_outline(shop):
+    refused = shop.package.parse("search_products", '["tea"]')
+    assert refused.problems[0].next_step == 'Send it as {"query": ...}.'
+
+
 def test_a_bare_pattern_comes_with_a_string_of_its_shape(tools):
     assert 'shaped like "AA-000"' in tools.parse("plan", {"code": "?"}).text
 
@@ -231,13 +245,14 @@ INVISIBLE = "\U000e0041" * 5000
         {INVISIBLE: INVISIBLE},
         {f"{INVISIBLE[:150]}{n}": INVISIBLE[:90] for n in range(2000)},
         {"sizes": ["x"] * 5000},
+        {f"due_state{'_' * 5000}": "active", f"tags{'-' * 5000}": ["a" * 600]},
         {"sizes": ["1"] * 20, "body": "\0" * 8},
         {"sizes": json.dumps([1] * 600)},
         {"title": "\n" * 100_000},
         {"tags": [INVISIBLE[:50]] * 20},
         f'{{"{INVISIBLE}": 1, "{INVISIBLE}": 2}}',
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_text_is_bounded_and_visible(tools, arguments):
     text = tools.parse("plan", arguments).text

@@ -11,9 +11,7 @@ from msgspec import UNSET, Struct
 
 from .envelope import Limits, Unreadable, decode
 from .schema import Node, Steps, json_type
-from .spelling import Members, same_name
-
-__all__ = ["LEAVE_OUT", "Rename", "apply", "same_name", "unquoted"]
+from .spelling import Members
 
 LEAVE_OUT = object()
 """The fix for a key that should not be sent."""

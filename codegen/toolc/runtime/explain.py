@@ -14,18 +14,14 @@ from .faults import (
     broken_rule,
     missing,
     needless_null,
-    source_advice,
     unknown_key,
     unmet,
     wrong_value,
 )
 from .kinds import UNCLEAN
 from .schema import Node, Schema, Steps, is_annotation, json_type, subschemas
-from .spelling import nearest
 from .unions import likeness, shared_tag
 from .wording import CLEAN_LINE, expected, limit_words, listing
-
-__all__ = ["Fault", "faults", "nearest", "shared_tag", "source_advice"]
 
 _CONTAINERS = (dict, list, tuple)
 # Keywords whose errors could be countless, so each is judged as a whole.

@@ -11,11 +11,20 @@ from .guesses import likely_key, likely_value
 from .outcomes import Problem
 from .schema import Node, Schema, Steps, is_annotation, path_text, without
 from .spelling import same_name
-from .wording import clip, compact, expected, field_words, listing, rule_words, spaced
+from .wording import (
+    clip,
+    compact,
+    expected,
+    field_words,
+    listing,
+    outline,
+    rule_words,
+    spaced,
+)
 
-NEXT_STEPS = {
+_NEXT_STEPS = {
     "type": "Convert it to that type.",
-    "enum": "Replace it with the one of those that the user means.",
+    "enum": "Choose the one that is closest in meaning. If none fits, tell the user.",
     "range": "Replace it with the value in that range that the user asked for.",
     "length": "Replace it with text of that length, from the user's request.",
     "size": "Send that many.",
@@ -79,16 +88,22 @@ def _entry(steps: Steps, value: Any) -> str | None:
     return text if len(text) <= _MAX_QUOTED_LENGTH else None
 
 
+def _next_step(field: Node, code: str) -> str:
+    if code == "type" and (outlines := outline(field)):
+        return f"Send it as {outlines}."
+    return _NEXT_STEPS[code]
+
+
 def wrong_value(field: Node, value: Any, steps: Steps, code: str, words: str) -> Fault:
     advice = source_advice(field)
-    fault = Fault(steps, code, value, words, advice or NEXT_STEPS[code])
+    fault = Fault(steps, code, value, words, advice or _next_step(field, code))
     if code in _LIMITS and not isinstance(value, str):
         return fault
     fault.fix = certain_value(field, value)
     if fault.fix is not UNSET:
         if entry := _entry(steps, fault.fix):
             fault.next_step = f"Send {entry} instead."
-    elif not advice and code not in _LIMITS:
+    elif steps and not advice and code not in _LIMITS:
         guess = likely_value(field, value)
         if guess is not UNSET and (entry := _entry(steps, guess)):
             fault.quoting_step = (
@@ -112,39 +127,39 @@ def unknown_key(
     node: Node, key: str, item: Any, free: list[str], steps: Steps
 ) -> Fault:
     """`free` holds the fields that were not sent. The one that this key stands for leaves it."""
+    fault = Fault((*steps, key), "unknown_field", item, _allowed(node), "Remove it.")
+    if not free:
+        return fault
+    twin = same_name(key, free)
+    if not twin and isinstance(item, dict) and item and item.keys() <= set(free):
+        unwrap = f"send {listing(item)} directly"
+        # Any other name may carry meaning, as `exclude` would.
+        if key in _WRAPPERS:
+            fault.next_step = f"Remove this wrapper and {unwrap}."
+            fault.fix = Rename(None)
+        else:
+            fault.next_step = f"If it is only a wrapper, remove it and {unwrap}."
+    elif twin:
+        free.remove(twin)
+        fault.expected, fault.next_step = compact(twin), "Rename it."
+        fault.fix = Rename(twin)
+    elif near := likely_key(node, key, item, free):
+        free.remove(near)
+        fault.expected = compact(near)
+        fault.next_step = "Rename it if that is what you meant, or else remove it."
+        if entry := _entry((near,), item):
+            fault.quoting_step = f"Replace it with {entry} if that is what you meant."
+    return fault
+
+
+def _allowed(node: Node) -> str:
     if "fields" not in node.notes:
         names = field_words(node)
         patterned = listing(node.schema.get("patternProperties", ()), "or")
         names += f" and keys matching {patterned}" if patterned else ""
         node.notes["fields"] = f"only {names}" if names else "no fields"
-    fault = Fault(
-        (*steps, key), "unknown_field", item, node.notes["fields"], "Remove it."
-    )
-    if not free:
-        return fault
-    if twin := same_name(key, free):
-        free.remove(twin)
-        fault.next_step, fault.fix = f"Rename it to {compact(twin)}.", Rename(twin)
-    elif isinstance(item, dict) and item and item.keys() <= set(free):
-        unwrap = f"send {listing(item)} directly"
-        # Any other name may carry meaning, as `exclude` would.
-        if key in _WRAPPERS:
-            fault.next_step, fault.fix = (
-                f"Remove this wrapper and {unwrap}.",
-                Rename(None),
-            )
-        else:
-            fault.next_step = f"If it is only a wrapper, remove it and {unwrap}."
-    elif near := likely_key(node, key, item, free):
-        free.remove(near)
-        fault.next_step = (
-            f"If you meant {compact(near)}, rename it; otherwise remove it."
-        )
-        if entry := _entry((near,), item):
-            fault.quoting_step = (
-                f"Remove it, and if you meant {near}, send {entry} instead."
-            )
-    return fault
+    words: str = node.notes["fields"]
+    return words
 
 
 def broken_rule(rule: dict[str, Any], value: dict[str, Any], steps: Steps) -> Fault:

@@ -8,17 +8,14 @@ from typing import Any
 from .outcomes import Problem
 from .wording import fitted, show, spaced
 
-MAX_PROBLEM_TEXT = 2_600
+MAX_PROBLEM_TEXT = 2_500
 MAX_CORRECTED_TEXT = 700
 """With the fixed sentences, these keep every text under 4,000 characters."""
 
 REPEATED = "You already sent this exact call, and it was refused. Do not repeat it."
 STOP = "Several calls in a row have been refused. Stop retrying and ask the user."
+_MOST_RENAMES = 3
 _UNUSABLE = frozenset({"invalid_unicode", "too_large", "too_deep", "cut_off"})
-_FINDINGS = {
-    "unknown_field": "there is no such field",
-    "repeated_key": "it was sent more than once",
-}
 
 
 def rejected(
@@ -27,14 +24,12 @@ def rejected(
     corrected: dict[str, Any] | None = None,
 ) -> str:
     """A line for each problem, and a last line with the order to call again."""
-    if tool is None:
-        order = "Call the right tool now."
-    elif corrected is not None and len(call := spaced(corrected)) <= MAX_CORRECTED_TEXT:
-        order = f"Call {tool} again with exactly these arguments: {call}"
+    call = "" if corrected is None else spaced(corrected)
+    if len(call) > MAX_CORRECTED_TEXT:
+        call = ""
+    elif call:
         # What is missing was only misnamed, and advice on finding it would mislead.
         problems = [problem for problem in problems if problem.code != "missing"]
-    else:
-        order = f"Fix the errors and call {tool} again."
     lines: list[str] = []
     room = MAX_PROBLEM_TEXT
     for problem in problems:
@@ -46,8 +41,32 @@ def rejected(
             )
             break
         lines.append(line)
-    lines.append(order)
+    lines.append(_order(tool, problems, call))
     return "\n".join(lines)
+
+
+def _order(tool: str | None, problems: Sequence[Problem], call: str) -> str:
+    if tool is None:
+        return "Call the right tool now."
+    # A small model copies a wrong key from its last call unless the order itself names it.
+    renames = [
+        f'{fitted(p.expected, 40)} instead of "{fitted(p.path.rpartition(".")[2], 40)}"'
+        for p in problems
+        if _is_misnamed(p)
+    ]
+    if renames:
+        using = f"{tool} again, using {' and '.join(renames[:_MOST_RENAMES])}"
+        if call:
+            return f"Call {using}: {call}"
+        return f"Fix the errors and call {using} if that is what you meant."
+    if call:
+        return f"Call {tool} again with exactly these arguments: {call}"
+    return f"Fix the errors and call {tool} again."
+
+
+def _is_misnamed(problem: Problem) -> bool:
+    """Whether an unknown key stands for one field, whose quoted name is what is expected."""
+    return problem.code == "unknown_field" and problem.expected.startswith('"')
 
 
 def _line(problem: Problem) -> str:
@@ -61,8 +80,15 @@ def _finding(problem: Problem) -> str:
     code, received = problem.code, problem.received
     if code == "missing" or (code == "requires" and received is None):
         return "it is missing"
-    if code in _FINDINGS:
-        return f"{_FINDINGS[code]} (received {show(received)})"
+    if code == "unknown_field":
+        fault = (
+            "wrong field name" if _is_misnamed(problem) else "there is no such field"
+        )
+        return f"{fault} (received {show(received)})"
+    if code == "repeated_key":
+        return f"it was sent more than once (received {show(received)})"
+    if code == "enum":
+        return f"{show(received)} is not allowed"
     if received is None and code in _UNUSABLE:
         return "it cannot be used"
     if received == [] and code.endswith("_one"):

@@ -223,9 +223,30 @@ def field_words(node: Node) -> str:
     """An object's fields, with fixed values and optional fields marked."""
     words = []
     for key, field in node.properties.items():
-        choices = field.core.choices
-        if choices and len(choices) == 1:
-            words.append(f"{key} = {compact(choices[0])}")
+        if fixed := _fixed_value(field):
+            words.append(f"{key} = {fixed}")
         else:
             words.append(key if key in node.required else f"{key} (optional)")
     return listing(words, limit=400)
+
+
+def outline(node: Node) -> str:
+    """`{"kind": "bank", "iban": ...}` for each object that a node takes, if there is one."""
+    if "outline" not in node.notes:
+        objects = [
+            ", ".join(
+                f"{compact(key)}: {_fixed_value(field) or '...'}"
+                for key, field in leaf.properties.items()
+                if key in leaf.required
+            )
+            for leaf in node.leaves
+        ]
+        outlines = [f"{{{fields}}}" for fields in objects if fields]
+        node.notes["outline"] = listing(outlines, "or", 400)
+    words: str = node.notes["outline"]
+    return words
+
+
+def _fixed_value(field: Node) -> str | None:
+    choices = field.core.choices
+    return compact(choices[0]) if choices and len(choices) == 1 else None
