@@ -29,7 +29,7 @@ _MONTHS = (
     *("august", "september", "october", "november", "december"),
 )
 _QUANTIFIERS = frozenset({"all", "any", "none", "null"})
-_ZERO_WIDTH = dict.fromkeys((0x200B, 0x2060, 0xFEFF))
+_ZERO_WIDTH: dict[int, None] = dict.fromkeys((0x200B, 0x2060, 0xFEFF))
 
 
 class Rename(Struct, frozen=True):
