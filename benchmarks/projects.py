@@ -11,6 +11,11 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from toolc.findings import Position
+from toolc.importing.definitions import Definition, find_definitions
+from toolc.importing.importer import Importer
+from toolc.importing.writing import spec_texts
+
 REPOSITORY = Path(__file__).parent.parent
 CORPUS = REPOSITORY.parent / "shared" / "corpus"
 ENVIRONMENT = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
@@ -123,23 +128,14 @@ def definitions(count: int) -> list[dict[str, Any]]:
 
 def many_tools(folder: Path, count: int, per_file: int = 20) -> list[dict[str, Any]]:
     """Write the specs of a project with this many tools, and return their definitions."""
-    from toolc.findings import Position
-    from toolc.importing.definitions import Definition, find_definitions
-    from toolc.importing.importer import Importer
-    from toolc.importing.writing import spec_text
-
     tools = definitions(count)
+    importer = Importer(keep_open=False)
+    for found in find_definitions(tools, Position("made up")):
+        assert isinstance(found, Definition)
+        importer.add(found)
     (folder / "specs").mkdir(parents=True)
-    for start in range(0, count, per_file):
-        importer = Importer(keep_open=False)
-        for found in find_definitions(
-            tools[start : start + per_file], Position("made up")
-        ):
-            assert isinstance(found, Definition)
-            importer.add(found)
-        (folder / f"specs/part_{start // per_file}.yaml").write_text(
-            spec_text(importer, "")
-        )
+    for number, (_, text) in enumerate(spec_texts(importer, "", per_file)):
+        (folder / f"specs/part_{number}.yaml").write_text(text)
     return tools
 
 

@@ -6,7 +6,6 @@ from ._context import Context
 from ._runtime.build import Extras
 from ._runtime.catalog import Catalog, Provider
 from ._runtime.envelope import Limits
-from ._runtime.gate import BaseGate
 from ._runtime.outcomes import (
     CallRefused,
     Denied,
@@ -20,6 +19,9 @@ from ._runtime.outcomes import (
     Repair,
     SetupError,
 )
+from ._runtime.replies import ResponseError
+from ._runtime.responding import RespondingGate
+from ._runtime.turns import assistant_turn, resumed_turn
 
 __all__ = [
     "CallRefused",
@@ -37,9 +39,12 @@ __all__ = [
     "Refusal",
     "Rejected",
     "Repair",
+    "ResponseError",
     "SetupError",
+    "assistant_turn",
     "definitions",
     "parse",
+    "resumed_turn",
 ]
 
 _catalog = Catalog(__name__)
@@ -47,7 +52,7 @@ definitions = _catalog.definitions
 parse = _catalog.parse
 
 
-class Gate(BaseGate[Context]):
+class Gate(RespondingGate[Context]):
     """The only way from a model's call to a handler. Build one for each conversation."""
 
     catalog = _catalog

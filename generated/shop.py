@@ -45,7 +45,9 @@ class PlaceOrderLinesItem(
     Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
 ):
     product_id: Annotated[str, Meta(max_length=8)]
+    """The product to order."""
     quantity: Annotated[int, Meta(ge=1, le=99)]
+    """How many."""
 
 
 class PlaceOrder(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

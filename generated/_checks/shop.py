@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import datetime as dt
+from typing import Any
 
 from msgspec import UNSET
 
@@ -39,7 +40,10 @@ def check_place_order(args: PlaceOrder) -> int:
 
 
 def _check_each_place_order_lines_item(items: list[PlaceOrderLinesItem]) -> int:
-    if not _product_id_schema.accepts_all([item.product_id for item in items]):
+    product_id_values: list[Any] = []
+    for item in items:
+        product_id_values.append(item.product_id)
+    if not _product_id_schema.accepts_all(product_id_values):
         raise Unsure
     return 3 * len(items)
 

@@ -11,15 +11,16 @@ import msgspec
 from msgspec import UNSET, Struct
 
 from . import feedback
-from .build import Builder
+from .accept import Accept, never
+from .build import Builder, unbuild
 from .envelope import Limits
-from .explain import Fault, source_advice
+from .faults import Fault, source_advice
 from .masking import MASK
 from .outcomes import Denied, Rejected, Repair
 from .paths import Escape, Roots
 from .schema import Node, Steps, path_text
 from .state import Memory
-from .tool import Dialect, Tool
+from .tool import MAX_PROBLEMS, Dialect, Tool
 from .wording import clip, listing, show, visible
 
 
@@ -27,9 +28,9 @@ class Admitted(Struct):
     """A call that may go on to its checks."""
 
     args: Any
-    repairs: tuple[Repair, ...] = ()
-    value: Any = UNSET
-    """Its JSON in the spec's names, when the exact path read it."""
+    repairs: tuple[Repair, ...]
+    value: Any
+    """Its JSON, in the spec's names."""
 
 
 class Admission:
@@ -43,37 +44,69 @@ class Admission:
         self.limits = limits
         self.convert = convert
 
+    def shortcut(self, tool: Tool, dialect: Dialect | None) -> Accept:
+        """A function that returns the Struct for a call that `admit` would certainly pass."""
+        entry = tool.entry
+        sourced = entry.fast.sourced if entry.fast else {}
+        if entry.effect == "irreversible" or (entry.needs and not sourced):
+            return never
+        accept = tool.acceptor(self.limits, dialect)
+        has_seen = self.memory.has_seen
+
+        def accept_known(arguments: Any) -> Any:
+            args = accept(arguments)
+            if args is not None:
+                for name, sources in sourced.items():
+                    value = getattr(args, name)
+                    if value is not UNSET and not has_seen(sources, value):
+                        return None
+            return args
+
+        return accept_known if sourced else accept
+
     def admit(
         self, tool: Tool, arguments: object, dialect: Dialect | None
     ) -> Admitted | Rejected | Denied:
-        entry = tool.entry
-        if entry.effect != "irreversible":
-            args = tool.quickly(arguments, self.limits, dialect)
-            if args is not None and (not entry.needs or self._all_seen(tool, args)):
-                return Admitted(args)
         repairs: list[Repair] = []
-        builder = _GateBuilder(tool, self)
         reading = tool.examine(
-            arguments, self.limits, dialect, builder, repairs, self.convert
+            arguments,
+            self.limits,
+            dialect,
+            lambda: _GateBuilder(tool, self),
+            repairs,
+            self.convert,
         )
-        if not reading.faults:
+        if not reading.faults and isinstance(builder := reading.builder, _GateBuilder):
             if builder.escape:
                 return builder.escape
-            reading.faults = builder.unseen[:100]
+            reading.faults = builder.unseen[:MAX_PROBLEMS]
         if reading.faults:
             return tool.reject(reading, dialect)
         return Admitted(reading.args, tuple(repairs), reading.value)
 
-    def _all_seen(self, tool: Tool, args: Any) -> bool:
-        """Whether every `from` field is a parameter whose value is known."""
-        plan = tool.entry.fast
-        if plan is None or not plan.sourced:
-            return False
-        for name, sources in plan.sourced.items():
-            value = getattr(args, name)
-            if value is not UNSET and not self.memory.has_seen(sources, value):
-                return False
-        return True
+    def plain(self, tool: Tool, args: Any) -> Any:
+        """Arguments as JSON. A path in no root stays absolute, and so will be denied."""
+        return unbuild(
+            args, lambda p: self.roots.relative(p, tool.entry.roots) or str(p)
+        )
+
+    def as_sent(self, tool: Tool, args: Any) -> Any:
+        """A hand-built Struct as the JSON that a model would have sent for it."""
+        plain = self.plain(tool, args)
+        # A Struct cannot tell a default from a given value, and rules count what is given.
+        for key, field in tool.node.properties.items():
+            default = field.schema.get("default", UNSET)
+            same = type(plain.get(key)) is type(default) and plain.get(key) == default
+            if same and ("x-from" in field.schema or not _is_valid(tool.node, plain)):
+                del plain[key]
+        return plain
+
+
+def _is_valid(node: Node, value: object) -> bool:
+    try:
+        return node.is_valid(value)
+    except ValueError:  # It is not JSON, which `admit` will say.
+        return False
 
 
 class _GateBuilder(Builder):

@@ -13,8 +13,8 @@ from typing import Any
 
 import msgspec
 
-from .explain import Fault
 from .fast import too_far
+from .faults import Fault
 from .kinds import KINDS
 from .paths import escapes
 from .schema import Node, Steps, path_text
@@ -51,6 +51,9 @@ class Builder:
             )
         return Path(text)
 
+    def is_struct(self, core: Node) -> bool:
+        return "x-struct" in core.schema
+
     def sourced(self, node: Node, value: object, steps: Steps) -> None:
         """Called for each value that must come from an earlier result."""
 
@@ -84,8 +87,9 @@ class Builder:
             built = value
         else:
             built = self._number(core, value, steps)
-        if given and "x-from" in node.schema and value is not None:
-            self.sourced(node, built, steps)
+        if given and value is not None:
+            for holder in node.sourced:
+                self.sourced(holder, built, steps)
         return built
 
     def _untyped(self, core: Node | None, value: Any, steps: Steps) -> Any:
@@ -138,7 +142,7 @@ class Builder:
             key: self.build(core.inside(key), item, (*steps, key), given)
             for key, item in value.items()
         }
-        if "x-struct" not in core.schema:
+        if not self.is_struct(core):
             return fields
         for key, field in core.properties.items():
             if key not in fields and "default" in field.schema:

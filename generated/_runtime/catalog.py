@@ -4,16 +4,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
-from importlib.resources import files
 from typing import Any, Literal, TypeAlias, get_args
 
-import msgspec
-
-from . import feedback
+from . import data, feedback
+from .accept import Accept
 from .envelope import Limits
-from .explain import nearest
+from .masking import MASK
 from .outcomes import Problem, Rejected
+from .spelling import nearest
 from .tool import Entry, Tool
 from .wording import listing
 
@@ -36,9 +36,11 @@ class Catalog:
 
     def __init__(self, package: str) -> None:
         self.package = package
-        data = (files(package) / "catalog.json").read_bytes()
-        self.entries = msgspec.json.decode(data, type=dict[str, Entry])
+        self.entries: dict[str, Entry] = data.load(
+            package, "catalog.json", dict[str, Entry]
+        )
         self._tools: dict[str, Tool] = {}
+        self._acceptors: dict[str, Accept] = {}
         self._aliases = {
             (provider, dialect.name): name
             for name, entry in self.entries.items()
@@ -70,6 +72,10 @@ class Catalog:
         names = [self.shown_name(known, provider) for known in offered]
         text = name.encode(errors="replace").decode() if isinstance(name, str) else None
         near = nearest(text or "", names)
+        # A model may write a whole call, secrets and all, where the name belongs.
+        odd = text and not re.fullmatch(r"[\w.:/-]*", text)
+        if odd and any(entry.sensitive for entry in self.entries.values()):
+            text = MASK
         problem = Problem(
             code="unknown_tool",
             received=text,
@@ -83,33 +89,36 @@ class Catalog:
         name: str,
         arguments: object,
         provider: Provider | None = None,
-        *,
         limits: Limits = DEFAULT_LIMITS,
     ) -> Any:
         """The tool's Struct for a valid call, else a `Rejected`.
 
         This checks the schema and the rules. It repairs nothing and runs no handler.
         """
-        if provider is None and type(name) is str and name in self._tools:
-            tool = self._tools[name]
-            dialect = None
-            args = tool.accept(arguments, limits)
-        else:
-            found = self.find(name, provider)
-            if found is None:
-                return self.unknown(name, provider, self.entries)
-            tool, dialect = found, found.dialect(provider)
-            args = tool.quickly(arguments, limits, dialect)
-        if args is not None:
-            return args
+        tried = provider is None and limits is DEFAULT_LIMITS
+        if tried:
+            try:
+                args = self._acceptors[name](arguments)
+                if args is not None:
+                    return args
+            except (KeyError, TypeError):
+                tried = False
+        tool = self.find(name, provider)
+        if tool is None:
+            return self.unknown(name, provider, self.entries)
+        dialect = tool.dialect(provider)
+        if not tried:
+            self._acceptors[tool.name] = tool.acceptor(DEFAULT_LIMITS)
+            args = tool.acceptor(limits, dialect)(arguments)
+            if args is not None:
+                return args
         reading = tool.examine(arguments, limits, dialect)
         return tool.reject(reading, dialect) if reading.faults else reading.args
 
     def definitions(self, provider: Provider) -> list[Any]:
         """The list that this provider's SDK takes as its tools: a new copy each time."""
         check_provider(provider)
-        file = files(self.package) / "definitions" / f"{provider}.json"
-        return msgspec.json.decode(file.read_bytes(), type=list[Any])
+        return list(data.load(self.package, f"definitions/{provider}.json"))
 
     def some_definitions(self, provider: Provider, names: Collection[str]) -> list[Any]:
         listed = self.definitions(provider)

@@ -13,49 +13,49 @@ from .outcomes import Repair
 from .schema import Node, Steps, path_text
 
 
-def drop_nulls(node: Node | None, value: Any) -> Any:
+def drop_nulls(node: Node, value: Any) -> Any:
     """Leave out each null that a strict definition asked for in place of no value."""
-    if (
-        node is None
-        or not isinstance(value, (dict, list, tuple))
-        or node.is_valid(value)
-    ):
+    return _drop_nulls([node], value)
+
+
+def _drop_nulls(nodes: list[Node], value: Any) -> Any:
+    """All the alternatives are followed at once, since trying each would be exponential.
+
+    A tool is not shown as strict if they could differ on what a null means.
+    """
+    if not nodes or not isinstance(value, (dict, list, tuple)):
         return value
-    if isinstance(value, dict):
-        # A strict call names every key of its branch, which tells the branches apart.
-        leaves = [
-            leaf
-            for leaf in node.leaves
-            if leaf.properties
-            and all(
-                field.is_valid(value[key])
-                for key, field in leaf.properties.items()
-                if key in value and key in leaf.required and field.core.choices
-            )
-        ]
-        leaves.sort(key=lambda leaf: len(leaf.properties.keys() ^ value.keys()))
-    else:
-        leaves = [leaf for leaf in node.leaves if leaf.items]
-    first: Any = value
-    for index, leaf in enumerate(leaves):
-        if isinstance(value, dict):
-            fields = leaf.properties
-            dropped: Any = {
-                key: drop_nulls(fields.get(key), item)
-                for key, item in value.items()
-                if item is not None
-                or key not in fields
-                or key in leaf.required
-                or fields[key].is_valid(None)
-            }
-        else:
-            dropped = [drop_nulls(leaf.items, item) for item in value]
-        # Trying every branch at every level of a recursive union would be exponential.
-        if len(leaves) == 1 or node.document.recursive or node.is_valid(dropped):
-            return dropped
-        if not index:
-            first = dropped
-    return first
+    leaves = list(dict.fromkeys(leaf for node in nodes for leaf in node.leaves))
+    if not isinstance(value, dict):
+        items = [leaf.items for leaf in leaves if leaf.items]
+        return [_drop_nulls(items, item) for item in value]
+    leaves = [leaf for leaf in leaves if "object" in leaf.types]
+    if len(leaves) > 1:
+        leaves = [leaf for leaf in leaves if _tags_fit(leaf, value)] or leaves
+        leaves = [leaf for leaf in leaves if _keys_fit(leaf, value)] or leaves
+    kept = {}
+    for key, item in value.items():
+        holders = [leaf for leaf in leaves if key in leaf.properties]
+        fields = [leaf.properties[key] for leaf in holders]
+        if (
+            item is not None
+            or all(key in leaf.required for leaf in holders)
+            or any(field.nullable for field in fields)
+        ):
+            kept[key] = _drop_nulls(fields, item)
+    return kept
+
+
+def _tags_fit(leaf: Node, value: dict[str, Any]) -> bool:
+    return all(
+        value.get(key) in field.core.choices
+        for key, field in leaf.properties.items()
+        if key in leaf.required and field.core.choices
+    )
+
+
+def _keys_fit(leaf: Node, value: dict[str, Any]) -> bool:
+    return leaf.required <= value.keys() <= leaf.properties.keys()
 
 
 def unquote(

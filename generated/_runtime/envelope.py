@@ -10,8 +10,10 @@ import re
 from decimal import Decimal
 from typing import Any, NoReturn
 
+import msgspec
 from msgspec import Struct
 
+from .fast import keeps_every_key
 from .outcomes import Problem, Repair
 from .schema import Steps, path_text
 from .wording import clip
@@ -51,7 +53,7 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _STRAY_JSON = re.compile(r'[{}\[\]]|"\s*+:')
 _ONE_OBJECT = "one JSON object"
 _PLAIN_TYPES = {dict, list, str, int, float, bool, type(None)}
-_MAX_INTEGER = 10**400
+_MAX_INTEGER = 10**4300  # Where Python itself stops reading digits.
 
 
 def read(arguments: object, limits: Limits, repairs: list[Repair] | None = None) -> Any:
@@ -99,33 +101,23 @@ def read(arguments: object, limits: Limits, repairs: list[Repair] | None = None)
 def decode(text: str, limits: Limits) -> Any:
     """Strict JSON: no repeated keys, no NaN, no lone surrogates, nothing too deep."""
     try:
-        value = _PLAIN.decode(text)
-    except KeyError:
-        value = _parse(_MARKING, text, limits)
-    except (RecursionError, ValueError):
-        value = _parse(_PLAIN, text, limits)
-    else:
-        if "\\u" not in text and len(text) < 2 * limits.max_depth:
+        value = _quick_decode(text)
+        if keeps_every_key(text, value):
+            if text.count("[") + text.count("{") > limits.max_depth:
+                inspect(value, limits, decoded=True)
             return value
-    inspect(value, limits, decoded=True)
-    return value
-
-
-def _parse(decoder: json.JSONDecoder, text: str, limits: Limits) -> Any:
+    except (ValueError, RecursionError):
+        pass
+    # The standard library's reader is slower, and can say where and what the fault is.
     try:
-        return decoder.decode(text)
+        value = _EXPLAINING.decode(text)
     except RecursionError:
         _too_deep(limits)
     except json.JSONDecodeError:
         raise
     except ValueError:
-        _bad_number(text[:40], ())
-
-
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    value = dict(pairs)
-    if len(value) != len(pairs):
-        raise KeyError
+        _bad_number("a number of over 4,300 digits", ())
+    inspect(value, limits, decoded=True)
     return value
 
 
@@ -157,10 +149,8 @@ def _fraction(text: str) -> float | Decimal:
     return number if exact == number else exact
 
 
-_PLAIN = json.JSONDecoder(
-    object_pairs_hook=_unique, parse_float=_fraction, parse_constant=_fraction
-)
-_MARKING = json.JSONDecoder(
+_quick_decode = msgspec.json.Decoder(float_hook=_fraction).decode
+_EXPLAINING = json.JSONDecoder(
     object_pairs_hook=_marked, parse_float=_fraction, parse_constant=_fraction
 )
 
@@ -189,7 +179,7 @@ def inspect(value: object, limits: Limits, decoded: bool = False) -> bool:
             room -= 3
         elif isinstance(item, int):
             if abs(item) >= _MAX_INTEGER:
-                _bad_number("a number of over 400 digits", tuple(steps))
+                _bad_number("a number of over 4,300 digits", tuple(steps))
             room -= len(str(item))
         elif item is None or (decoded and isinstance(item, Decimal)):
             room -= 4

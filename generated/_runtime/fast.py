@@ -10,6 +10,7 @@ least one string, so text that holds no more than that number repeats none.
 from __future__ import annotations
 
 import datetime as dt
+import re
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
@@ -21,8 +22,9 @@ from .patterns import validator
 EXACT = 2.0**53
 """From here on, a float may be a rounded integer."""
 
-_decode = msgspec.json.Decoder().decode
-_encode = msgspec.json.Encoder().encode
+# A quote is certainly escaped only after exactly one backslash.
+_unescaped = re.compile(r'"(?<![^\\]\\")').findall
+_encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
 class Unsure(Exception):
@@ -69,25 +71,19 @@ def too_far(low: Any, high: Any, limit: Any) -> bool:
     return bool(high - low > limit)
 
 
-def quotes(text: str, start: int, end: int) -> int:
-    """No fewer than the quotes in this part of the text that open or close a string."""
-    count = text.count('"', start, end)
-    if count and text.find("\\", max(start - 1, 0), end) >= 0:
-        count -= text.count('\\"', max(start - 1, 0), end)
-        count += text.count('\\\\"', max(start - 2, 0), end)
-    return count
-
-
 def quotes_around(text: str, longest: int) -> int:
-    """The same for the whole text, skipping what must lie inside its longest string."""
+    """No fewer than the quotes that open or close a string in this JSON text.
+
+    A string of `longest` characters must cover the middle of the text, which is skipped.
+    """
     slack = len(text) - longest
-    if slack >= longest:
-        return quotes(text, 0, len(text))
-    return quotes(text, 0, slack) + quotes(text, longest, len(text))
+    if slack < longest:
+        return len(_unescaped(text, 0, slack)) + len(_unescaped(text, longest))
+    return len(_unescaped(text)) if "\\" in text else text.count('"')
 
 
-def keeps_every_key(text: str) -> bool:
-    """Whether decoding loses no quote, as it would with a repeated key."""
+def keeps_every_key(text: str, decoded: object) -> bool:
+    """Whether decoding lost no quote, as it would with a repeated key."""
     if "\\" in text and "\\u0022" in text:
         return False
-    return _encode(_decode(text)).count(34) == text.count('"')
+    return _encode(decoded).count(34) == text.count('"')

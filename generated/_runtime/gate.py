@@ -4,49 +4,54 @@
 
 from __future__ import annotations
 
-import inspect
 import os
 import time
-import uuid
-import zlib
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
-from pathlib import PurePath
+from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 import msgspec
-from msgspec import structs
+from msgspec import Struct, structs
 
-from . import context as contexts
-from . import feedback, results
+from . import feedback, results, setup
+from .accept import Accept
 from .admission import Admission, Admitted
-from .build import unbuild
+from .approvals import Approval, Approvals, Approve, Claim, not_approved
+from .business import presentable, run_checks
 from .catalog import DEFAULT_LIMITS, Catalog, Provider
 from .envelope import Limits
 from .handlers import Binding, discover
 from .invoking import Invoke, NeedsLoop, finish, here, on_loop
 from .outcomes import (
-    CallRefused,
     Denied,
     Failed,
     NeedsApproval,
     Ok,
     Outcome,
-    Problem,
     Refusal,
     Rejected,
     SetupError,
 )
 from .paths import Roots
 from .reporting import Call, Reporter
-from .state import Memory, Pending, values_at
-from .tool import Tool
-from .wording import compact, listing
+from .state import Memory, fingerprint, values_at
+from .tool import Dialect, Tool
+from .wording import listing
 
 ContextT = TypeVar("ContextT")
 _approval_id: ContextVar[tuple[object, str] | None] = ContextVar(
     "approval", default=None
 )
+
+
+class _Route(Struct, frozen=True):
+    """What a gate has worked out for one tool's name under one provider."""
+
+    tool: Tool
+    dialect: Dialect | None
+    shortcut: Accept
+    handler: Binding
 
 
 class BaseGate(Generic[ContextT]):
@@ -61,14 +66,14 @@ class BaseGate(Generic[ContextT]):
         *,
         context: ContextT | None = None,
         roots: Mapping[str, str | os.PathLike[str]] | None = None,
-        approve: Callable[[str, Any], bool | Awaitable[bool]] | None = None,
+        approve: Approve | None = None,
         read_only: bool = False,
         tools: Iterable[str] | None = None,
         convert: bool = False,
         limits: Limits = DEFAULT_LIMITS,
         max_refusals: int = 3,
         state: str | bytes | None = None,
-        claim: Callable[[str], bool | Awaitable[bool]] | None = None,
+        claim: Claim | None = None,
         log: str | os.PathLike[str] | None = None,
         debug: bool = False,
     ) -> None:
@@ -82,42 +87,26 @@ class BaseGate(Generic[ContextT]):
             if not read_only or entries[name].effect == "read"
         )
         """The tools that this gate offers to the model."""
+        self.read_only = read_only
         self._bindings = discover(handlers)
         self._roots = Roots(roots or {})
-        self._check_setup()
-        checked, identity = contexts.checked(
+        offered = [entries[name] for name in self.tools]
+        setup.require_complete(offered, self._bindings, self._roots.folders)
+        checked, identity = setup.checked_context(
             self.catalog.package, self.context_type, context
         )
         self.context: ContextT = checked
-        self.read_only = read_only
-        self._approve = approve
-        self._claim = claim
         self._debug = debug
         self._max_refusals = max_refusals
+        self._routes: dict[tuple[object, str | None], _Route] = {}
         self._memory = Memory(identity, state)
         self._admission = Admission(self._roots, self._memory, limits, convert)
+        self._approvals = Approvals(self._admission, approve, claim)
         secrets = any(entry.sensitive for entry in entries.values())
         self._reporter = Reporter(log, self._admission, secrets)
 
-    def _check_setup(self) -> None:
-        entries = [self.catalog.entries[name] for name in self.tools]
-        wanted = [
-            symbol for entry in entries for symbol in (entry.symbol, *entry.checks)
-        ]
-        if missing := [symbol for symbol in wanted if symbol not in self._bindings]:
-            raise SetupError(
-                f"No handler or check implements {listing(missing)}. "
-                "Run `toolc generate` to add stubs."
-            )
-        roots = {
-            root for entry in entries for root in (*entry.roots, *entry.result_roots)
-        }
-        if absent := sorted(roots - self._roots.folders.keys()):
-            example = ", ".join(f"{root!r}: folder" for root in absent)
-            raise SetupError(f"This gate needs roots={{{example}}}.")
-
     @property
-    def roots(self) -> Mapping[str, os.PathLike[str]]:
+    def roots(self) -> dict[str, Path]:
         """The resolved folder of each root."""
         return dict(self._roots.folders)
 
@@ -145,7 +134,7 @@ class BaseGate(Generic[ContextT]):
             tool = self.catalog.find(pending.tool)
             admitted = tool and self._admission.admit(tool, pending.arguments, None)
             if tool and isinstance(admitted, Admitted):
-                found.append(self._waiting(tool, admitted.args, approval_id))
+                found.append(self._approvals.waiting(tool, admitted.args, approval_id))
         return found
 
     def definitions(self, provider: Provider) -> list[Any]:
@@ -193,254 +182,141 @@ class BaseGate(Generic[ContextT]):
     ) -> Outcome:
         return await self._resume(approval, approved, on_loop)
 
+    def _route(self, call: Call) -> _Route | Rejected | Denied:
+        tool = call.tool = self.catalog.find(call.name, call.provider)
+        if tool is None or tool.name not in self._served:
+            return self.catalog.unknown(call.name, call.provider, self.tools)
+        call.dialect = tool.dialect(call.provider)
+        if tool.name not in self.tools:
+            reason = f"{tool.name} changes things, and this conversation is read-only"
+            step = "Tell the user that it cannot be done here."
+            return Denied(feedback.denied(reason, step), reason, "read_only")
+        shortcut = self._admission.shortcut(tool, call.dialect)
+        route = _Route(tool, call.dialect, shortcut, self._bindings[tool.entry.symbol])
+        self._routes[call.name, call.provider] = route
+        return route
+
     async def _call(
         self,
         call: Call,
         invoke: Invoke,
-        binding: Binding | None = None,
-        approval: tuple[str, Pending] | None = None,
+        handler: Binding | None = None,
+        approval: Approval | None = None,
     ) -> Outcome:
         """The gate's steps, in order."""
-        tool = self.catalog.find(call.name, call.provider)
-        if tool is None or tool.name not in self._served:
-            return self._settle(
-                call, self.catalog.unknown(call.name, call.provider, self.tools)
-            )
-        call.tool, entry = tool, tool.entry
-        if self.read_only and entry.effect != "read":
-            reason = f"{tool.name} changes things, and this conversation is read-only"
-            step = "Tell the user that it cannot be done here."
-            return self._settle(
-                call, Denied(feedback.denied(reason, step), reason, "read_only")
-            )
-        if call.provider:
-            call.dialect = tool.dialect(call.provider)
-        started = False
-        outcome: Outcome | Admitted
         try:
-            outcome = self._admission.admit(tool, call.arguments, call.dialect)
-            if isinstance(outcome, Admitted):
-                call.parsed, call.repairs = True, outcome.repairs
-                if entry.checks:
-                    await self._check(tool, outcome.args, invoke)
-                if entry.effect == "irreversible":
-                    approval_id = approval[0] if approval else uuid.uuid4().hex
-                    outcome = await self._approved(tool, outcome, invoke, approval)
-            if isinstance(outcome, Admitted):
-                handler = binding or self._bindings[entry.symbol]
-                started = True
-                if entry.effect == "irreversible":
-                    token = _approval_id.set((self, approval_id))
-                    try:
-                        value = await invoke(
-                            handler.function, handler.is_async, outcome.args, self
-                        )
-                    finally:
-                        _approval_id.reset(token)
-                else:
-                    value = await invoke(
-                        handler.function, handler.is_async, outcome.args, self
-                    )
-                outcome = Ok(
-                    results.render(tool, value, self._roots), value, call.repairs
+            route = self._routes[call.name, call.provider]
+        except (KeyError, TypeError):
+            found = self._route(call)
+            if not isinstance(found, _Route):
+                return self._settle(call, found)
+            route = found
+        tool = call.tool = route.tool
+        entry, call.dialect, handler = (
+            tool.entry,
+            route.dialect,
+            handler or route.handler,
+        )
+        token = admitted = None
+        started = False
+        outcome: Outcome
+        try:
+            args = route.shortcut(call.arguments)
+            if args is None:
+                admitted = self._admission.admit(tool, call.arguments, call.dialect)
+                if not isinstance(admitted, Admitted):
+                    return self._settle(call, admitted)
+                args, call.repairs = admitted.args, admitted.repairs
+            call.parsed = True
+            if entry.checks:
+                await run_checks(tool, self._bindings, args, self, invoke)
+            if entry.effect == "irreversible":
+                assert isinstance(admitted, Admitted), (
+                    "an irreversible tool has no shortcut"
                 )
-                if entry.supplies:
-                    result = msgspec.json.decode(outcome.text)
-                    for source, steps in entry.supplies.items():
-                        self._memory.remember(source, values_at(result, steps))
+                approved = await self._approvals.obtain(
+                    tool, admitted, approval, invoke
+                )
+                if not isinstance(approved, tuple):
+                    return self._settle(call, approved)
+                args, approval_id = approved
+                token = _approval_id.set((self, approval_id))
+            started = True
+            value = await invoke(handler.function, handler.is_async, args, self)
+            outcome = Ok(results.render(tool, value, self._roots), value, call.repairs)
+            if entry.supplies:
+                result = msgspec.json.decode(outcome.text)
+                for source, steps in entry.supplies.items():
+                    self._memory.remember(source, values_at(result, steps))
         except Refusal as refusal:
-            outcome = self._refused(call, tool, refusal.problems)
+            masking = self._reporter.masking(call)
+            problems = [presentable(p, self._roots, masking) for p in refusal.problems]
+            outcome = tool.refuse(problems, call.dialect)
         except Exception as error:  # noqa: BLE001 - reported, and kept from the model
             detail = self._reporter.traceback(call, error) if self._debug else None
-            wrote = (
-                started and entry.effect != "read" and not isinstance(error, NeedsLoop)
+            ran = started and not (isinstance(error, NeedsLoop) and handler.is_async)
+            outcome = Failed(
+                feedback.failed(tool.name, ran and entry.effect != "read", detail),
+                error,
             )
-            outcome = Failed(feedback.failed(tool.name, wrote, detail), error)
+        finally:
+            if token:
+                _approval_id.reset(token)
         return self._settle(call, outcome)
-
-    async def _check(self, tool: Tool, args: Any, invoke: Invoke) -> None:
-        problems: list[Problem] = []
-        for symbol, (name, sentence) in tool.entry.checks.items():
-            check = self._bindings[symbol]
-            try:
-                verdict = await invoke(check.function, check.is_async, args, self)
-            except Refusal as refusal:
-                problems += refusal.problems
-                continue
-            if verdict is False:
-                verdict = Problem(
-                    expected=sentence, next_step="Change the call to meet this."
-                )
-            if isinstance(verdict, Problem):
-                unnamed = verdict.code == "refused"
-                problems.append(
-                    structs.replace(verdict, code=name) if unnamed else verdict
-                )
-            elif verdict is not None and verdict is not True:
-                raise TypeError(f"The check {symbol} must return a Problem or None.")
-        if problems:
-            raise Refusal(*problems)
-
-    def _refused(self, call: Call, tool: Tool, problems: Iterable[Problem]) -> Rejected:
-        """A refusal from user code, without the roots' locations or any secret."""
-        masking = self._reporter.masking(call)
-        conceal = self._roots.conceal
-        shown = []
-        for problem in problems:
-            received = unbuild(problem.received, self._relative)
-            problem = structs.replace(
-                problem,
-                received=conceal(received) if isinstance(received, str) else received,
-                expected=conceal(problem.expected),
-                next_step=conceal(problem.next_step),
-            )
-            shown.append(masking.problem(problem) if masking else problem)
-        rejected = tool.refuse(shown, call.dialect)
-        return structs.replace(rejected, text=conceal(rejected.text))
-
-    def _relative(self, path: PurePath) -> str:
-        return self._roots.relative(path) or path.name
-
-    async def _approved(
-        self,
-        tool: Tool,
-        admitted: Admitted,
-        invoke: Invoke,
-        approval: tuple[str, Pending] | None,
-    ) -> Admitted | Rejected | Denied | NeedsApproval:
-        asked = Pending(
-            tool.name, compact(admitted.value), self._final(tool, admitted.args)
-        )
-        if approval is None:
-            if self._approve is None:
-                return self._waiting(tool, admitted.args, self._memory.hold(asked))
-            is_async = inspect.iscoroutinefunction(self._approve)
-            if (
-                await invoke(self._approve, is_async, tool.name, admitted.args)
-                is not True
-            ):
-                return _not_approved("the user did not approve it")
-            # The approver may have taken a while, and links can change meanwhile.
-            again = self._admission.admit(tool, asked.arguments, None)
-            if not isinstance(again, Admitted):
-                return again
-            admitted = again
-        else:
-            asked = approval[1]
-        if self._final(tool, admitted.args) != asked.final:
-            return _not_approved("its arguments no longer mean what was approved")
-        return admitted
-
-    def _final(self, tool: Tool, args: Any) -> str:
-        return msgspec.json.encode(self._plain(tool, args), order="sorted").decode()
-
-    def _plain(self, tool: Tool, args: Any) -> Any:
-        """Arguments as JSON. A path in no root stays absolute, and so will be denied."""
-        return unbuild(
-            args, lambda p: self._roots.relative(p, tool.entry.roots) or str(p)
-        )
-
-    def _waiting(self, tool: Tool, args: Any, approval_id: str) -> NeedsApproval:
-        text = feedback.waiting(tool.name)
-        return NeedsApproval(
-            text, approval_id, tool.name, args, self._plain(tool, args)
-        )
 
     async def _resume(
         self, approval: NeedsApproval | str, approved: bool, invoke: Invoke
     ) -> Outcome:
         approval_id = approval if isinstance(approval, str) else approval.id
-        claim = self._claim
-        pending = self._memory.take(
-            approval_id, claim is not None or approved is not True
+        pending = self._approvals.take(approval_id, approved is True)
+        if isinstance(pending, Denied):
+            return pending
+        call = Call(pending.tool, pending.arguments, None, time.perf_counter())
+        call.tool, call.parsed, call.resumed = (
+            self.catalog.find(pending.tool),
+            True,
+            True,
         )
-        if pending is None:
-            if approval_id in self._memory.waiting():
-                return _not_approved("a saved approval needs the application's claim")
-            return _not_approved("no such approval is pending; it may already have run")
-        call = Call(
-            pending.tool, pending.arguments, None, time.perf_counter(), resumed=True
-        )
-        call.tool, call.parsed = self.catalog.find(pending.tool), True
         try:
             # A refusal is claimed too, so that no copy of the state can approve it later.
-            won = claim is None or await invoke(
-                claim, inspect.iscoroutinefunction(claim), approval_id
-            )
+            claimed = await self._approvals.claim(approval_id, pending, invoke)
         except Exception as error:  # noqa: BLE001 - reported, and kept from the model
-            self._memory.put_back(approval_id, pending)
             return self._settle(
                 call, Failed(feedback.failed(pending.tool, False, None), error)
             )
-        if won is not True:
+        if not claimed:
             return self._settle(
-                call, _not_approved("this approval was already answered")
+                call, not_approved("this approval was already answered")
             )
         if approved is not True:
-            return self._settle(call, _not_approved("the user did not approve it"))
-        return await self._call(call, invoke, approval=(approval_id, pending))
+            return self._settle(call, not_approved("the user did not approve it"))
+        return await self._call(call, invoke, approval=Approval(approval_id, pending))
 
-    def _direct(self, name: str, args: Any, binding: Binding) -> Any:
-        return _value(finish(self._call(self._direct_call(name, args), here, binding)))
-
-    async def _adirect(self, name: str, args: Any, binding: Binding) -> Any:
-        return _value(await self._call(self._direct_call(name, args), on_loop, binding))
-
-    def _direct_call(self, name: str, args: Any) -> Call:
+    async def _direct(
+        self, name: str, args: Any, handler: Binding, invoke: Invoke
+    ) -> Outcome:
+        """A call that user code makes to a handler, with a Struct of its own making."""
         tool = self.catalog.find(name)
         if tool is None or not isinstance(args, tool.struct):
-            raise TypeError(
-                f"{name} takes its own arguments Struct, not {type(args).__name__}."
-            )
-        plain = self._plain(tool, args)
-        # A Struct cannot tell a default from a given value, and rules count what is given.
-        for key, field in tool.node.properties.items():
-            default = field.schema.get("default", msgspec.UNSET)
-            same = type(plain.get(key)) is type(default) and plain.get(key) == default
-            if same and (not tool.node.is_valid(plain) or "x-from" in field.schema):
-                del plain[key]
-        return Call(name, plain, None, time.perf_counter())
+            raise TypeError(f"{name} takes its own Struct, not {type(args).__name__}.")
+        call = Call(
+            name, self._admission.as_sent(tool, args), None, time.perf_counter()
+        )
+        return await self._call(call, invoke, handler)
 
     def _settle(self, call: Call, outcome: Outcome) -> Outcome:
         """Count the outcome, warn a model that is going in circles, and report it."""
-        if isinstance(outcome, (Rejected, Denied)):
+        if type(outcome) is Ok or type(outcome) is NeedsApproval:
+            self._memory.state.refusals = 0
+        elif isinstance(outcome, (Rejected, Denied)):
             counts = not (call.turn and call.turn.counted)
             if call.turn:
                 call.turn.counted = True
-            call.repeated, count = self._memory.count_refusal(
-                _fingerprint(call), counts
-            )
+            mark = fingerprint(call.name, call.arguments)
+            call.repeated, count = self._memory.count_refusal(mark, counts)
             stuck = count >= self._max_refusals
             if call.repeated or stuck:
                 text = feedback.with_warnings(outcome.text, call.repeated, stuck)
                 outcome = structs.replace(outcome, text=text)
-        elif not isinstance(outcome, Failed):
-            self._memory.state.refusals = 0
         self._reporter.report(call, outcome)
         return outcome
-
-
-def _not_approved(reason: str) -> Denied:
-    step = "Do not call it again unless the user asks."
-    return Denied(feedback.denied(reason, step), reason, "approval")
-
-
-def _value(outcome: Outcome) -> Any:
-    if isinstance(outcome, Ok):
-        return outcome.value
-    raise outcome.exception if isinstance(outcome, Failed) else CallRefused(outcome)
-
-
-def _fingerprint(call: Call) -> str:
-    """The same for calls that differ only in spacing and in the order of keys."""
-    arguments = call.arguments
-    try:
-        if isinstance(arguments, (str, bytes)) and len(arguments) < 100_000:
-            arguments = msgspec.json.decode(arguments)
-    except (msgspec.MsgspecError, ValueError, RecursionError):
-        pass
-    try:
-        data = msgspec.json.encode([call.name, arguments], order="sorted")
-    except (TypeError, ValueError, RecursionError, OverflowError):
-        return uuid.uuid4().hex
-    return f"{zlib.crc32(data):x}.{len(data)}"

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from msgspec import Struct
 
-from .outcomes import Problem, SetupError
+from .invoking import finish, here, on_loop
+from .outcomes import CallRefused, Failed, Ok, Outcome, Problem, SetupError
 
 if TYPE_CHECKING:
     from .gate import BaseGate
@@ -52,10 +53,10 @@ class Handler(Generic[Args, Result]):
         binding = Binding(self._symbol, function, inspect.iscoroutinefunction(function))
 
         def guarded(args: Any, gate: BaseGate[Any]) -> Any:
-            return gate._direct(self._tool, args, binding)
+            return _value(finish(gate._direct(self._tool, args, binding, here)))
 
         async def guarded_async(args: Any, gate: BaseGate[Any]) -> Any:
-            return await gate._adirect(self._tool, args, binding)
+            return _value(await gate._direct(self._tool, args, binding, on_loop))
 
         return _tagged(guarded_async if binding.is_async else guarded, binding)
 
@@ -86,6 +87,12 @@ class Check(Generic[Args]):
         return _tagged(check, Binding(self._symbol, function, is_async))
 
 
+def _value(outcome: Outcome) -> Any:
+    if isinstance(outcome, Ok):
+        return outcome.value
+    raise outcome.exception if isinstance(outcome, Failed) else CallRefused(outcome)
+
+
 def _tagged(wrapper: Callable[..., Any], binding: Binding) -> Callable[..., Any]:
     update_wrapper(wrapper, binding.function, updated=())
     # `__wrapped__` would be a way round the gate.
@@ -99,7 +106,9 @@ def discover(source: object) -> dict[str, Binding]:
     found: dict[str, Binding] = {}
     for module in _modules(source):
         for value in list(vars(module).values()):
-            binding = inspect.isfunction(value) and vars(value).get("__toolc__")
+            binding = (
+                vars(value).get("__toolc__") if inspect.isfunction(value) else None
+            )
             if binding and found.setdefault(binding.symbol, binding) is not binding:
                 raise SetupError(f"{binding.symbol} is implemented twice. Keep one.")
     return found

@@ -55,10 +55,12 @@ def _wait(awaitable: Awaitable[T]) -> T:
     return asyncio.run(wait())
 
 
-async def on_loop(function: Callable[..., Any], is_async: bool, *args: Any) -> Any:
+def on_loop(function: Callable[..., Any], is_async: bool, *args: Any) -> Any:
     """Await the function, in a worker thread if it could block the loop."""
-    if is_async:
-        return await function(*args)
+    return function(*args) if is_async else _in_thread(function, *args)
+
+
+async def _in_thread(function: Callable[..., Any], *args: Any) -> Any:
     import asyncio
 
     result = await asyncio.to_thread(_without_stop_iteration, function, *args)

@@ -110,5 +110,7 @@ class Roots:
             if place in text:
                 start = r"(?:(?<![\w.-])|(?<=\\[nrt]))" + re.escape(place)
                 text = re.sub(start + re.escape(separator), "", text)
-                text = re.sub(start + r"(?![\w-]|\.\w)", ".", text)
+                # Before a full stop, "." would read as the parent folder.
+                text = re.sub(start + r"(?=\.(?!\w))", "./", text)
+                text = re.sub(start + r"(?![\w.-])", ".", text)
         return text

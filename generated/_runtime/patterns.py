@@ -20,6 +20,7 @@ MAX_BACKTRACKED_LENGTH = 2_000
 _SECONDS_PER_CALL = 0.5
 _LINEAR = jsonschema_rs.RegexOptions()
 _BACKTRACKING = jsonschema_rs.FancyRegexOptions(backtrack_limit=100_000)
+_EMAIL = jsonschema_rs.EmailOptions(allow_display_text=False)
 
 
 class _Budget(threading.local):
@@ -51,8 +52,9 @@ class _BudgetedPattern:
         self, parent_schema: dict[str, Any], value: Any, schema_path: list[str | int]
     ) -> None:
         self._backtracks = backtracks(value)
+        engine = _BACKTRACKING if self._backtracks else _LINEAR
         self._match = jsonschema_rs.Draft202012Validator(
-            {"pattern": value}, pattern_options=_BACKTRACKING, offline=True
+            {"pattern": value}, pattern_options=engine, offline=True
         ).validate
 
     def validate(self, instance: Any) -> None:
@@ -84,6 +86,7 @@ def validator(
         validate_formats=True,
         offline=True,
         pattern_options=_LINEAR,
+        email_options=_EMAIL,
         keywords={"pattern": _BudgetedPattern} if backtracking else None,
     )
 
@@ -91,5 +94,9 @@ def validator(
 def text_validator(schema: dict[str, Any]) -> jsonschema_rs.JsonTextValidator:
     """The same for JSON text, without backtracking patterns."""
     return jsonschema_rs.JsonTextValidator(
-        schema, validate_formats=True, offline=True, pattern_options=_LINEAR
+        schema,
+        validate_formats=True,
+        offline=True,
+        pattern_options=_LINEAR,
+        email_options=_EMAIL,
     )

@@ -6,21 +6,28 @@ from __future__ import annotations
 
 import logging
 import os
+import re
 import time
 import traceback
+from datetime import UTC, datetime
 from typing import Any
 
-from msgspec import UNSET, Struct
+from msgspec import UNSET, Raw, Struct
 
 from . import calllog
 from .admission import Admission
 from .calllog import logger
-from .masking import Masking
-from .outcomes import Denied, Failed, Outcome, Rejected, Repair
-from .tool import Dialect, Tool
+from .envelope import Limits, Unreadable, read
+from .masking import MASK, Masking
+from .outcomes import Denied, Failed, Ok, Outcome, Problem, Rejected, Repair
+from .tool import Dialect, Reading, Tool
 from .wording import clip, show, visible
 
 security = logging.getLogger("toolc.security")
+_enabled = logger.isEnabledFor
+_INFO = logging.INFO
+_DEFAULT_LIMITS = Limits()
+_like_a_tool = re.compile(r"[\w.:/-]{0,128}").fullmatch
 
 
 class Turn(Struct):
@@ -55,25 +62,48 @@ class Reporter:
         self._log = None if log is None else os.path.abspath(log)
         self._admission = admission
         self._secrets = secrets
+        self._failing = False
+        self._turn: tuple[Turn | None, str | None] = None, None
 
     def masking(self, call: Call) -> Masking | None:
         """What to hide in text about this call, if its tool has sensitive fields."""
         if call.tool is None or not call.tool.entry.sensitive:
             return None
-        admission = self._admission
-        reading = call.tool.examine(
-            call.arguments, admission.limits, call.dialect, None, [], admission.convert
-        )
-        return Masking(
-            call.tool.node, None if reading.value is UNSET else reading.value
+        value = self._examine(call.tool, call).value
+        return Masking(call.tool.node, None if value is UNSET else value)
+
+    def _examine(self, tool: Tool, call: Call) -> Reading:
+        admission, dialect = self._admission, tool.dialect(call.provider)
+        return tool.examine(
+            call.arguments, admission.limits, dialect, None, [], admission.convert
         )
 
     def traceback(self, call: Call, error: Exception) -> str:
         text = "".join(traceback.format_exception(error))
-        masking = self.masking(call)
-        return masking.scrub(text) if masking else text
+        if masking := self.masking(call):
+            text = masking.scrub(text)
+            if text == MASK:
+                frames = "".join(traceback.format_tb(error.__traceback__))
+                return f"{frames}{type(error).__name__}: {MASK}\n"
+        return text
 
     def report(self, call: Call, outcome: Outcome) -> None:
+        if type(outcome) is not Ok or call.repairs or _enabled(_INFO):
+            self._announce(call, outcome)
+        if self._log is None:
+            return
+        try:
+            calllog.append(self._log, self._record(call, outcome))
+        except Exception as error:  # noqa: BLE001 - a failing log never fails a call
+            if not self._failing:
+                # Any other error could quote the arguments.
+                why = error if isinstance(error, OSError) else type(error).__name__
+                logger.error("Cannot write to the call log: %s", why)
+            self._failing = True
+        else:
+            self._failing = False
+
+    def _announce(self, call: Call, outcome: Outcome) -> None:
         name = call.tool.name if call.tool else "an unknown tool"
         if call.repairs:
             codes = ", ".join(dict.fromkeys(repair.code for repair in call.repairs))
@@ -87,51 +117,102 @@ class Reporter:
                 logger.error("%s failed", name, exc_info=outcome.exception)
         elif isinstance(outcome, Denied) and outcome.code == "path":
             security.warning("%s: security event: a path was denied", name)
-        elif logger.isEnabledFor(logging.INFO):
+        elif _enabled(_INFO):
             problems = outcome.problems if isinstance(outcome, Rejected) else ()
             codes = "".join(
                 f" {code}" for code in dict.fromkeys(p.code for p in problems)
             )
             logger.info("%s: %s%s", name, outcome.status, codes)
-        if self._log is not None:
-            try:
-                calllog.append(self._log, self._record(call, outcome))
-            except Exception:  # noqa: BLE001 - a failing log never fails a call
-                logger.exception("Could not write to the call log")
 
     def _record(self, call: Call, outcome: Outcome) -> calllog.Record:
         duration = time.perf_counter() - call.started
-        admission = self._admission
-        arguments, masked = UNSET, list[str]()
-        # Arguments meant for a tool with secrets may have gone to a misspelt name.
-        if call.tool or not self._secrets:
-            arguments, masked = calllog.loggable(
-                call.tool, call.arguments, admission.limits
-            )
+        admission, limits = self._admission, self._admission.limits
+        arguments, masking = self._arguments(call)
         problems = outcome.problems if isinstance(outcome, Rejected) else ()
-        gated = call.parsed or any(problem.code == "unknown_id" for problem in problems)
+        # The gate refuses for reasons of its own too, so the specs are asked directly.
+        invalid = call.tool is None or (
+            not call.parsed and bool(self._examine(call.tool, call).faults)
+        )
         return calllog.Record(
             version=calllog.VERSION,
-            time=round(time.time(), 3),
+            time=datetime.now(UTC),
             conversation=admission.memory.state.conversation,
-            tool=call.tool.name if call.tool else visible(clip(str(call.name), 128)),
+            turn=self._turn_id(call.turn),
+            tool=self._name(call),
             provider=call.provider,
-            arguments=arguments,
-            masked=masked,
+            arguments=calllog.NOT_LOGGED
+            if arguments is UNSET
+            else Raw(calllog.encode(arguments)),
+            masked=masking is not None,
             status=outcome.status,
-            stage="parse" if problems and not gated else "gate",
-            problems=[
-                calllog.LoggedProblem(
-                    clip(p.path, 200),
-                    p.code,
-                    None if p.code == "missing" else show(p.received),
+            invalid=invalid,
+            problems=tuple(_logged(call, problem) for problem in problems),
+            repairs=tuple(
+                calllog.LoggedRepair(
+                    r.code, masking.path(r.path) if masking else r.path
                 )
-                for p in problems
-            ],
-            repairs=list(call.repairs),
+                for r in call.repairs
+            ),
             denied=outcome.code if isinstance(outcome, Denied) else None,
             repeated=call.repeated,
             resumed=call.resumed,
-            converts=admission.convert,
+            convert=admission.convert,
+            limits=None
+            if limits == _DEFAULT_LIMITS
+            else calllog.LoggedLimits(limits.max_bytes, limits.max_depth),
             duration_ms=round(duration * 1000, 3),
         )
+
+    def _name(self, call: Call) -> str:
+        if call.tool:
+            return call.tool.name
+        name = str(call.name)
+        # Models sometimes write the whole call, arguments and all, as the name.
+        hide = self._secrets and not _like_a_tool(name)
+        return MASK if hide else visible(clip(name, 128))
+
+    def _turn_id(self, turn: Turn | None) -> str | None:
+        latest = self._turn
+        if turn is not latest[0]:
+            latest = self._turn = turn, None if turn is None else os.urandom(4).hex()
+        return latest[1]
+
+    def _arguments(self, call: Call) -> tuple[Any, Masking | None]:
+        """The arguments as the log may hold them, and what masked them, if anything did."""
+        tool, arguments, limits = call.tool, call.arguments, self._admission.limits
+        if tool is None and self._secrets:  # They may be meant for a tool with secrets.
+            return UNSET, None
+        try:
+            if isinstance(arguments, (bytes, bytearray)):
+                arguments = arguments.decode()
+            if tool and tool.entry.sensitive:
+                value = read(arguments, limits, [])
+            elif isinstance(arguments, str):
+                fits = len(arguments.encode()) <= limits.max_bytes
+                return str.__str__(arguments) if fits else UNSET, None
+            else:
+                return read(arguments, limits), None
+        except (Unreadable, UnicodeError):
+            return UNSET, None
+        if not isinstance(value, dict):
+            return UNSET, None
+        dialect = tool.dialect(call.provider)
+        names = dialect.keys if dialect else {}
+        renamed = {names.get(key, key): item for key, item in value.items()}
+        if len(renamed) != len(value):
+            return UNSET, None
+        masking = Masking(tool.node, renamed)
+        return masking.value, None if masking.value is renamed else masking
+
+
+def _logged(call: Call, problem: Problem) -> calllog.LoggedProblem:
+    valueless = problem.code == "unknown_tool" or (
+        problem.received is None and problem.code not in ("type", "enum")
+    )
+    secret = call.tool is not None and call.tool.entry.sensitive
+    return calllog.LoggedProblem(
+        path=visible(clip(problem.path, 200)),
+        code=problem.code,
+        received=None if valueless else show(problem.received),
+        masked=secret and MASK in f"{problem.path} {problem.received}",
+    )

@@ -22,6 +22,8 @@ Steps: TypeAlias = tuple[str | int, ...]
 """The keys and indexes that lead from the arguments to one value."""
 
 REF = "#/$defs/"
+NOTHING: Schema = {"not": {}}
+"""No value fits this. Zod writes it in a union for `undefined`."""
 HOLDS_ONE = frozenset(
     {"items", "additionalProperties", "propertyNames", "contains", "not", "if", "then"}
     | {"else", "unevaluatedItems", "unevaluatedProperties"}
@@ -61,7 +63,7 @@ class Node:
 
     def __init__(self, schema: Schema | bool, document: Document) -> None:
         if isinstance(schema, bool):
-            schema = {} if schema else {"not": {}}
+            schema = {} if schema else dict(NOTHING)
         self.schema = schema
         self.document = document
         self.notes: dict[str, Any] = {}
@@ -94,6 +96,10 @@ class Node:
     def is_valid(self) -> Callable[[Any], bool]:
         return self.compile(self.schema).is_valid
 
+    @cached_property
+    def nullable(self) -> bool:
+        return (not self.types or "null" in self.types) and self.is_valid(None)
+
     def compile(self, schema: Schema) -> Validator:
         """A validator for a schema that may refer to this node's `$defs`."""
         if self.document.defs:
@@ -106,15 +112,25 @@ class Node:
         return self.document.named(ref.removeprefix(REF)) if ref else None
 
     @cached_property
-    def core(self) -> Node:
-        """The node that decides the value's Python type; the others only narrow it."""
+    def chain(self) -> list[Node]:
+        """This node, and each one on the way to its core."""
         if self.ref:
-            return self.ref.core
+            return [self, *self.ref.chain]
         if not self.types and not self.branches:
             for member in self.members("allOf"):
                 if member.core.types or member.core.branches:
-                    return member.core
-        return self
+                    return [self, *member.chain]
+        return [self]
+
+    @cached_property
+    def core(self) -> Node:
+        """The node that decides the value's Python type; the others only narrow it."""
+        return self.chain[-1]
+
+    @cached_property
+    def sourced(self) -> list[Node]:
+        """The nodes of the chain that name a source for the value."""
+        return [node for node in self.chain if "x-from" in node.schema]
 
     @cached_property
     def types(self) -> tuple[str, ...]:
@@ -134,7 +150,8 @@ class Node:
     def branches(self) -> list[Node]:
         """The alternatives, when this node is a union and has no type of its own."""
         if _TYPING.isdisjoint(self.schema):
-            return self.members("oneOf") or self.members("anyOf")
+            listed = self.members("oneOf") or self.members("anyOf")
+            return [node for node in listed if node.schema != NOTHING] or listed
         return []
 
     @cached_property

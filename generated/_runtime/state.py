@@ -7,6 +7,7 @@ from __future__ import annotations
 import hashlib
 import threading
 import uuid
+import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -18,8 +19,11 @@ from .outcomes import SetupError
 VERSION = 1
 MAX_REMEMBERED = 10_000
 """Values kept for each `from` source. The least recently supplied go first."""
+_SLACK = 1_000
 MAX_PENDING = 100
 _MAX_REFUSED = 16
+_decode = msgspec.json.Decoder().decode
+_encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
 class Pending(Struct):
@@ -62,6 +66,20 @@ def _key(value: object) -> str:
     plain = msgspec.to_builtins(value)
     text = f'"{plain}"' if isinstance(plain, str) else str(plain)
     return text if len(text) < 102 else f"#{digest(text.encode())}"
+
+
+def fingerprint(name: object, arguments: Any) -> str:
+    """The same for calls that differ only in spacing and in the order of keys."""
+    try:
+        if type(arguments) in (str, bytes) and len(arguments) < 100_000:
+            arguments = _decode(arguments)
+    except (ValueError, RecursionError):
+        pass
+    try:
+        data = _encode_sorted((name, arguments))
+    except (TypeError, ValueError, RecursionError, OverflowError):
+        return uuid.uuid4().hex
+    return f"{zlib.crc32(data)}.{len(data)}"
 
 
 def values_at(value: Any, steps: tuple[str | None, ...]) -> Iterator[Any]:
@@ -113,7 +131,7 @@ class Memory:
             seen = self.state.seen.setdefault(source, {})
             for key in keys:
                 seen[key] = seen.pop(key, False) or trusted
-            if len(seen) > MAX_REMEMBERED:
+            if len(seen) > MAX_REMEMBERED + _SLACK:
                 # Results push out other results before they push out trusted values.
                 ranked = sorted(seen, key=seen.__getitem__)
                 kept = set(ranked[-MAX_REMEMBERED:])

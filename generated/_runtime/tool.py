@@ -4,40 +4,32 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from importlib import import_module
-from importlib.resources import files
 from itertools import islice
 from typing import Any, Literal
 
-import msgspec
 from msgspec import UNSET, Struct, structs
 
-from . import feedback, patterns
+from . import data, feedback, patterns
+from .accept import Accept, FastPath, acceptor, never
 from .build import Builder, construct
 from .corrections import apply
 from .dialects import drop_nulls, unquote
 from .envelope import Limits, Unreadable, inspect, read
-from .explain import Fault, faults
-from .fast import Unsure, keeps_every_key, quotes_around
+from .explain import faults
+from .faults import Fault
 from .masking import MASK, Masking
 from .outcomes import Problem, Rejected, Repair
 from .schema import Node
 
 MAX_PROBLEMS = 100
-_UNSURE = (
-    Unsure,
-    msgspec.MsgspecError,
-    ValueError,
-    TypeError,
-    RecursionError,
-    Unreadable,
+_TOO_COSTLY = (
+    f"strings of at most {patterns.MAX_BACKTRACKED_LENGTH} characters, and not too many, "
+    "where a pattern applies"
 )
-_underflows = re.compile(r"-(?<=[eE]-)\d\d\d").search
-_encode = msgspec.json.Encoder().encode
-_convert = msgspec.convert
 
 
 class Dialect(Struct, frozen=True, omit_defaults=True):
@@ -48,24 +40,6 @@ class Dialect(Struct, frozen=True, omit_defaults=True):
     """Optional fields were shown as required, so null stands for left out."""
     keys: dict[str, str] = {}
     """The spec's name for each parameter that was shown under another."""
-
-
-class FastPath(Struct, frozen=True, omit_defaults=True):
-    """What the compiler found out about decoding a tool's arguments with msgspec."""
-
-    recheck: bool = False
-    """The Struct and its generated check do not cover the whole schema."""
-    recheck_struct: bool = False
-    """The generated check covers something that the schema cannot."""
-    deep: bool = False
-    floats: bool = False
-    depth: int = 1
-    size: int | None = None
-    """The most bytes that the arguments can take, leaving `texts` aside."""
-    texts: dict[str, str] = {}
-    """The attribute of each parameter that may be a long string, by its key."""
-    sourced: dict[str, tuple[str, ...]] = {}
-    """The sources of each `from` field by attribute, if all of them are parameters."""
 
 
 class Entry(Struct, frozen=True, omit_defaults=True):
@@ -99,6 +73,8 @@ class Reading(Struct):
     value: Any
     args: Any
     faults: list[Fault]
+    builder: Builder | None = None
+    """What built the Struct, if the schema accepted the call."""
 
 
 class Tool:
@@ -110,11 +86,11 @@ class Tool:
         self.entry = entry
         self._module = import_module(f"{package}.{entry.module}")
         self.struct: type[Struct] = getattr(self._module, entry.struct)
-        self.accept = self._fast_path(entry.fast) if entry.fast else _never
+        self._acceptors: dict[Limits, Accept] = {}
 
     def _schema(self, suffix: str) -> Node:
-        file = files(self.package) / "schemas" / f"{self.entry.symbol}{suffix}"
-        return Node.root(msgspec.json.decode(file.read_bytes()), self.entry.backtracks)
+        schema = data.load(self.package, f"schemas/{self.entry.symbol}{suffix}")
+        return Node.root(schema, self.entry.backtracks)
 
     @cached_property
     def node(self) -> Node:
@@ -127,89 +103,28 @@ class Tool:
     def make(self, node: Node, fields: dict[str, Any]) -> Any:
         return construct(getattr(self._module, node.schema["x-struct"]), fields)
 
-    def _fast_path(self, plan: FastPath) -> Callable[[Any, Limits], Any]:
+    def acceptor(self, limits: Limits, dialect: Dialect | None = None) -> Accept:
         """A function that returns the Struct for a certainly valid call, else None."""
-        checks = import_module(f"{self.package}._checks.{self.entry.module}")
-        check = getattr(checks, f"check_{self.entry.symbol}")
-        struct = self.struct
-        decode = msgspec.json.Decoder(struct).decode
-        recheck, recheck_struct, deep = plan.recheck, plan.recheck_struct, plan.deep
-        floats, depth, size, texts = plan.floats, plan.depth, plan.size, plan.texts
-        valid_text = (
-            patterns.text_validator(self.node.schema).is_valid if recheck else bool
-        )
-
-        def accept(arguments: Any, limits: Limits) -> Any:
-            try:
-                if type(arguments) is not str:
-                    if type(arguments) is dict:
-                        return accept_object(arguments, limits)
-                    if type(arguments) is not bytes:
-                        return None
-                    arguments = arguments.decode()
-                length = len(arguments)
-                if length > limits.max_bytes >> 2 and (
-                    length > limits.max_bytes
-                    or len(arguments.encode()) > limits.max_bytes
-                ):
-                    return None
-                args = decode(arguments)
-                count = 2 * check(args)
-                if (recheck and not valid_text(arguments)) or depth > limits.max_depth:
-                    return None
-                if floats and "-" in arguments and _underflows(arguments):
-                    return None
-                if (
-                    deep
-                    and arguments.count("[") + arguments.count("{") > limits.max_depth
-                ):
-                    inspect(msgspec.json.decode(arguments), limits)
-                longest = 0
-                if length > 400:
-                    for name in texts.values():
-                        longest = max(longest, len(getattr(args, name) or ""))
-                if 2 * longest <= length and arguments.count('"') == count:
-                    return args
-                if quotes_around(arguments, longest) == count:
-                    return args
-                return args if keeps_every_key(arguments) else None
-            except _UNSURE:
-                return None
-
-        def accept_object(arguments: dict[str, Any], limits: Limits) -> Any:
-            if deep:
-                inspect(arguments, limits)
-            args = _convert(arguments, struct)
-            if not deep:
-                most = size
-                if most is not None:
-                    for key in texts:
-                        most += 6 * len(arguments.get(key) or "")
-                if most is None or most > limits.max_bytes:
-                    most = len(_encode(arguments))
-                if most > limits.max_bytes or depth > limits.max_depth:
-                    return None
-            if recheck_struct:
-                check(args)
-            return args if self.node.is_valid(arguments) else None
-
-        return accept
+        plan = self.entry.fast
+        if plan is None or (dialect and dialect.keys):
+            return never
+        if limits not in self._acceptors:
+            checks = import_module(f"{self.package}._checks.{self.entry.module}")
+            check = getattr(checks, f"check_{self.entry.symbol}")
+            self._acceptors[limits] = acceptor(
+                plan, self.struct, check, self.node, limits
+            )
+        return self._acceptors[limits]
 
     def dialect(self, provider: str | None) -> Dialect | None:
         return self.entry.dialects.get(provider) if provider else None
-
-    def quickly(self, arguments: Any, limits: Limits, dialect: Dialect | None) -> Any:
-        """`accept`, for a call made against a provider's definition."""
-        if dialect is None:
-            return self.accept(arguments, limits)
-        return None if dialect.keys else self.accept(arguments, limits)
 
     def examine(
         self,
         arguments: object,
         limits: Limits,
         dialect: Dialect | None = None,
-        builder: Builder | None = None,
+        builder: Callable[[], Builder] | None = None,
         repairs: list[Repair] | None = None,
         convert: bool = False,
     ) -> Reading:
@@ -232,29 +147,30 @@ class Tool:
             )
         if dialect and dialect.nulls:
             value = drop_nulls(node, value)
-        try:
-            reading = self._judge(value, builder or Builder(self.make))
-        except (
-            StopIteration
-        ):  # A union lost its branch when the pattern budget ran out.
-            reading = Reading(value, None, [])
-        if self.entry.backtracks and patterns.budget.exceeded:
-            words = f"strings of at most {patterns.MAX_BACKTRACKED_LENGTH} characters, and not too many, where a pattern applies"
-            reading.faults.insert(0, Fault((), "too_large", None, words, "Send less."))
-        return reading
+        if not self.entry.backtracks:
+            return self._judge(value, builder)
+        # A union loses its branch when the budget runs out while the value is built.
+        reading = None
+        with suppress(StopIteration):
+            reading = self._judge(value, builder)
+        if reading and not patterns.budget.exceeded:
+            return reading
+        fault = Fault((), "too_large", None, _TOO_COSTLY, "Send less.")
+        return Reading(value, None, [fault, *(reading.faults if reading else ())])
 
-    def _judge(self, value: Any, builder: Builder) -> Reading:
+    def _judge(self, value: Any, new_builder: Callable[[], Builder] | None) -> Reading:
         node = self.node
         if node.is_valid(value):
-            return Reading(
-                value, builder.build(node, value), builder.faults[:MAX_PROBLEMS]
-            )
+            builder = new_builder() if new_builder else Builder(self.make)
+            args = builder.build(node, value)
+            return Reading(value, args, builder.faults[:MAX_PROBLEMS], builder)
         found = list(islice(faults(node, value), MAX_PROBLEMS))
         if self.entry.rules:
             partial = Builder(self.make)
             partial.salvage(node, value)
             found += [fault for fault in partial.faults if fault.code == "ordered"]
-        return Reading(value, None, found[:MAX_PROBLEMS])
+            del found[MAX_PROBLEMS:]
+        return Reading(value, None, found)
 
     def reject(self, reading: Reading, dialect: Dialect | None = None) -> Rejected:
         """The refusal for a reading with faults, in the provider's own names."""
@@ -274,7 +190,7 @@ class Tool:
             shown = {key: alias for alias, key in dialect.keys.items()}
             found = [_as_shown(fault, shown) for fault in found]
             corrected = corrected and {shown.get(k, k): v for k, v in corrected.items()}
-        return self.refuse([fault.problem() for fault in found], dialect, corrected)
+        return self.refuse(list(map(Fault.problem, found)), dialect, corrected)
 
     def refuse(
         self,
@@ -292,9 +208,12 @@ class Tool:
         value, found = reading.value, reading.faults
         # A renamed or unwrapped key can bring its value's own faults to light.
         for _ in range(3):
-            if any(f.fix is UNSET and f.code != "missing" for f in found):
-                return None
-            fixes = [fault for fault in found if fault.fix is not UNSET]
+            fixes = []
+            for fault in found:
+                if fault.fix is not UNSET:
+                    fixes.append(fault)
+                elif fault.code != "missing":
+                    return None
             if not fixes or len(fixes) > 20:
                 return None
             try:
@@ -309,10 +228,6 @@ class Tool:
             if not found:
                 return dict(value)
         return None
-
-
-def _never(arguments: Any, limits: Limits) -> None:
-    return None
 
 
 def _rename(value: dict[str, Any], keys: dict[str, str]) -> dict[str, Any]:

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -35,6 +36,8 @@ _TYPES = {
     "object": "an object",
     "null": "null",
 }
+_REPEATED_ATOM = r"(\[[^\]]+\]|\\.|[^()])(?:\{([0-9]{1,2})[0-9,]*\}|[+*?])?"
+_SAMPLES = {r"\d": "0", r"\w": "a", r"\s": " "}
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
@@ -49,8 +52,20 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[:limit]}…"
 
 
+def fitted(text: str, limit: int) -> str:
+    """The text on one visible line, clipped to a limit that counts its escapes."""
+    if len(text) <= limit and text.isprintable():
+        return text
+    return clip(visible(text[: limit + 1]), limit)
+
+
 def compact(value: object) -> str:
     return _encode(value).decode()
+
+
+def spaced(value: object) -> str:
+    """JSON on one line as models write it, so that they can copy it token for token."""
+    return visible(msgspec.json.format(_encode(value), indent=0).decode())
 
 
 def show(value: object, limit: int = 80) -> str:
@@ -174,9 +189,23 @@ def _expected(node: Node, depth: int) -> str:
     words = [" or ".join(nouns), *limit_words(schema)]
     if example is not None:
         words.append(f"such as {compact(example)}")
+    elif "pattern" in schema and (shape := _shape(node, schema["pattern"])):
+        words.append(f"shaped like {compact(shape)}")
     if "null" in core.types:
         words.append("or null" if nouns else "null")
     return ", ".join(filter(None, words)) or "any value"
+
+
+def _shape(node: Node, pattern: str) -> str | None:
+    """A string that shows what a simple pattern means."""
+    # A model would take it for a real value where one has to be looked up.
+    if any(map(node.mark, ("x-from", "x-hint", "x-sensitive"))):
+        return None
+    text = ""
+    for atom, count in re.findall(_REPEATED_ATOM, pattern.strip("^$")):
+        letter = _SAMPLES.get(atom) or atom.lstrip("[\\")[:1]
+        text += letter * int(count or 1)
+    return text if len(text) <= 64 and node.is_valid(text) else None
 
 
 def _noun(core: Node, name: str, depth: int) -> str:
@@ -196,9 +225,30 @@ def field_words(node: Node) -> str:
     """An object's fields, with fixed values and optional fields marked."""
     words = []
     for key, field in node.properties.items():
-        choices = field.core.choices
-        if choices and len(choices) == 1:
-            words.append(f"{key} = {compact(choices[0])}")
+        if fixed := _fixed_value(field):
+            words.append(f"{key} = {fixed}")
         else:
             words.append(key if key in node.required else f"{key} (optional)")
     return listing(words, limit=400)
+
+
+def outline(node: Node) -> str:
+    """`{"kind": "bank", "iban": ...}` for each object that a node takes, if there is one."""
+    if "outline" not in node.notes:
+        objects = [
+            ", ".join(
+                f"{compact(key)}: {_fixed_value(field) or '...'}"
+                for key, field in leaf.properties.items()
+                if key in leaf.required
+            )
+            for leaf in node.leaves
+        ]
+        outlines = [f"{{{fields}}}" for fields in objects if fields]
+        node.notes["outline"] = listing(outlines, "or", 400)
+    words: str = node.notes["outline"]
+    return words
+
+
+def _fixed_value(field: Node) -> str | None:
+    choices = field.core.choices
+    return compact(choices[0]) if choices and len(choices) == 1 else None

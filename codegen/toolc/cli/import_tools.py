@@ -15,7 +15,7 @@ from ..config import Config, find_config
 from ..findings import CannotRun, Finding, Findings, Position, counted
 from ..importing.definitions import Definition, find_definitions, read_definitions
 from ..importing.importer import Importer
-from ..importing.writing import spec_text
+from ..importing.writing import spec_texts
 from ..names import module_name
 from ..output import replace
 from ..runtime.wording import listing, visible
@@ -100,12 +100,10 @@ def write_spec(found: list[Definition | Finding], stem: str, keep_open: bool) ->
             importer.skipped.append(item)
         else:
             importer.add(item)
-    if importer.tools:
+    for size, text in spec_texts(importer, editor_schema_path(config)):
         target = _free_file(config, stem, list(specs.modules))
-        replace(target, spec_text(importer, editor_schema_path(config)).encode())
-        click.echo(
-            f"Wrote {counted(len(importer.tools), 'tool')} to {config.shown(target)}."
-        )
+        replace(target, text.encode())
+        click.echo(f"Wrote {counted(size, 'tool')} to {config.shown(target)}.")
     for change, words in _CHANGES.items():
         if tools := importer.changed.get(change):
             click.echo(f"{words}: {visible(listing(tools, limit=200))}.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import inspect
 import re
 import textwrap
 from pathlib import PurePath
@@ -11,6 +12,7 @@ from unicodedata import ucd_3_2_0
 from uuid import UUID
 
 WIDTH = 88
+_QUOTE = '"'
 STRING = r'r"[^"]*"|"(?:[^"\\]|\\.)*"'
 _TOKEN = re.compile(rf"{STRING}|[][(){{}},]")
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r"}
@@ -53,19 +55,17 @@ def quote(text: str) -> str:
 def docstring(text: str, indent: int) -> str:
     """The text as a docstring whose first line stands at this indent."""
     lines = []
-    for line in text.strip().split("\n"):
+    for line in inspect.cleandoc(text).strip().split("\n"):
         escaped = "".join(c if c == '"' else _escape(c) for c in line.rstrip())
         escaped = escaped.replace('"""', '\\"\\"\\"')
         lines += textwrap.wrap(
-            escaped, WIDTH - indent - 3, break_long_words=False, break_on_hyphens=False
+            escaped, WIDTH - indent - 6, break_long_words=False, break_on_hyphens=False
         ) or [""]
-    if (
-        len(lines) == 1
-        and len(lines[0]) + indent + 6 <= WIDTH
-        and not lines[0].endswith('"')
-    ):
-        return f'"""{lines[0]}"""'
-    body = textwrap.indent("\n".join(lines), " " * indent).lstrip(" ")
+    # Formatters put a space between a quote of the text and those around it.
+    lines[0] = " " * lines[0].startswith('"') + lines[0]
+    if len(lines) == 1:
+        return f'"""{lines[0]}{" " * lines[0].endswith(_QUOTE)}"""'
+    body = textwrap.indent("\n".join(lines), " " * indent)[indent:]
     return f'"""{body}\n{" " * indent}"""'
 
 

@@ -38,7 +38,9 @@ class Importer:
         )
         self._known_types: dict[bytes, dict[str, str]] = {}
         self.tools: dict[str, Body] = {}
-        self.types: dict[str, Body] = {}
+        self.types: dict[str, dict[str, Body]] = {}
+        """The types that each tool was the first to need."""
+        self._added_types: set[str] = set()
         self.unreviewed: set[str] = set()
         """The tools whose `effect` is a guess."""
         self.changed: dict[str, list[str]] = {}
@@ -112,9 +114,10 @@ class Importer:
             if reason := self._refusal(definition.name, tool, types):
                 raise BadSchema(reason)
         self.tools[definition.name] = tool
-        self.types |= {
-            name: body for name, body in types.items() if name not in self.types
+        self.types[definition.name] = {
+            name: body for name, body in types.items() if name not in self._added_types
         }
+        self._added_types.update(types)
         if effect is None:
             self.unreviewed.add(definition.name)
         for change in changes:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -12,14 +13,30 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarStri
 
 from .importer import Importer
 
+TOOLS_PER_FILE = 250
+"""pyright gives up on the module of a spec with thousands of tools."""
 _LINE = 100
 # What YAML 1.1 reads as something else is quoted too, for the sake of other tools.
 _NEEDS_QUOTES = re.compile(r"(?i:y|n|yes|no|on|off|=|<<)$|[-+.]?\d|[-?:]")
 
 
-def spec_text(importer: Importer, editor_schema: str) -> str:
+def spec_texts(
+    importer: Importer, editor_schema: str, per_file: int = TOOLS_PER_FILE
+) -> Iterator[tuple[int, str]]:
+    """Each spec file's number of tools and its text."""
+    names = list(importer.tools)
+    for start in range(0, len(names), per_file):
+        some = names[start : start + per_file]
+        yield len(some), _spec_text(importer, some, editor_schema)
+
+
+def _spec_text(importer: Importer, names: list[str], editor_schema: str) -> str:
+    types = {key: body for name in names for key, body in importer.types[name].items()}
     document = CommentedMap()
-    for key, entries in ("types", importer.types), ("tools", importer.tools):
+    for key, entries in (
+        ("types", types),
+        ("tools", {n: importer.tools[n] for n in names}),
+    ):
         if entries:
             document[key] = CommentedMap(
                 (_text(name), _block(body, 4)) for name, body in entries.items()
