@@ -103,7 +103,8 @@ def with_warnings(text: str, repeated: bool, stuck: bool) -> str:
     if stuck:
         # The order to call again is always the last line, and would contradict this.
         text = text.rpartition("\n")[0] or text
-    return "\n".join([text] + [REPEATED] * repeated + [STOP] * stuck)
+    text = f"{text}\n{REPEATED}" if repeated else text
+    return f"{text}\n{STOP}" if stuck else text
 
 
 def denied(reason: str, next_step: str) -> str:
@@ -121,7 +122,7 @@ def waiting(tool: str) -> str:
 
 
 def failed(tool: str, may_have_written: bool, detail: str | None) -> str:
-    text = f"Error: {tool} failed on the server; your arguments were not the cause. "
+    text = f"Error: {tool} failed on the server. "
     if may_have_written:
         text += (
             "It may have taken effect, so do not repeat it. Check the current state, "

@@ -26,6 +26,7 @@ from .wording import clip, show, visible
 security = logging.getLogger("toolc.security")
 _enabled = logger.isEnabledFor
 _INFO = logging.INFO
+_ORDINARY = (Ok, Rejected)
 _DEFAULT_LIMITS = Limits()
 _like_a_tool = re.compile(r"[\w.:/-]{0,128}").fullmatch
 
@@ -88,7 +89,7 @@ class Reporter:
         return text
 
     def report(self, call: Call, outcome: Outcome) -> None:
-        if type(outcome) is not Ok or call.repairs or _enabled(_INFO):
+        if type(outcome) not in _ORDINARY or call.repairs or _enabled(_INFO):
             self._announce(call, outcome)
         if self._log is None:
             return

@@ -28,7 +28,8 @@ def render(tool: Tool, value: Any, roots: Roots) -> str:
     """The text for the model: a string as it is, anything else as JSON."""
     entry = tool.entry
     if isinstance(value, str) and not entry.returns:
-        value.encode()  # A lone surrogate would break the next request.
+        if not value.isascii():
+            value.encode()  # A lone surrogate would break the next request.
         return roots.conceal(value) or '""'
     data = None
     if entry.plain_result:

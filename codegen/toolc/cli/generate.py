@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import time
 from pathlib import Path
 
@@ -15,6 +17,9 @@ from ..spec.project import spec_files
 from .lint import tally
 
 _POLL_SECONDS = 0.25
+
+# Python would spend a tenth of a short run looking for garbage as it exits.
+atexit.register(gc.freeze)
 
 
 @click.command()

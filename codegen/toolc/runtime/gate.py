@@ -210,11 +210,8 @@ class BaseGate(Generic[ContextT]):
                 return self._settle(call, found)
             route = found
         tool = call.tool = route.tool
-        entry, call.dialect, handler = (
-            tool.entry,
-            route.dialect,
-            handler or route.handler,
-        )
+        entry, call.dialect = tool.entry, route.dialect
+        handler = handler or route.handler
         token = admitted = None
         started = False
         outcome: Outcome
