@@ -33,6 +33,7 @@ _NOT_OWN = (
     | {"properties", "required", "additionalProperties", "patternProperties"}
     | {"unevaluatedProperties"}
 )
+_PLAIN_OBJECT = {"type", "properties", "required", "additionalProperties", "$defs"}
 # A value gets one fault from its own keywords: that of the first code that it breaks.
 _KEYWORDS = {
     "type": ("type",),
@@ -54,6 +55,8 @@ class _Plan:
 
     def __init__(self, node: Node) -> None:
         self.combines = not _COMBINING.isdisjoint(node.schema)
+        judging = {keyword for keyword in node.schema if not is_annotation(keyword)}
+        self.only_fields = judging <= _PLAIN_OBJECT and "object" in node.types
         own = {
             keyword: setting
             for keyword, setting in node.schema.items()
@@ -81,7 +84,7 @@ def faults(node: Node, value: Any, steps: Steps = ()) -> Iterator[Fault]:
     if "has_secrets" not in node.notes:
         parts = subschemas(node.schema)
         node.notes["has_secrets"] = any(part.get("x-sensitive") for part in parts)
-    for fault in _distinct_faults(node, value, steps):
+    for fault in _field_faults(node, value, steps):
         if fault.quoting_step and not node.notes["has_secrets"]:
             fault.next_step = fault.quoting_step
         yield fault
@@ -89,7 +92,9 @@ def faults(node: Node, value: Any, steps: Steps = ()) -> Iterator[Fault]:
 
 def _field_faults(field: Node, value: Any, steps: Steps) -> Iterable[Fault]:
     plan = _plan(field)
-    # The usual case, one plain value against plain keywords, needs no descent.
+    # The usual cases, a plain value or a plain object, cannot give a fault twice.
+    if plan.only_fields and isinstance(value, dict):
+        return _object_faults(field, value, steps)
     if not (plan.combines or isinstance(value, _CONTAINERS)) and (
         fault := _own_fault(field, field, plan, value, steps)
     ):

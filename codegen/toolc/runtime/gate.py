@@ -304,9 +304,9 @@ class BaseGate(Generic[ContextT]):
         if type(outcome) is Ok or type(outcome) is NeedsApproval:
             self._memory.state.refusals = 0
         elif isinstance(outcome, (Rejected, Denied)):
-            counts = not (call.turn and call.turn.counted)
+            counts = True
             if call.turn:
-                call.turn.counted = True
+                counts, call.turn.counted = not call.turn.counted, True
             mark = fingerprint(call.name, call.arguments)
             call.repeated, count = self._memory.count_refusal(mark, counts)
             stuck = count >= self._max_refusals
