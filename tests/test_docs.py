@@ -5,6 +5,7 @@ import shutil
 import types
 
 import pytest
+
 from support import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
