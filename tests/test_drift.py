@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 from random import Random
 
 import pytest
@@ -36,7 +37,9 @@ def test_random_specs_are_shown_as_they_are_enforced(random_specs):
 
 @pytest.mark.parametrize("command", ["ruff check", "mypy --strict", "pyright"])
 def test_random_specs_generate_clean_code(random_specs, command):
-    result = random_specs.process("-m", *command.split(), "generated", "handlers")
+    options = ["--pythonpath", sys.executable] if command == "pyright" else []
+    arguments = *command.split(), *options, "generated", "handlers"
+    result = random_specs.process("-m", *arguments)
     assert result.returncode == 0, result.stdout + result.stderr
 
 

@@ -13,9 +13,10 @@ import msgspec
 from msgspec import Struct
 
 from . import patterns
-from .envelope import Limits, Unreadable, inspect
+from .envelope import Limits, inspect
 from .fast import EXACT, Unsure, keeps_every_key, quotes_around
 from .schema import Node, map_subschemas
+from .unreadable import Unreadable
 
 Accept: TypeAlias = Callable[[Any], Any]
 

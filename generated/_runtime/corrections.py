@@ -11,9 +11,10 @@ from typing import Any
 
 from msgspec import UNSET, Struct
 
-from .envelope import Limits, Unreadable, decode
+from .envelope import Limits, decode
 from .schema import Node, Steps, json_type
 from .spelling import Members
+from .unreadable import Unreadable
 
 LEAVE_OUT = object()
 """The fix for a key that should not be sent."""

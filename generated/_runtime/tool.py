@@ -18,12 +18,13 @@ from .accept import Accept, FastPath, acceptor, never
 from .build import Builder, construct
 from .corrections import apply
 from .dialects import drop_nulls, unquote
-from .envelope import Limits, Unreadable, inspect, read
+from .envelope import Limits, inspect, read
 from .explain import faults
 from .faults import Fault
 from .masking import MASK, Masking
 from .outcomes import Problem, Rejected, Repair
 from .schema import Node
+from .unreadable import Unreadable
 
 MAX_PROBLEMS = 100
 _TOO_COSTLY = (

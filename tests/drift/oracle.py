@@ -12,7 +12,7 @@ import re
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from uuid import UUID
 
 import regress
@@ -266,7 +266,7 @@ def _path(text):
                 inside.pop()
             elif part not in ("", "."):
                 inside.append(part)
-    if PureWindowsPath(text).root or re.match("[A-Za-z]:", text):
+    if text.startswith(("/", "\\")) or re.match("[A-Za-z]:", text):
         raise ValueError(text)
     return Path(text)
 

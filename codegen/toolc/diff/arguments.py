@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from ..runtime.envelope import Limits, Unreadable, inspect
+from ..runtime.envelope import Limits, inspect
 from ..runtime.schema import Node
+from ..runtime.unreadable import Unreadable
 from ..runtime.wording import listing, rule_words, show
 from ..spec.values import value_fault
 from . import pairs

@@ -15,10 +15,11 @@ from msgspec import UNSET, Raw, Struct
 from . import calllog
 from .admission import Admission
 from .calllog import logger
-from .envelope import Limits, Unreadable, read
+from .envelope import Limits, read
 from .masking import MASK, Masking
 from .outcomes import Denied, Failed, Ok, Outcome, Problem, Rejected, Repair
 from .tool import Dialect, Reading, Tool
+from .unreadable import Unreadable
 from .wording import clip, show, visible
 
 security = logging.getLogger("toolc.security")

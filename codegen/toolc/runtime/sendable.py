@@ -8,8 +8,9 @@ from typing import Any
 import msgspec
 
 from .catalog import DEFAULT_LIMITS
-from .envelope import Unreadable, read
+from .envelope import read
 from .replies import Json
+from .unreadable import Unreadable
 from .wording import compact
 
 

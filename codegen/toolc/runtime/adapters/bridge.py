@@ -18,13 +18,14 @@ from msgspec import Struct
 
 from ..approvals import not_approved
 from ..catalog import DEFAULT_LIMITS, Catalog, Provider
-from ..envelope import Unreadable, inspect, read
+from ..envelope import inspect, read
 from ..invoking import Invoke
 from ..outcomes import NeedsApproval, Outcome, Problem, SetupError
 from ..replies import Json, check_replies
 from ..reporting import Call, Turn
 from ..responding import RespondingGate
 from ..state import digest
+from ..unreadable import Unreadable
 
 Gate: TypeAlias = RespondingGate[Any]
 FindGate: TypeAlias = Callable[[Any], Gate]
