@@ -134,7 +134,7 @@ def _corpus(folder: Path) -> None:
         *options.split(),
     )
     peer, package = runpy.run_path(str(folder / "peer.py")), load(folder)
-    both = []
+    both: list[tuple[Any, ...]] = []
     for call in calls:
         name, value = f"T{call['tool_index']}", call["arguments"]
         if (
@@ -148,20 +148,26 @@ def _corpus(folder: Path) -> None:
             except ValidationError:
                 continue
             both.append((name, peer[name], value, json.dumps(value)))
-    parse = package.parse
-    forms = {
-        "text": [
-            plain(lambda: [parse(name, text) for name, _, _, text in both]),
-            plain(
-                lambda: [m.model_validate_json(t, strict=True) for _, m, _, t in both]
-            ),
-        ],
-        "object": [
-            plain(lambda: [parse(name, value) for name, _, value, _ in both]),
-            plain(lambda: [m.model_validate(v, strict=True) for _, m, v, _ in both]),
-        ],
-    }
-    for form, works in forms.items():
-        ours, theirs = race(dict(enumerate(works))).values()
+    for form, index, method in (
+        ("text", 3, "model_validate_json"),
+        ("object", 2, "model_validate"),
+    ):
+        our_calls = [(call[0], call[index]) for call in both]
+        their_calls = [(getattr(call[1], method), call[index]) for call in both]
+        timers = [
+            plain(_parse_all, package.parse, our_calls),
+            plain(_validate_all, their_calls),
+        ]
+        ours, theirs = race(dict(enumerate(timers)), rounds=101).values()
         each = [duration(seconds / len(both)) for seconds in (ours, theirs)]
         row(f"{len(both):,} real calls, each", form, *each, ratio(theirs, ours), "", "")
+
+
+def _parse_all(parse: Any, calls: list[tuple[str, Any]]) -> None:
+    for name, arguments in calls:
+        parse(name, arguments)
+
+
+def _validate_all(calls: list[tuple[Any, Any]]) -> None:
+    for validate, arguments in calls:
+        validate(arguments, strict=True)

@@ -32,6 +32,8 @@ class Extras(dict[str, Any]):
     msgspec cannot decode this class, so a key named `extras` cannot pose as the field.
     """
 
+    __slots__ = ()
+
 
 class Builder:
     """Builds one call's arguments, noting what JSON Schema cannot check as `faults`."""

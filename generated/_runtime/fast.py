@@ -83,7 +83,9 @@ def quotes_around(text: str, longest: int) -> int:
 
 
 def keeps_every_key(text: str, decoded: object) -> bool:
-    """Whether decoding lost no quote, as it would with a repeated key."""
+    """Whether decoding lost no key, as it would with a repeated one."""
+    if type(decoded) is dict and len(decoded) == text.count(":"):
+        return True
     if "\\" in text and "\\u0022" in text:
         return False
     return _encode(decoded).count(34) == text.count('"')
