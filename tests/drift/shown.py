@@ -221,7 +221,21 @@ class Meaning:
         except Broken as broken:
             words = definition.words(broken.steps)
             return any(form in words for form in _KEYWORD_WORDS[broken.keyword])
-        return False
+        # What is left is the limit on a string under a backtracking pattern.
+        return any(
+            "at most 2000 characters" in definition.words(steps)
+            for steps in _long_strings(value)
+        )
+
+
+def _long_strings(value, steps=()):
+    if isinstance(value, str) and len(value) > 2000:
+        yield list(steps)
+    elif isinstance(value, (dict, list)):
+        for step, item in (
+            value.items() if isinstance(value, dict) else enumerate(value)
+        ):
+            yield from _long_strings(item, (*steps, step))
 
 
 def _words_around(definition, error):
