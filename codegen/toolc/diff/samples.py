@@ -10,7 +10,7 @@ from typing import Any
 
 from ..runtime.schema import Node, Schema
 from ..runtime.wording import compact
-from ..spec.canonical import combine
+from ..spec.combining import combine
 from ..spec.values import value_fault
 from .narrowing import Trail, unlisted_key
 from .strings import MAX_LENGTH, matching

@@ -6,7 +6,8 @@ from ..runtime.schema import subschemas
 from ..runtime.tool import Entry
 from ..spec.project import CONTEXT_MODULE
 from .checks import CheckWriter
-from .shapes import SHARED_MODULE, Plan, Record
+from .plan import SHARED_MODULE, Plan
+from .shapes import Record
 from .source import (
     docstring,
     fit,

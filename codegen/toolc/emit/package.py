@@ -19,7 +19,8 @@ from ..spec.sources import source_steps
 from .checks import CheckWriter
 from .fast_path import fast_path
 from .modules import MARK, checks_module, header, structs_module
-from .shapes import SHARED_MODULE, Plan, reach
+from .plan import SHARED_MODULE, Plan
+from .shapes import reach
 from .structs import write_structs
 from .templating import RUNTIME, render
 

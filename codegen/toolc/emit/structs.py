@@ -17,7 +17,8 @@ from ..runtime.build import Builder
 from ..runtime.patterns import budget
 from ..runtime.schema import Node, Schema
 from ..workers import run_all
-from .shapes import Plan, Record, Shape, Slot, is_awkward
+from .plan import Plan
+from .shapes import Record, Shape, Slot, is_awkward
 from .source import Code, docstring, fit, literal, quote
 from .templating import TEMPLATES
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..runtime.schema import REF, Node, Schema, is_annotation, json_type
-from ..spec.canonical import ENTANGLED
+from ..spec.combining import ENTANGLED
 from ..spec.language import BOUND_KEYS
 from ..spec.project import backtracking
 from ..spec.values import empty_range

@@ -13,7 +13,7 @@ from ..runtime.schema import (
     references,
     subschemas,
 )
-from ..spec.canonical import ENTANGLED, combine
+from ..spec.combining import ENTANGLED, combine
 
 MAX_INLINED = 1_000
 """Past this many subschemas, references stay as references."""

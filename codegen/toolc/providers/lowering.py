@@ -21,7 +21,7 @@ from ..runtime.schema import (
     references,
     subschemas,
 )
-from ..spec.canonical import listed_type, or_null
+from ..spec.combining import listed_type, or_null
 from . import strictness
 from .abilities import Abilities
 from .naming import legal_names, with_keys

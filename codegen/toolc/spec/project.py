@@ -11,7 +11,7 @@ from typing import Any
 from ..config import Config
 from ..findings import CannotRun, Finding, Findings
 from ..runtime.patterns import backtracks
-from ..runtime.schema import Node, Schema, references, subschemas
+from ..runtime.schema import Node, Schema, subschemas
 from ..workers import run_all
 from . import yaml_tree
 from .canonical import Canonical
@@ -40,10 +40,6 @@ class Project:
         }
         self.context = canonical.root(specs.context, CONTEXT_MODULE)
         self.defs = canonical.defs
-
-    @cached_property
-    def references(self) -> dict[str, list[str]]:
-        return {name: references(schema) for name, schema in self.defs.items()}
 
     @cached_property
     def field_schemas(self) -> set[int]:

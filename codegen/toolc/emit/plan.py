@@ -1,0 +1,266 @@
+"""Decide the Python type of every value, and which objects become Structs.
+
+This follows the runtime's `Node`, as its builder does, so that the two cannot disagree.
+Each object that becomes a Struct is marked with `x-struct` in the canonical schema.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..names import Namespace, pascal, snake
+from ..runtime.schema import REF, Document, Node, Schema, json_type, references
+from ..runtime.unions import shared_tag
+from ..spec.project import CONTEXT_MODULE, Project
+from ..spec.references import reachable
+from .shapes import TEMPORAL, Record, Shape, Slot, is_awkward
+
+SHARED_MODULE = "_shared"
+_MAX_SHAPE = 30
+"""A type with more arrays and maps than this is written as `Any`."""
+_RESERVED_CLASSES = (
+    *("Annotated", "Any", "ClassVar", "Literal", "Meta", "Struct", "Path", "UUID"),
+    *("UNSET", "UnsetType", "Extras", "Handler", "Check", "Gate", "Problem", "Context"),
+    *("Matcher", "Unsure", "EXACT", "UNCLEAN"),
+    *("None", "True", "False", "NotImplementedError"),
+)
+# These would hide a name that the class body or the runtime uses.
+_RESERVED_ATTRIBUTES = frozenset(
+    {"str", "int", "float", "bool", "list", "dict", "dt", "msgspec", "extras", "mro"}
+)
+
+
+class Plan:
+    """The Structs of a project, by module."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.records: dict[str, list[Record]] = {
+            m: [] for m in (*project.specs.modules, SHARED_MODULE, CONTEXT_MODULE)
+        }
+        self._document = Document(project.defs, backtracking=True)
+        self._homes = self._find_homes()
+        self._def_names = {id(schema): name for name, schema in project.defs.items()}
+        self._shapes: dict[Node, Shape | None] = {}
+        self._queue: list[Record] = []
+        self._unions: list[list[Record]] = []
+        self._names = Namespace(_RESERVED_CLASSES, joiner="")
+        # Tools choose their names first, since handlers import them.
+        names = {
+            name: self._names.claim(pascal(name))
+            for name in sorted(project.tools, key=_plainest_first)
+        }
+        results = {
+            name: self._names.claim(f"{names[name]}Result") for name in project.returns
+        }
+        self.arguments: dict[str, Record] = {}
+        self.results: dict[str, Record] = {}
+        for name in project.specs.types:
+            self._shape(
+                self._document.named(project.canonical.def_names[name]), name, ""
+            )
+            self._fill()
+        for name, tool in project.tools.items():
+            self.arguments[name] = self._root(
+                project.parameters[name], names[name], tool.module, tool.description
+            )
+            if name in results:
+                self.results[name] = self._root(
+                    project.returns[name], results[name], tool.module, ""
+                )
+        self.context = self._root(
+            project.context,
+            "Context",
+            CONTEXT_MODULE,
+            "What the application supplies. The model never sees it.",
+        )
+        for records in self._unions:
+            _tag(records)
+
+    def _find_homes(self) -> dict[str, str]:
+        """A type lives with its spec, unless another file needs it too."""
+        project = self.project
+        homes = {name: module for name, (module, _) in project.canonical.owners.items()}
+        users = [(project.context, CONTEXT_MODULE)]
+        users += [
+            (s, project.tools[n].module)
+            for group in (project.parameters, project.returns)
+            for n, s in group.items()
+        ]
+        users += [(schema, homes[name]) for name, schema in project.defs.items()]
+        crossing = [
+            {"$ref": REF + name}
+            for schema, module in users
+            for name in references(schema)
+            if homes[name] != module
+        ]
+        shared = reachable({"allOf": crossing}, project.defs)
+        return homes | dict.fromkeys(shared, SHARED_MODULE)
+
+    def _root(self, schema: Schema, name: str, module: str, description: str) -> Record:
+        record = self._record(Node(schema, self._document), name, module, description)
+        self._fill()
+        return record
+
+    def _record(self, node: Node, name: str, module: str, description: str) -> Record:
+        record = Record(name, module, node, description)
+        node.schema["x-struct"] = name
+        self._queue.append(record)
+        return record
+
+    def _fill(self) -> None:
+        """Give the waiting records their fields. Inner ones are listed before outer ones."""
+        levels = []
+        while self._queue:
+            levels.append(self._fill_level())
+        for level in reversed(levels):
+            for record in level:
+                self.records[record.module].append(record)
+
+    def _fill_level(self) -> list[Record]:
+        outer, self._queue = self._queue, []
+        for record in outer:
+            node = record.node
+            wanted = {key: snake(key, "field") for key in node.properties}
+            wanted = {
+                k: f"{n}_" if n in _RESERVED_ATTRIBUTES else n
+                for k, n in wanted.items()
+            }
+            # A key that msgspec cannot rename to keeps its attribute's name, so that must be free.
+            attributes = Namespace(k for k in wanted if wanted[k] != k).assign(wanted)
+            for key, inner in node.properties.items():
+                shape = self._shape(inner, record.name + pascal(key, ""), record.module)
+                record.slots.append(
+                    Slot(key, attributes[key], inner, shape, key in node.required)
+                )
+            if not node.closed:
+                record.extra = self._shape(
+                    node.values, f"{record.name}Extra", record.module
+                )
+        return outer
+
+    def _shape(
+        self, node: Node | None, name: str, module: str, depth: int = 0
+    ) -> Shape:
+        if node is None:
+            return Shape("any")
+        core = node.core
+        # A node that is reached through a reference takes the name of its type.
+        for view in node.chain:
+            if named := self._def_names.get(id(view.schema)):
+                name, module = named, self._homes[named]
+        if core in self._shapes:  # Still None inside a recursion with no Struct in it.
+            return self._shapes[core] or Shape("any", core, opaque=True)
+        if depth > _MAX_SHAPE:
+            return Shape("any", core, opaque=True)
+        self._shapes[core] = None
+        if core.branches:
+            tags = _branch_names(core.branches)
+            members = [
+                self._shape(b, name + t, module, depth + 1)
+                for b, t in zip(core.branches, tags, strict=True)
+            ]
+        else:
+            members = self._members(core, name, module, depth + 1)
+        shape = self._union(core, members)
+        if sum(part.kind in ("array", "map") for part in shape.walk()) > _MAX_SHAPE:
+            shape = Shape("any", core, opaque=True)
+        self._shapes[core] = shape
+        return shape
+
+    def _members(self, core: Node, name: str, module: str, depth: int) -> list[Shape]:
+        kind = core.schema.get("x-type")
+        kind = kind if kind in (*TEMPORAL, "uuid", "path") else None
+        if not kind and (choices := _literal_choices(core)):
+            nulls = (
+                [Shape("null", core)]
+                if None in (core.choices or ()) and "null" in core.types
+                else []
+            )
+            return [Shape("literal", core, choices=choices), *nulls]
+        members = []
+        for json_kind in core.types:
+            if json_kind == "array":
+                item = self._shape(core.items, f"{name}Item", module, depth)
+                members.append(Shape("array", core, (item,)))
+            elif json_kind == "string":
+                members.append(Shape(kind or "string", core))
+            elif json_kind != "object":
+                members.append(Shape(json_kind, core))
+            elif core.properties or core.closed:
+                about = core.schema.get("description", "")
+                record = self._record(core, self._names.claim(name), module, about)
+                members.append(Shape("struct", core, record=record))
+            else:
+                value = self._shape(core.values, f"{name}Value", module, depth)
+                members.append(Shape("map", core, (value,)))
+        return members or [Shape("any", core)]
+
+    def _union(self, core: Node, members: list[Shape]) -> Shape:
+        flat = [
+            inner
+            for member in members
+            for inner in (member.members if member.kind == "union" else [member])
+        ]
+        if any(member.kind == "any" for member in flat):
+            untouched = all(
+                part.plain
+                and "integer" not in map(json_type, part.choices)
+                and part.kind not in ("integer", "number")
+                for member in flat
+                for part in member.walk()
+            )
+            return Shape("any", core, opaque=not untouched)
+        kinds = {member.kind for member in flat}
+        choices = [c for m in flat for c in m.choices if json_type(c) not in kinds]
+        merged = [m for m in flat if m.kind != "literal"]
+        if choices:
+            merged.insert(
+                0, Shape("literal", flat[0].node, choices=tuple(dict.fromkeys(choices)))
+            )
+        merged = sorted(
+            {m.key(): m for m in merged}.values(), key=lambda m: m.kind == "null"
+        )
+        self._unions.append([member.record for member in merged if member.record])
+        return merged[0] if len(merged) == 1 else Shape("union", core, tuple(merged))
+
+
+def _literal_choices(core: Node) -> tuple[Any, ...]:
+    """The listed values other than null, if a `Literal` holds them all exactly."""
+    listed = [choice for choice in core.choices or () if choice is not None]
+    held = "number" not in core.types and all(
+        json_type(choice) in core.types
+        and (isinstance(choice, str) or (type(choice) is int and abs(choice) < 2**63))
+        for choice in listed
+    )
+    return tuple(dict.fromkeys(listed)) if held else ()
+
+
+def _plainest_first(name: str) -> tuple[bool, str]:
+    return snake(name, "tool") != name, name
+
+
+def _branch_names(branches: list[Node]) -> list[str]:
+    cores = [branch.core for branch in branches if branch.core.properties]
+    tag = shared_tag(cores) if len(cores) > 1 else None
+    return [
+        pascal(str((branch.core.properties[tag].core.choices or [""])[0]), "")
+        if tag and branch.core in cores
+        else ""
+        for branch in branches
+    ]
+
+
+def _tag(records: list[Record]) -> None:
+    """Let msgspec tell these Structs apart, if one key does."""
+    key = shared_tag([record.node for record in records]) if len(records) > 1 else None
+    slots = [slot for record in records for slot in record.slots if slot.key == key]
+    if (
+        key is None
+        or is_awkward(key)
+        or any(slot.shape.kind != "literal" for slot in slots)
+    ):
+        return
+    if len({type(slot.shape.choices[0]) for slot in slots}) == 1:
+        for record, slot in zip(records, slots, strict=True):
+            record.tag = record.tag or slot
