@@ -4,14 +4,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection
 from typing import Any, Literal, TypeAlias, get_args
 
 from . import data, feedback
 from .accept import Accept
 from .envelope import Limits
-from .masking import MASK
+from .masking import MASK, like_a_name
 from .outcomes import Problem, Rejected
 from .spelling import nearest
 from .tool import Entry, Tool
@@ -29,6 +28,13 @@ def check_provider(provider: str) -> None:
         raise ValueError(
             f"Unknown provider {provider!r}. Use {listing(PROVIDERS, 'or')}."
         )
+
+
+def tool_list(provider: Provider, tools: list[Any]) -> list[Any]:
+    """Definitions as the list that the provider's SDK takes."""
+    return (
+        [{"functionDeclarations": tools}] if provider == "gemini" and tools else tools
+    )
 
 
 class Catalog:
@@ -73,7 +79,7 @@ class Catalog:
         text = name.encode(errors="replace").decode() if isinstance(name, str) else None
         near = nearest(text or "", names)
         # A model may write a whole call, secrets and all, where the name belongs.
-        odd = text and not re.fullmatch(r"[\w.:/-]*", text)
+        odd = text and not like_a_name(text)
         if odd and any(entry.sensitive for entry in self.entries.values()):
             text = MASK
         problem = Problem(
@@ -108,8 +114,10 @@ class Catalog:
             return self.unknown(name, provider, self.entries)
         dialect = tool.dialect(provider)
         if not tried:
-            self._acceptors[tool.name] = tool.acceptor(DEFAULT_LIMITS)
-            args = tool.acceptor(limits, dialect)(arguments)
+            accept = tool.acceptor(limits, dialect)
+            if provider is None and limits is DEFAULT_LIMITS:
+                self._acceptors[tool.name] = accept
+            args = accept(arguments)
             if args is not None:
                 return args
         reading = tool.examine(arguments, limits, dialect)
@@ -120,13 +128,13 @@ class Catalog:
         check_provider(provider)
         return list(data.load(self.package, f"definitions/{provider}.json"))
 
-    def some_definitions(self, provider: Provider, names: Collection[str]) -> list[Any]:
+    def definitions_by_tool(self, provider: Provider) -> dict[str, Any]:
+        """Each tool's own definition, by its name in the spec."""
         listed = self.definitions(provider)
         if provider == "gemini" and listed:
             listed = listed[0]["functionDeclarations"]
-        kept = [
-            d for name, d in zip(self.entries, listed, strict=True) if name in names
-        ]
-        return (
-            [{"functionDeclarations": kept}] if provider == "gemini" and kept else kept
-        )
+        return dict(zip(self.entries, listed, strict=True))
+
+    def some_definitions(self, provider: Provider, names: Collection[str]) -> list[Any]:
+        by_tool = self.definitions_by_tool(provider)
+        return tool_list(provider, [d for name, d in by_tool.items() if name in names])

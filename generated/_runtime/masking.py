@@ -25,6 +25,8 @@ _STEP = re.compile(r"\[([0-9]{1,9})\]|([^.\[]+)")
 _NAMES_ONLY = frozenset({"exactly_one", "at_least_one", "at_most_one"})
 _MOST_GUESSES = 100
 _MOST_MISFITS = 10
+like_a_name = re.compile(r"[\w.:/-]*").fullmatch
+"""Whether text could be a tool's name, and so is not a call with secrets in it."""
 
 
 class Masking:

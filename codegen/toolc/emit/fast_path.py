@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from itertools import chain
 from typing import Any
 
 from ..runtime.accept import FastPath
@@ -17,6 +16,7 @@ from ..runtime.schema import (
     without,
 )
 from ..runtime.wording import compact
+from ..spec.model import rule_names
 from .shapes import TEMPORAL, Record, Shape, Slot, reach
 from .structs import held
 
@@ -137,7 +137,7 @@ def own_rules(record: Record) -> list[dict[str, Any]] | None:
     members = node.schema.get("allOf", [])
     rules = [m["x-rule"] for m in members if isinstance(m, dict) and "x-rule" in m]
     defaulted = {slot.key for slot in record.slots if slot.has_default}
-    named = {name for rule in rules for name in _rule_names(rule)}
+    named = {name for rule in rules for name in rule_names(rule)}
     if (
         keywords(node.schema) <= _RULED_OBJECT
         and len(rules) == len(members)
@@ -146,11 +146,6 @@ def own_rules(record: Record) -> list[dict[str, Any]] | None:
     ):
         return rules
     return None
-
-
-def _rule_names(rule: dict[str, Any]) -> list[str]:
-    (listed,) = rule.values()
-    return [*listed, *chain(*rule.get("requires", {}).values())]
 
 
 def residue(slot: Slot) -> Schema | bool:

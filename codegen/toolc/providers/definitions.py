@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from ..runtime import tool as runtime
-from ..runtime.catalog import Provider
+from ..runtime.catalog import Provider, tool_list
 from ..runtime.kinds import UNCLEAN
 from ..runtime.schema import Schema, subschemas
 from ..spec.model import Tool
@@ -143,11 +143,7 @@ class Definitions:
             self._envelope(provider, name, shown)
             for name, shown in self.shown(provider).items()
         ]
-        return (
-            [{"functionDeclarations": tools}]
-            if provider == "gemini" and tools
-            else tools
-        )
+        return tool_list(provider, tools)
 
     def _envelope(self, provider: Provider, name: str, shown: Shown) -> dict[str, Any]:
         head: dict[str, Any] = {"name": shown.name}

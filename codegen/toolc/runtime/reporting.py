@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import os
-import re
 import time
 import traceback
 from datetime import UTC, datetime
@@ -16,7 +15,7 @@ from . import calllog
 from .admission import Admission
 from .calllog import logger
 from .envelope import Limits, read
-from .masking import MASK, Masking
+from .masking import MASK, Masking, like_a_name
 from .outcomes import Denied, Failed, Ok, Outcome, Problem, Rejected, Repair
 from .tool import Dialect, Reading, Tool
 from .unreadable import Unreadable
@@ -27,7 +26,6 @@ _enabled = logger.isEnabledFor
 _INFO = logging.INFO
 _ORDINARY = (Ok, Rejected)
 _DEFAULT_LIMITS = Limits()
-_like_a_tool = re.compile(r"[\w.:/-]{0,128}").fullmatch
 
 
 class Turn(Struct):
@@ -168,7 +166,7 @@ class Reporter:
             return call.tool.name
         name = str(call.name)
         # Models sometimes write the whole call, arguments and all, as the name.
-        hide = self._secrets and not _like_a_tool(name)
+        hide = self._secrets and (len(name) > 128 or not like_a_name(name))
         return MASK if hide else visible(clip(name, 128))
 
     def _turn_id(self, turn: Turn | None) -> str | None:

@@ -20,11 +20,15 @@ class Rule(Struct, frozen=True):
 
     @property
     def names(self) -> list[str]:
-        """The fields that the rule relates."""
-        listed = next(item for key, item in self.body.items() if key != "within")
-        if isinstance(listed, dict):
-            return [name for key, others in listed.items() for name in (key, *others)]
-        return list(listed)
+        return rule_names(self.body)
+
+
+def rule_names(body: dict[str, Any]) -> list[str]:
+    """The fields that a rule relates."""
+    listed = next(item for key, item in body.items() if key != "within")
+    if isinstance(listed, dict):
+        return [name for key, others in listed.items() for name in (key, *others)]
+    return list(listed)
 
 
 class Field(Struct, frozen=True, kw_only=True):

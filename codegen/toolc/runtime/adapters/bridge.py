@@ -76,11 +76,8 @@ class Offer(Struct, frozen=True):
 
 def offers(catalog: Catalog, provider: Provider) -> list[Offer]:
     check_replies(provider)
-    listed = catalog.definitions(provider)
-    if provider == "gemini" and listed:
-        listed = listed[0]["functionDeclarations"]
     found = []
-    for tool, definition in zip(catalog.entries, listed, strict=True):
+    for tool, definition in catalog.definitions_by_tool(provider).items():
         inner = definition.get("function") or definition.get("toolSpec") or definition
         schema = (
             inner.get("parameters")
