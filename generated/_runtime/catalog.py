@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias, get_args
 from . import data, feedback
 from .accept import Accept
 from .envelope import Limits
-from .masking import MASK, like_a_name
+from .masking import MASK, like_a_tool
 from .outcomes import Problem, Rejected
 from .spelling import nearest
 from .tool import Entry, Tool
@@ -79,7 +79,7 @@ class Catalog:
         text = name.encode(errors="replace").decode() if isinstance(name, str) else None
         near = nearest(text or "", names)
         # A model may write a whole call, secrets and all, where the name belongs.
-        odd = text and not like_a_name(text)
+        odd = text and not like_a_tool(text)
         if odd and any(entry.sensitive for entry in self.entries.values()):
             text = MASK
         problem = Problem(

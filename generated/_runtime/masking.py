@@ -17,7 +17,7 @@ from .scrubbing import MASK, SHORT, Secrets
 from .secrecy import Place, Secrecy
 from .spelling import nearest
 
-__all__ = ["MASK", "Masking"]
+__all__ = ["MASK", "Masking", "like_a_tool"]
 
 _CONTAINERS = (dict, list, tuple)
 _like_a_name = re.compile(r"[A-Za-z_$@][A-Za-z_-]{0,39}").fullmatch
@@ -25,7 +25,7 @@ _STEP = re.compile(r"\[([0-9]{1,9})\]|([^.\[]+)")
 _NAMES_ONLY = frozenset({"exactly_one", "at_least_one", "at_most_one"})
 _MOST_GUESSES = 100
 _MOST_MISFITS = 10
-like_a_name = re.compile(r"[\w.:/-]*").fullmatch
+like_a_tool = re.compile(r"[\w.:/-]*").fullmatch
 """Whether text could be a tool's name, and so is not a call with secrets in it."""
 
 

@@ -17,7 +17,7 @@ from . import calllog
 from .admission import Admission
 from .calllog import logger
 from .envelope import Limits, read
-from .masking import MASK, Masking, like_a_name
+from .masking import MASK, Masking, like_a_tool
 from .outcomes import Denied, Failed, Ok, Outcome, Problem, Rejected, Repair
 from .tool import Dialect, Reading, Tool
 from .unreadable import Unreadable
@@ -168,7 +168,7 @@ class Reporter:
             return call.tool.name
         name = str(call.name)
         # Models sometimes write the whole call, arguments and all, as the name.
-        hide = self._secrets and (len(name) > 128 or not like_a_name(name))
+        hide = self._secrets and (len(name) > 128 or not like_a_tool(name))
         return MASK if hide else visible(clip(name, 128))
 
     def _turn_id(self, turn: Turn | None) -> str | None:
