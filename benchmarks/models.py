@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from toolc.runtime.kinds import HIDDEN, SPACE
+from toolc.runtime.schema.field_types import HIDDEN, SPACE
 
 _EDGE = f"[^{HIDDEN}{SPACE}]"
 CLEAN = f"^({_EDGE}([^{HIDDEN}]*{_EDGE})?)?$"

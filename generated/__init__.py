@@ -3,9 +3,8 @@
 """The tools of this project: their validators, their gate and their definitions."""
 
 from ._context import Context
-from ._runtime.build import Extras
-from ._runtime.catalog import Catalog, Provider
-from ._runtime.envelope import Limits
+from ._runtime.decoding.arguments import Limits
+from ._runtime.gate.responding import RespondingGate
 from ._runtime.outcomes import (
     CallRefused,
     Denied,
@@ -19,9 +18,10 @@ from ._runtime.outcomes import (
     Repair,
     SetupError,
 )
-from ._runtime.replies import ResponseError
-from ._runtime.responding import RespondingGate
-from ._runtime.turns import assistant_turn, resumed_turn
+from ._runtime.providers.responses import ResponseError
+from ._runtime.providers.turns import assistant_turn, resumed_turn
+from ._runtime.validation.catalog import Catalog, Provider
+from ._runtime.validation.structs import Extras
 
 __all__ = [
     "CallRefused",

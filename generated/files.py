@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from ._runtime.handlers import Handler
+from ._runtime.gate.handlers import Handler
 
 
 class ListFiles(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from ._runtime.handlers import Check, Handler
+from ._runtime.gate.handlers import Check, Handler
 
 
 class Order(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -1,6 +1,6 @@
 import pytest
 
-from support import Project, imported_corpus, shared
+from support import CASES, Project, imported_corpus
 
 
 @pytest.fixture
@@ -11,9 +11,9 @@ def project(tmp_path):
 
 @pytest.fixture(scope="session")
 def shop(tmp_path_factory):
-    """The shared worked spec, generated. Do not change its files."""
+    """The worked spec, generated. Do not change its files."""
     made = Project(tmp_path_factory.mktemp("shop"))
-    made.generate(shared("cases/shop.yaml").read_text("utf-8"), "shop.yaml")
+    made.generate((CASES / "shop.yaml").read_text("utf-8"), "shop.yaml")
     return made
 
 

@@ -18,6 +18,7 @@ from ruamel.yaml import YAML
 from toolc.cli import main
 
 REPOSITORY = Path(__file__).parent.parent
+CASES = REPOSITORY / "tests/cases"
 SHARED = REPOSITORY.parent / "shared"
 _numbers = itertools.count()
 
@@ -40,15 +41,12 @@ def shared_lines(name):
         return [json.loads(line) for line in lines]
 
 
-def shared_yaml(name):
-    return YAML(typ="safe", pure=True).load(shared(name))
+def case_yaml(name):
+    return YAML(typ="safe", pure=True).load(CASES / name)
 
 
 def call_rows():
-    """The rows of the shared calls, for `parametrize`; one skipped row without them."""
-    if not (SHARED / "cases/calls.yaml").exists():
-        return [None]
-    return shared_yaml("cases/calls.yaml")
+    return case_yaml("calls.yaml")
 
 
 class Project:
@@ -151,7 +149,7 @@ def search_products(args, gate):
 
 
 def shop_gate(shop, workspace, functions=None, searched=True, **options):
-    """A gate on the shared spec, where a search has already returned SKU-1042."""
+    """A gate on the worked spec, where a search has already returned SKU-1042."""
     options.setdefault("context", shop.package.Context(tenant_id="acme"))
     functions = {"search_products": search_products, **(functions or {})}
     gate = shop.gate(functions, roots={"workspace": workspace}, **options)

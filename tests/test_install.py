@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from support import REPOSITORY, Project, absent, shared
+from support import CASES, REPOSITORY, Project, absent
 
 STANDALONE = """
 import importlib.util, generated, handlers
@@ -117,7 +117,7 @@ def test_output_and_stubs_are_clean(typed_project, checker):
 @pytest.fixture(scope="module")
 def typed_project(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("typed"))
-    project.generate(shared("cases/shop.yaml").read_text("utf-8"), "shop.yaml")
+    project.generate((CASES / "shop.yaml").read_text("utf-8"), "shop.yaml")
     project.write(
         "specs/shop.yaml",
         project.read("specs/shop.yaml")

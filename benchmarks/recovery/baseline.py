@@ -20,8 +20,8 @@ from pydantic import (
     model_validator,
 )
 
-from toolc.runtime.kinds import UNCLEAN
-from toolc.runtime.paths import escapes
+from toolc.runtime.schema.field_types import UNCLEAN
+from toolc.runtime.validation.paths import escapes
 
 from .cases import Case
 from .judge import known_tickets

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from .runtime.spelling import nearest
-from .runtime.wording import listing, visible
+from .runtime.feedback.spelling import nearest
+from .runtime.schema.descriptions import listing, visible
 
 
 class Position(Struct, frozen=True, order=True, gc=False):

@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import UNSET
 
-from .._runtime.fast import Matcher, Unsure
+from .._runtime.validation.quick_checks import Matcher, Unsure
 from ..shop import (
     ListOrders,
     PlaceOrder,

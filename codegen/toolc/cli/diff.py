@@ -10,7 +10,7 @@ from ..config import find_config
 from ..diff.compare import compare
 from ..diff.revision import load_revision
 from ..findings import CannotRun, Findings, counted
-from ..runtime.wording import visible
+from ..runtime.schema.descriptions import visible
 from ..spec.project import load
 from .formats import Row, format_option, print_findings
 

@@ -13,7 +13,7 @@ from msgspec import Struct, structs
 
 from ..findings import Finding
 from ..lint.rules import Severity
-from ..runtime.wording import compact, show, visible
+from ..runtime.schema.descriptions import compact, show, visible
 
 format_option = click.option(
     "--format",

@@ -18,7 +18,7 @@ from ..importing.importer import Importer
 from ..importing.writing import spec_texts
 from ..names import module_name
 from ..output import replace
-from ..runtime.wording import listing, visible
+from ..runtime.schema.descriptions import listing, visible
 from ..spec.project import load, load_files
 from ..workers import collector_paused, progress
 from .extras import require_mcp

@@ -14,7 +14,7 @@ from click.core import ParameterSource
 
 from ..config import find_config
 from ..findings import CannotRun
-from ..runtime.state import digest
+from ..runtime.gate.state import digest
 from .extras import require_mcp
 from .gates import gate_factory, gate_options
 

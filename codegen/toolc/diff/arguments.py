@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from ..runtime.envelope import Limits, inspect
-from ..runtime.schema import Node
-from ..runtime.unreadable import Unreadable
-from ..runtime.wording import listing, rule_words, show
+from ..runtime.decoding.arguments import Limits, inspect
+from ..runtime.decoding.errors import Unreadable
+from ..runtime.schema.descriptions import listing, rule_words, show
+from ..runtime.schema.nodes import Node
 from ..spec.values import value_fault
 from . import pairs
 from .change import Change, steps_to

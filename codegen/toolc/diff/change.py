@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..runtime.schema import Steps
+from ..runtime.schema.nodes import Steps
 from .narrowing import Spot, Unlisted
 
 

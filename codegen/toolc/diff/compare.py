@@ -8,7 +8,7 @@ from typing import Any, get_args
 from msgspec import Struct
 
 from ..findings import Finding, Position
-from ..runtime.schema import Node, Schema, Steps, path_text, subschemas, without
+from ..runtime.schema.nodes import Node, Schema, Steps, path_text, subschemas, without
 from ..spec.model import Effect, Field, Tool
 from ..spec.project import Project, backtracking
 from ..workers import progress

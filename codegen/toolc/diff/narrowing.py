@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from msgspec import Struct
 
-from ..runtime.schema import Node, Schema, is_annotation
+from ..runtime.schema.nodes import Node, Schema, is_annotation
 from .proofs import covers, overlap
 
 Trail: TypeAlias = tuple[tuple[Node, str | int], ...]

@@ -10,8 +10,8 @@ from typing import Any
 
 import msgspec
 
-from ..runtime.kinds import KINDS
-from ..runtime.schema import Node
+from ..runtime.schema.field_types import KINDS
+from ..runtime.schema.nodes import Node
 from .samples import Sampler
 
 Rule = dict[str, Any]

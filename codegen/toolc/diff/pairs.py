@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..runtime.schema import Node
+from ..runtime.schema.nodes import Node
 from .narrowing import Spot, unlisted_key
 from .proofs import covers, overlap, same
 

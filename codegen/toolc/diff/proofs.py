@@ -8,8 +8,14 @@ from typing import Any
 from jsonschema_rs import CanonicalSchema, canonicalize
 from jsonschema_rs.canonical import CanonicalizationError, Containment, Satisfiability
 
-from ..runtime.kinds import HIDDEN, SPACE, UNCLEAN
-from ..runtime.schema import Node, Schema, is_annotation, map_subschemas, references
+from ..runtime.schema.field_types import HIDDEN, SPACE, UNCLEAN
+from ..runtime.schema.nodes import (
+    Node,
+    Schema,
+    is_annotation,
+    map_subschemas,
+    references,
+)
 
 _MAX_ROUTES = 300
 _EDGE = f"[^{HIDDEN}{SPACE}]"

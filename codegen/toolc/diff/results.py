@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..runtime.schema import Node
-from ..runtime.wording import listing
+from ..runtime.schema.descriptions import listing
+from ..runtime.schema.nodes import Node
 from . import pairs
 from .change import Change, steps_to
 

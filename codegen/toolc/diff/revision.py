@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from ..config import Config, read_config
 from ..findings import CannotRun, Findings
-from ..runtime.wording import visible
+from ..runtime.schema.descriptions import visible
 from ..spec.project import Project, is_spec, load_files
 
 

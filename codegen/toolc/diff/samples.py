@@ -8,8 +8,8 @@ from fractions import Fraction
 from itertools import chain, combinations, filterfalse, islice, product
 from typing import Any
 
-from ..runtime.schema import Node, Schema
-from ..runtime.wording import compact
+from ..runtime.schema.descriptions import compact
+from ..runtime.schema.nodes import Node, Schema
 from ..spec.combining import combine
 from ..spec.values import value_fault
 from .narrowing import Trail, unlisted_key

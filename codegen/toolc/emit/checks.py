@@ -10,10 +10,10 @@ from itertools import pairwise
 from typing import Any
 
 from ..names import Namespace, snake
-from ..runtime.fast import EXACT
-from ..runtime.kinds import KINDS, UNCLEAN
-from ..runtime.schema import Schema
-from ..runtime.wording import compact
+from ..runtime.schema.descriptions import compact
+from ..runtime.schema.field_types import KINDS, UNCLEAN
+from ..runtime.schema.nodes import Schema
+from ..runtime.validation.quick_checks import EXACT
 from .fast_path import own_rules, residue
 from .shapes import TEMPORAL, Record, Shape, Slot
 from .source import Block, lay_out, literal

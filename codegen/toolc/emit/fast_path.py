@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ..runtime.accept import FastPath
-from ..runtime.schema import (
+from ..runtime.schema.descriptions import compact
+from ..runtime.schema.nodes import (
     Node,
     Schema,
     is_annotation,
@@ -15,7 +15,7 @@ from ..runtime.schema import (
     subschemas,
     without,
 )
-from ..runtime.wording import compact
+from ..runtime.validation.plan import FastPath
 from ..spec.model import rule_names
 from .shapes import TEMPORAL, Record, Shape, Slot, reach
 from .structs import held

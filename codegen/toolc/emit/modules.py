@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..runtime.schema import subschemas
-from ..runtime.tool import Entry
+from ..runtime.schema.nodes import subschemas
+from ..runtime.validation.entries import Entry
 from ..spec.project import CONTEXT_MODULE
 from .checks import CheckWriter
 from .plan import SHARED_MODULE, Plan
@@ -46,8 +46,8 @@ def _imports(code: str, module: str, classes: dict[str, set[str]]) -> str:
     libraries = ["import msgspec"] * ("msgspec" in used)
     libraries += from_import("msgspec", used & {"UNSET", "Meta", "Struct", "UnsetType"})
     own = {
-        "_runtime.build": used & {"Extras"},
-        "_runtime.handlers": used & {"Check", "Handler"},
+        "_runtime.validation.structs": used & {"Extras"},
+        "_runtime.gate.handlers": used & {"Check", "Handler"},
         **classes,
     }
     local = [
@@ -140,9 +140,9 @@ def checks_module(
     code = "\n".join([*writer.constants, *writer.functions])
     used = names_used(code)
     own = {
-        "_runtime.fast": used
+        "_runtime.validation.quick_checks": used
         & {"EXACT", "Matcher", "Unsure", "exact", "given", "too_far"},
-        "_runtime.kinds": used & {"UNCLEAN"},
+        "_runtime.schema.field_types": used & {"UNCLEAN"},
         module: used & by_name.keys(),
     }
     return render(

@@ -10,9 +10,9 @@ import msgspec
 from ..config import Settings
 from ..names import Namespace, snake
 from ..providers.definitions import Definitions, result_schema
-from ..runtime.catalog import PROVIDERS
-from ..runtime.schema import Schema, subschemas
-from ..runtime.tool import Dialect, Entry
+from ..runtime.schema.nodes import Schema, subschemas
+from ..runtime.validation.catalog import PROVIDERS
+from ..runtime.validation.entries import Dialect, Entry
 from ..spec.language import editor_schema
 from ..spec.project import CONTEXT_MODULE, Project, backtracking
 from ..spec.sources import source_steps
@@ -158,7 +158,7 @@ class Package:
 
     def _runtime(self) -> dict[str, str]:
         """The runtime, with the adapters that the settings name and a public name for each."""
-        copied = list(RUNTIME.glob("*.py"))
+        copied = [f for f in RUNTIME.rglob("*.py") if f.parent.name != "adapters"]
         files = {}
         for adapter in self.settings.adapters:
             name = adapter.replace("-", "_")

@@ -9,8 +9,8 @@ from __future__ import annotations
 from typing import Any
 
 from ..names import Namespace, pascal, snake
-from ..runtime.schema import REF, Document, Node, Schema, json_type, references
-from ..runtime.unions import shared_tag
+from ..runtime.schema.nodes import REF, Document, Node, Schema, json_type, references
+from ..runtime.schema.unions import shared_tag
 from ..spec.project import CONTEXT_MODULE, Project
 from ..spec.references import reachable
 from .shapes import TEMPORAL, Record, Shape, Slot, is_awkward

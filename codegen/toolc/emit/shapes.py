@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..runtime.schema import Node
+from ..runtime.schema.nodes import Node
 
 TEMPORAL = ("date", "datetime", "time", "duration")
 

@@ -13,9 +13,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ..runtime.build import Builder
-from ..runtime.patterns import budget
-from ..runtime.schema import Node, Schema
+from ..runtime.schema.nodes import Node, Schema
+from ..runtime.schema.patterns import budget
+from ..runtime.validation.structs import Builder
 from ..workers import run_all
 from .plan import Plan
 from .shapes import Record, Shape, Slot, is_awkward

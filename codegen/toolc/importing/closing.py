@@ -9,8 +9,15 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from ..runtime.schema import REF, Node, Schema, is_annotation, references, subschemas
-from ..runtime.unions import shared_tag
+from ..runtime.schema.nodes import (
+    REF,
+    Node,
+    Schema,
+    is_annotation,
+    references,
+    subschemas,
+)
+from ..runtime.schema.unions import shared_tag
 from ..spec.references import reachable
 
 _IN_PLACE = (

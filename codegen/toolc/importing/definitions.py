@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from ..findings import CannotRun, Finding, Position
-from ..runtime.schema import map_subschemas
+from ..runtime.schema.nodes import map_subschemas
 
 MAX_BYTES = 64 * 1024 * 1024
 _GEMINI_LISTS = ("functionDeclarations", "function_declarations")

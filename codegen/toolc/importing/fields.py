@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..runtime.schema import REF, Node, Schema, is_annotation, json_type
+from ..runtime.schema.nodes import REF, Node, Schema, is_annotation, json_type
 from ..spec.combining import ENTANGLED
 from ..spec.language import BOUND_KEYS
 from ..spec.project import backtracking

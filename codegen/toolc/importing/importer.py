@@ -11,7 +11,7 @@ import msgspec
 
 from ..findings import Finding, Findings
 from ..names import Namespace, pascal
-from ..runtime.schema import REF, Schema, is_annotation, subschemas
+from ..runtime.schema.nodes import REF, Schema, is_annotation, subschemas
 from ..spec.plain_schema import BadSchema, Normaliser
 from ..spec.project import load_documents
 from ..spec.references import reachable, tangled_references

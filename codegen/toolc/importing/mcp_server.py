@@ -15,8 +15,8 @@ from mcp.client.stdio import stdio_client
 from pydantic import ValidationError
 
 from ..findings import CannotRun
-from ..runtime.schema import path_text
-from ..runtime.wording import clip, visible
+from ..runtime.schema.descriptions import clip, visible
+from ..runtime.schema.nodes import path_text
 from .definitions import MAX_BYTES
 
 MAX_PAGES = 10_000

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from ..runtime.schema import (
+from ..runtime.schema.nodes import (
     Node,
     Schema,
     is_annotation,

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 
 from ..findings import Finding, Position, suggestion
 from ..providers.definitions import Definitions
-from ..runtime.catalog import PROVIDERS
-from ..runtime.wording import listing
+from ..runtime.schema.descriptions import listing
+from ..runtime.validation.catalog import PROVIDERS
 from ..spec.project import Project
 from ..workers import collector_paused
 from . import effects, meanings, shapes

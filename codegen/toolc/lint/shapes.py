@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from ..runtime.schema import Schema, subschemas
-from ..runtime.wording import listing
+from ..runtime.schema.descriptions import listing
+from ..runtime.schema.nodes import Schema, subschemas
 from .sites import Parameter, Value
 
 NUMBERS = frozenset({"integer", "number"})

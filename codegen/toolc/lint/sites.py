@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from ..findings import Position
-from ..runtime.schema import REF, Schema
+from ..runtime.schema.nodes import REF, Schema
 from ..spec.model import Field, Tool
 from ..spec.project import Project
 

@@ -15,14 +15,14 @@ from msgspec import UNSET, Struct
 
 from ..config import Config
 from ..findings import CannotRun, Findings
-from ..runtime.calllog import Record
-from ..runtime.catalog import DEFAULT_LIMITS, PROVIDERS, Catalog
-from ..runtime.envelope import Limits
-from ..runtime.faults import Fault
-from ..runtime.masking import MASK
-from ..runtime.schema import Node, path_text
-from ..runtime.tool import Tool
-from ..runtime.unions import shared_tag
+from ..runtime.decoding.arguments import Limits
+from ..runtime.feedback.masking import MASK
+from ..runtime.feedback.problems import Fault
+from ..runtime.gate.call_log import Record
+from ..runtime.schema.nodes import Node, path_text
+from ..runtime.schema.unions import shared_tag
+from ..runtime.validation.catalog import DEFAULT_LIMITS, PROVIDERS, Catalog
+from ..runtime.validation.tool import Tool
 
 _ABOUT_KEYS = frozenset(
     {"missing", "unknown_field", "requires"}
@@ -113,7 +113,7 @@ def _examine(tool: Tool, record: Record) -> tuple[Any, list[Fault]]:
     dialect = tool.dialect(record.provider)
     if tool.acceptor(limits, dialect)(arguments) is not None:
         return UNSET, []
-    reading = tool.examine(arguments, limits, dialect, None, [], record.convert)
+    reading = tool.examine(arguments, limits, dialect, [], record.convert)
     return reading.value, reading.faults
 
 

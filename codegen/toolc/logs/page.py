@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ..emit.templating import render
 from ..findings import counted
-from ..runtime.wording import visible
+from ..runtime.schema.descriptions import visible
 from . import words
 from .reading import line_of
 from .summary import FLAG_PERCENT, Summary

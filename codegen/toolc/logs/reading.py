@@ -14,8 +14,8 @@ import msgspec
 from msgspec import Struct
 
 from ..findings import CannotRun
-from ..runtime.calllog import VERSION, Record
-from ..runtime.wording import clip, visible
+from ..runtime.gate.call_log import VERSION, Record
+from ..runtime.schema.descriptions import clip, visible
 
 MAX_LINE = 64 * 1024 * 1024
 _STEP = 1024 * 1024

@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..runtime.calllog import Record
+from ..runtime.gate.call_log import Record
 from .advice import advice
 from .reading import Log, arguments_text
 from .tally import Commonest, Tally, field_of, key

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Hashable
 from typing import TypeVar
 
-from ..runtime.wording import clip
+from ..runtime.schema.descriptions import clip
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")

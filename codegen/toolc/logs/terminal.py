@@ -10,7 +10,7 @@ from unicodedata import combining, east_asian_width
 import msgspec
 
 from ..findings import counted
-from ..runtime.wording import clip, visible
+from ..runtime.schema.descriptions import clip, visible
 from . import words
 from .reading import line_of
 from .replay import Difference, Result

@@ -6,7 +6,7 @@ import re
 
 from msgspec import Struct, structs
 
-from ..runtime.catalog import Provider
+from ..runtime.validation.catalog import Provider
 from ..spec.plain_schema import KEYWORDS
 
 _LOOKAROUND = r"\(\?<?[=!]|\\[1-9k]"

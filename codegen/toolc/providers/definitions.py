@@ -9,10 +9,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..runtime import tool as runtime
-from ..runtime.catalog import Provider, tool_list
-from ..runtime.kinds import UNCLEAN
-from ..runtime.schema import Schema, subschemas
+from ..runtime.schema.field_types import UNCLEAN
+from ..runtime.schema.nodes import Schema, subschemas
+from ..runtime.validation import entries as runtime
+from ..runtime.validation.catalog import Provider, tool_list
 from ..spec.model import Tool
 from ..spec.project import Project
 from .abilities import DIALECTS, MCP_RESULTS, Abilities, Dialect

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..runtime.kinds import KINDS
-from ..runtime.schema import (
+from ..runtime.schema.field_types import KINDS
+from ..runtime.schema.nodes import (
     NOTHING,
     Document,
     Node,

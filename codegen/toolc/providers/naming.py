@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from ..runtime.schema import Schema
+from ..runtime.schema.nodes import Schema
 
 
 def legal_names(

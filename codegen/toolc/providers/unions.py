@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import combinations, product
 
-from ..runtime.schema import Node
+from ..runtime.schema.nodes import Node
 
 _MAX_COMPARED = 100
 

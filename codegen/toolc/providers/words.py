@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..runtime.patterns import MAX_BACKTRACKED_LENGTH, backtracks
-from ..runtime.schema import Schema, is_annotation
-from ..runtime.wording import compact, limit_words, listing, rule_words
+from ..runtime.schema.descriptions import compact, limit_words, listing, rule_words
+from ..runtime.schema.nodes import Schema, is_annotation
+from ..runtime.schema.patterns import MAX_BACKTRACKED_LENGTH, backtracks
 from ..spec.language import BOUND_KEYS
 
 ONE_LINE = "one trimmed line of visible text"

@@ -6,6 +6,8 @@ from typing import Any, ClassVar, Literal, TypeAlias
 
 from msgspec import Struct
 
+from .content import Part
+
 
 class Problem(Struct, frozen=True, kw_only=True):
     """One thing wrong with a call. An empty `path` means the call as a whole."""
@@ -31,6 +33,8 @@ class Ok(Struct, frozen=True):
     text: str
     value: Any
     repairs: tuple[Repair, ...] = ()
+    parts: tuple[Part, ...] = ()
+    """For a result with more than text: each piece in order. `text` has them in words."""
 
 
 class Rejected(Struct, frozen=True):

@@ -8,9 +8,9 @@ from typing import Any
 
 from ..findings import Finding, Position, suggestion
 from ..names import Namespace, pascal
-from ..runtime.kinds import KINDS
-from ..runtime.schema import REF, Schema, json_type
-from ..runtime.spelling import nearest
+from ..runtime.feedback.spelling import nearest
+from ..runtime.schema.field_types import KINDS
+from ..runtime.schema.nodes import REF, Schema, json_type
 from .combining import ENTANGLED, combine, listed_type, or_null
 from .language import FIELD_KEYS, TYPES
 from .model import Field, Rule, Specs

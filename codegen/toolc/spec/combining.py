@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..runtime.kinds import UNCLEAN
-from ..runtime.schema import Schema, is_annotation, json_type
+from ..runtime.schema.field_types import UNCLEAN
+from ..runtime.schema.nodes import Schema, is_annotation, json_type
 
 # Keywords whose meaning depends on their neighbours, so they cannot be moved beside others.
 ENTANGLED = frozenset(

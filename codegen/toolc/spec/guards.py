@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..findings import Finding, Position
-from ..runtime.schema import Document, Node, Schema, map_subschemas, subschemas
+from ..runtime.schema.nodes import Document, Node, Schema, map_subschemas, subschemas
 
 _GUARDS = {"x-root": "root", "x-from": "from", "x-rules": "ordered"}
 

@@ -9,9 +9,9 @@ from typing import Any
 import jsonschema_rs
 from msgspec import Struct
 
-from ..runtime.kinds import KINDS
-from ..runtime.patterns import validator
-from ..runtime.schema import Schema
+from ..runtime.schema.field_types import KINDS
+from ..runtime.schema.nodes import Schema
+from ..runtime.schema.patterns import validator
 
 STRINGS = frozenset({"text", *KINDS})
 NUMBERS = frozenset({"integer", "number"})

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..findings import Finding, Position, suggestion
 from ..names import module_name
-from ..runtime.wording import show
+from ..runtime.schema.descriptions import show
 from .language import BOUND_KEYS, TABLES, TYPES, accepts
 from .model import Field, NamedType, Rule, Specs, Tool
 from .yaml_tree import key_at, value_at

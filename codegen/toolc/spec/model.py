@@ -8,7 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from ..findings import Position
-from ..runtime.schema import Schema
+from ..runtime.schema.nodes import Schema
 
 Effect = Literal["read", "write", "irreversible"]
 

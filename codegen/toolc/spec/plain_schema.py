@@ -9,8 +9,8 @@ from urllib.parse import unquote, urldefrag, urljoin
 
 import jsonschema_rs
 
-from ..runtime.patterns import backtracks
-from ..runtime.schema import (
+from ..runtime.schema.descriptions import clip
+from ..runtime.schema.nodes import (
     HOLDS_LIST,
     HOLDS_MAP,
     HOLDS_ONE,
@@ -19,7 +19,7 @@ from ..runtime.schema import (
     map_subschemas,
     path_text,
 )
-from ..runtime.wording import clip
+from ..runtime.schema.patterns import backtracks
 from .language import BOUND_KEYS, FORMATS
 
 KEYWORDS = (

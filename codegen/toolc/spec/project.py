@@ -10,8 +10,8 @@ from typing import Any
 
 from ..config import Config
 from ..findings import CannotRun, Finding, Findings
-from ..runtime.patterns import backtracks
-from ..runtime.schema import Node, Schema, subschemas
+from ..runtime.schema.nodes import Node, Schema, subschemas
+from ..runtime.schema.patterns import backtracks
 from ..workers import run_all
 from . import yaml_tree
 from .canonical import Canonical

@@ -5,7 +5,7 @@ from __future__ import annotations
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from ..runtime.schema import (
+from ..runtime.schema.nodes import (
     REF,
     Schema,
     references,

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..findings import Finding, suggestion
-from ..runtime.schema import Document, Node, Schema, subschemas
+from ..runtime.schema.nodes import Document, Node, Schema, subschemas
 from .model import Field
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from ..findings import Finding, Position
-from ..runtime.build import Builder
-from ..runtime.explain import faults
-from ..runtime.patterns import budget
-from ..runtime.schema import Node, Schema, Steps, path_text, subschemas
-from ..runtime.wording import show
+from ..runtime.feedback.explain import faults
+from ..runtime.schema.descriptions import show
+from ..runtime.schema.nodes import Node, Schema, Steps, path_text, subschemas
+from ..runtime.schema.patterns import budget
+from ..runtime.validation.structs import Builder, escaping
 from .language import BOUND_KEYS
 from .model import Field
 
@@ -77,6 +77,7 @@ def value_fault(node: Node, value: Any) -> str | None:
     try:
         if node.is_valid(value):
             builder.build(node, value)
+            builder.faults += escaping(builder.paths)
         else:
             builder.faults.append(next(faults(node, value)))
     except RecursionError:

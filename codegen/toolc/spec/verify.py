@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from ..findings import Finding, suggestion
 from ..names import snake
-from ..runtime.kinds import KINDS
-from ..runtime.patterns import validator
-from ..runtime.schema import Document, Node, Schema, subschemas
+from ..runtime.schema.field_types import KINDS
+from ..runtime.schema.nodes import Document, Node, Schema, subschemas
+from ..runtime.schema.patterns import validator
 from .guards import unreached_guards
 from .model import Rule
 from .references import tangled_references

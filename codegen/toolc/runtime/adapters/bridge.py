@@ -16,16 +16,16 @@ from weakref import WeakKeyDictionary
 import msgspec
 from msgspec import Struct
 
-from ..approvals import not_approved
-from ..catalog import DEFAULT_LIMITS, Catalog, Provider
-from ..envelope import inspect, read
-from ..invoking import Invoke
+from ..decoding.arguments import inspect, read
+from ..decoding.errors import Unreadable
+from ..gate.approvals import not_approved
+from ..gate.reporting import Call, Turn
+from ..gate.responding import RespondingGate
+from ..gate.running import Invoke
+from ..gate.state import digest
 from ..outcomes import NeedsApproval, Outcome, Problem, SetupError
-from ..replies import Json, check_replies
-from ..reporting import Call, Turn
-from ..responding import RespondingGate
-from ..state import digest
-from ..unreadable import Unreadable
+from ..providers.responses import Json, check_replies
+from ..validation.catalog import DEFAULT_LIMITS, Catalog, Provider
 
 Gate: TypeAlias = RespondingGate[Any]
 FindGate: TypeAlias = Callable[[Any], Gate]

@@ -18,12 +18,12 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import get_runtime
 from langgraph.types import Command, interrupt
 
-from ..catalog import Provider
-from ..invoking import Invoke, finish, here, on_loop
+from ..gate.responding import result_text
+from ..gate.running import Invoke, finish, here, on_loop
 from ..outcomes import NeedsApproval, Ok, Outcome
-from ..replies import Json
-from ..responding import result_text
-from ..stops import doubt
+from ..providers.responses import Json
+from ..providers.stop_reasons import doubt
+from ..validation.catalog import Provider
 from .bridge import FindGate, FrameworkCall, Gate, find_gate, offers, turn_of
 
 __all__ = ["GateMiddleware", "tool_definitions", "tool_node"]

@@ -20,7 +20,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from starlette.requests import Request
 
-from ..gate import BaseGate
+from ..gate.core import BaseGate
 from ..outcomes import Outcome, SetupError
 from .mcp_approval import Approvals, to_the_end
 from .mcp_callers import Callers, Conversation

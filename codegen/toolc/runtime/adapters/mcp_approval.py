@@ -12,12 +12,12 @@ from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
-from .. import feedback
-from ..gate import BaseGate
-from ..masking import Masking
+from ..feedback import messages
+from ..feedback.masking import Masking
+from ..gate.core import BaseGate
+from ..gate.state import digest
 from ..outcomes import Denied, NeedsApproval, Outcome
-from ..state import digest
-from ..wording import compact, visible
+from ..schema.descriptions import compact, visible
 from .mcp_callers import Conversation, Expiring
 
 ANSWER_SECONDS = 600
@@ -135,4 +135,4 @@ async def _deny(
     gate: BaseGate[Any], waiting: NeedsApproval, reason: str, next_step: str
 ) -> Denied:
     await gate.aresume(waiting.id, False)
-    return Denied(feedback.denied(reason, next_step), reason, "approval")
+    return Denied(messages.denied(reason, next_step), reason, "approval")

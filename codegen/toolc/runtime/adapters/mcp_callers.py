@@ -13,8 +13,8 @@ from mcp.server import ServerRequestContext
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from starlette.requests import Request
 
-from ..gate import BaseGate
-from ..invoking import on_loop
+from ..gate.core import BaseGate
+from ..gate.running import on_loop
 from ..outcomes import SetupError
 
 T = TypeVar("T")

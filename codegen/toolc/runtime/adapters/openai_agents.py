@@ -9,11 +9,11 @@ from agents import AgentBase, FunctionTool, RunContextWrapper, Tool
 from agents.tool_context import ToolContext
 from msgspec import Struct, field
 
-from ..catalog import Provider
-from ..invoking import on_loop
+from ..gate.reporting import Turn
+from ..gate.responding import result_text
+from ..gate.running import on_loop
 from ..outcomes import NeedsApproval, Outcome
-from ..reporting import Turn
-from ..responding import result_text
+from ..validation.catalog import Provider
 from .bridge import (
     FindGate,
     FrameworkCall,

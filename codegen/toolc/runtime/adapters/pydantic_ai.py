@@ -9,12 +9,12 @@ from pydantic_ai import ApprovalRequired, RunContext, ToolDefinition, ToolFailed
 from pydantic_ai.messages import ModelResponse, ToolCallPart, ToolReturnPart
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 
-from ..catalog import Provider
-from ..invoking import on_loop
+from ..gate.reporting import Turn
+from ..gate.responding import result_text
+from ..gate.running import on_loop
 from ..outcomes import NeedsApproval, Ok, Problem
-from ..reporting import Turn
-from ..responding import result_text
-from ..stops import doubt
+from ..providers.stop_reasons import doubt
+from ..validation.catalog import Provider
 from .bridge import FindGate, FrameworkCall, Gate, find_gate, offers, parsed
 
 __all__ = ["GateToolset"]

@@ -1,0 +1,61 @@
+"""What a result can hold besides text and JSON."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+from msgspec import Struct
+
+
+class Media(Struct, frozen=True):
+    """Bytes of some media type, such as `image/png`."""
+
+    data: bytes
+    media_type: str
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.data, bytes):
+            raise TypeError(f"{type(self).__name__} takes bytes, not base64 or a path.")
+
+    def __str__(self) -> str:
+        """What a model is told where it cannot be shown the thing itself."""
+        kind, size = type(self).__name__, len(self.data)
+        return f"[{kind} ({self.media_type}, {size} bytes) that cannot be shown here]"
+
+
+class Image(Media, frozen=True):
+    """A picture for the model to look at."""
+
+
+class Audio(Media, frozen=True):
+    """A recording for the model to listen to."""
+
+
+class File(Media, frozen=True):
+    """A document for the model to read, such as a PDF."""
+
+    name: str | None = None
+    uri: str | None = None
+    """Where the file lives, for MCP clients."""
+
+
+class Link(Struct, frozen=True):
+    """A resource that an MCP client can fetch. Other models are told its address."""
+
+    uri: str
+    name: str
+    media_type: str | None = None
+    description: str | None = None
+
+    def __str__(self) -> str:
+        return f"[Link to {self.name}: {self.uri}]"
+
+
+Part: TypeAlias = str | Image | Audio | File | Link
+
+
+class Result(Struct, frozen=True):
+    """A result with JSON `data` for programs and other `parts` for the model, as in MCP."""
+
+    parts: tuple[Part, ...]
+    data: Any = None

@@ -1,0 +1,1 @@
+"""From the arguments as they were sent to plain JSON values."""

@@ -1,0 +1,178 @@
+"""Work out what a wrong call certainly meant. The model is told; nothing is run on a guess."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import UNSET, Struct
+
+from ..decoding.arguments import Limits, decode
+from ..decoding.errors import Unreadable
+from ..schema.nodes import Node, Steps, json_type
+from .spelling import Members
+
+LEAVE_OUT = object()
+"""The fix for a key that should not be sent."""
+MAX_RESPELT_LENGTH = 2_000
+
+_LIMITS = Limits()
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
+_WORDS: dict[str, int] = {
+    **{word: number for number, word in enumerate(_NUMBERS.split())},
+    **dict.fromkeys(("true", "yes", "on"), True),
+    **dict.fromkeys(("false", "no", "off"), False),
+}
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july"),
+    *("august", "september", "october", "november", "december"),
+)
+_QUANTIFIERS = frozenset({"all", "any", "none", "null"})
+_ZERO_WIDTH: dict[int, None] = dict.fromkeys((0x200B, 0x2060, 0xFEFF))
+
+
+class Rename(Struct, frozen=True):
+    """The fix for a key with the wrong name. Without `key`, its object is unwrapped."""
+
+    key: str | None
+
+
+def unquoted(text: str) -> Any:
+    """The number, boolean, array or object that this string spells, or UNSET."""
+    if not text or text[0] not in "{[-0123456789tf" or text != text.strip():
+        return UNSET
+    if text[0] in "tf" and text not in ("true", "false"):
+        return UNSET
+    try:
+        return decode(text, _LIMITS)
+    except (json.JSONDecodeError, Unreadable):
+        return UNSET
+
+
+def members(leaf: Node) -> Members:
+    if "members" not in leaf.notes:
+        leaf.notes["members"] = Members(leaf.choices or ())
+    found: Members = leaf.notes["members"]
+    return found
+
+
+def certain_value(node: Node, value: Any) -> Any:
+    """The valid value that says the same as this invalid one, or UNSET."""
+    if isinstance(value, str):
+        candidates = _respellings(node, value)
+    elif any(json_type(value) in leaf.types for leaf in node.leaves):
+        # Another type would only slip past the limit that this value breaks.
+        return UNSET
+    else:
+        candidates = _retypings(node, value)
+    return next(filter(node.is_valid, candidates), UNSET)
+
+
+def _retypings(node: Node, value: Any) -> Iterator[Any]:
+    if type(value) is int:
+        for leaf in node.leaves:
+            if leaf.schema.get("format") == "date":
+                yield from _dates(str(value))
+            elif leaf.schema.get("x-type") != "path" and "number" not in leaf.types:
+                yield str(value)
+    elif isinstance(value, list) and len(value) == 1 and isinstance(value[0], str):
+        yield value[0]
+
+
+def _respellings(node: Node, value: str) -> Iterator[Any]:
+    if len(value) > MAX_RESPELT_LENGTH:
+        return
+    text = (value if value.isascii() else value.translate(_ZERO_WIDTH)).strip()
+    if text and text != value and not any(map(_keeps_spaces, node.leaves)):
+        yield text
+    word = text.lower()
+    # 1.000 is a thousand in much of the world.
+    if "." not in text or not re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", text):
+        parsed = unquoted(text)
+        if parsed is not UNSET:
+            yield parsed
+    for leaf in node.leaves:
+        form = leaf.schema.get("x-type") or leaf.schema.get("format")
+        if leaf.choices:
+            if member := members(leaf).same(text):
+                yield member
+        elif form in _FORMS:
+            yield from _FORMS[form](word)
+        elif leaf.items and len(node.leaves) == 1 and _is_one_item(leaf.items, word):
+            yield [text]
+    if word in _WORDS:
+        yield _WORDS[word]
+
+
+def _keeps_spaces(leaf: Node) -> bool:
+    """Whether outer spaces can be part of a value, as in free text or a file's name."""
+    if "string" not in leaf.types or leaf.choices or "format" in leaf.schema:
+        return False
+    return leaf.schema.get("x-type") in (None, "path")
+
+
+def _is_one_item(items: Node, word: str) -> bool:
+    """Whether the text is plainly one item, and not a list of them or a word for many."""
+    if items.core.choices or items.core.schema.get("format") in (
+        "email",
+        "uuid",
+        "date",
+    ):
+        return True
+    return word.isalnum() and word not in _QUANTIFIERS and not word.isdigit()
+
+
+def _dates(text: str) -> Iterator[str]:
+    """A date that starts with its year or names its month, so that its order is plain."""
+    parts = re.split(r"[-/., ]+", text)
+    if packed := re.fullmatch(r"((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})", text):
+        parts = list(packed.groups())
+    if len(parts) != 3:
+        return
+    year, month, day = parts
+    if len(day) == 4:
+        year, (day, month) = day, sorted(parts[:2])
+        named = [n for n, name in enumerate(_MONTHS, 1) if month in (name, name[:3])]
+        if not named:
+            return
+        month, day = str(named[0]), re.sub("(st|nd|rd|th)$", "", day)
+    yield f"{year}-{month:0>2}-{day:0>2}"
+
+
+def _times(text: str) -> Iterator[str]:
+    """A time on the 12-hour clock."""
+    if time := re.fullmatch(r"(0?[1-9]|1[0-2])((?::[0-9]{2}){0,2}) ?([ap])m", text):
+        hour = int(time[1]) % 12 + 12 * (time[3] == "p")
+        yield f"{hour:02}{time[2] or ':00'}"
+
+
+def _durations(text: str) -> Iterator[str]:
+    """A duration that lacks its T. Without hours, an M would be months."""
+    if duration := re.fullmatch(r"p([0-9]+d)?t?([0-9]+h.*|[0-9]+s)", text):
+        yield f"P{duration[1] or ''}T{duration[2]}".upper()
+
+
+_FORMS = {"date": _dates, "time": _times, "duration": _durations}
+
+
+def apply(value: Any, steps: Steps, fix: Any) -> Any:
+    """A copy of the arguments with one fix made."""
+    if not steps:
+        return fix
+    step, rest = steps[0], steps[1:]
+    if isinstance(step, int):
+        return [*value[:step], apply(value[step], rest, fix), *value[step + 1 :]]
+    if rest or not (fix is LEAVE_OUT or isinstance(fix, Rename)):
+        return {**value, step: apply(value[step], rest, fix)}
+    fixed: dict[str, Any] = {}
+    for key, item in value.items():
+        if key != step:
+            fixed[key] = item
+        elif isinstance(fix, Rename):
+            moved = item if fix.key is None else {fix.key: item}
+            if not moved.keys().isdisjoint(value):
+                raise KeyError(step)
+            fixed.update(moved)
+    return fixed

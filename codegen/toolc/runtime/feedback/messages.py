@@ -1,0 +1,131 @@
+"""The text that a model reads when its call does not go through."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..outcomes import Problem
+from ..schema.descriptions import fitted, show, spaced
+
+MAX_PROBLEM_TEXT = 2_500
+MAX_CORRECTED_TEXT = 700
+"""With the fixed sentences, these keep every text under 4,000 characters."""
+
+REPEATED = "You already sent this exact call, and it was refused. Do not repeat it."
+STOP = "Several calls in a row have been refused. Stop retrying and ask the user."
+_MOST_RENAMES = 3
+_UNUSABLE = frozenset({"invalid_unicode", "too_large", "too_deep", "cut_off"})
+
+
+def rejected(
+    tool: str | None,
+    problems: Sequence[Problem],
+    corrected: dict[str, Any] | None = None,
+) -> str:
+    """A line for each problem, and a last line with the order to call again."""
+    call = "" if corrected is None else spaced(corrected)
+    if len(call) > MAX_CORRECTED_TEXT:
+        call = ""
+    elif call:
+        # What is missing was only misnamed, and advice on finding it would mislead.
+        problems = [problem for problem in problems if problem.code != "missing"]
+    lines: list[str] = []
+    room = MAX_PROBLEM_TEXT
+    for problem in problems:
+        line = _line(problem)
+        room -= len(line) + 1
+        if room < 0 and lines:
+            lines.append(
+                f"There are {len(problems) - len(lines)} or more other errors."
+            )
+            break
+        lines.append(line)
+    lines.append(_order(tool, problems, call))
+    return "\n".join(lines)
+
+
+def _order(tool: str | None, problems: Sequence[Problem], call: str) -> str:
+    if tool is None:
+        return "Call the right tool now."
+    # A small model copies a wrong key from its last call unless the order itself names it.
+    renames = [
+        f'{fitted(p.expected, 40)} instead of "{fitted(p.path.rpartition(".")[2], 40)}"'
+        for p in problems
+        if _is_misnamed(p)
+    ]
+    if renames:
+        using = f"{tool} again, using {' and '.join(renames[:_MOST_RENAMES])}"
+        if call:
+            return f"Call {using}: {call}"
+        return f"Fix the errors and call {using} if that is what you meant."
+    if call:
+        return f"Call {tool} again with exactly these arguments: {call}"
+    return f"Fix the errors and call {tool} again."
+
+
+def _is_misnamed(problem: Problem) -> bool:
+    """Whether an unknown key stands for one field, whose quoted name is what is expected."""
+    return problem.code == "unknown_field" and problem.expected.startswith('"')
+
+
+def _line(problem: Problem) -> str:
+    where = fitted(problem.path, 100) or "the call"
+    expected = fitted(problem.expected, 800).rstrip(".")
+    step = fitted(problem.next_step, 500)
+    return f"Error in {where}: {_finding(problem)}. Expected {expected}. {step}"
+
+
+def _finding(problem: Problem) -> str:
+    code, received = problem.code, problem.received
+    if code == "missing" or (code == "requires" and received is None):
+        return "it is missing"
+    if code == "unknown_field":
+        fault = (
+            "wrong field name" if _is_misnamed(problem) else "there is no such field"
+        )
+        return f"{fault} (received {show(received)})"
+    if code == "repeated_key":
+        return f"it was sent more than once (received {show(received)})"
+    if code == "enum":
+        return f"{show(received)} is not allowed"
+    if received is None and code in _UNUSABLE:
+        return "it cannot be used"
+    if received == [] and code.endswith("_one"):
+        return "received none of the fields"
+    return f"received {show(received)}"
+
+
+def with_warnings(text: str, repeated: bool, stuck: bool) -> str:
+    """A refusal's text, for a model that repeats itself or keeps failing."""
+    if stuck:
+        # The order to call again is always the last line, and would contradict this.
+        text = text.rpartition("\n")[0] or text
+    text = f"{text}\n{REPEATED}" if repeated else text
+    return f"{text}\n{STOP}" if stuck else text
+
+
+def denied(reason: str, next_step: str) -> str:
+    return (
+        f"Error: the call was denied and did not run: {fitted(reason, 2_000)}.\n"
+        f"{fitted(next_step, 500)}"
+    )
+
+
+def waiting(tool: str) -> str:
+    return (
+        f"Not run: {tool} needs the user's approval first. Nothing has been done yet. "
+        "Do not call it again; tell the user that it is waiting for approval."
+    )
+
+
+def failed(tool: str, may_have_written: bool, detail: str | None) -> str:
+    text = f"Error: {tool} failed on the server. "
+    if may_have_written:
+        text += (
+            "It may have taken effect, so do not repeat it. Check the current state, "
+            "or tell the user."
+        )
+    else:
+        text += "Nothing was changed. Tell the user if it keeps failing."
+    return text if detail is None else f"{text}\n{detail[-3000:]}"

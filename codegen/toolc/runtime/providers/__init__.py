@@ -1,0 +1,1 @@
+"""Read each provider's response, and write the messages that answer it."""

@@ -1,0 +1,1 @@
+"""Canonical schemas: their nodes, field types, patterns, unions and descriptions."""

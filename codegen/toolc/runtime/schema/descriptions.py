@@ -1,0 +1,252 @@
+"""Put schemas and values into words, for refusals and for tool descriptions."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from .field_types import KINDS
+from .nodes import Node, Schema
+
+CLEAN_LINE = "one line, with no spaces at either end and no invisible characters"
+
+FORMATS = {
+    "date": KINDS["date"].words,
+    "date-time": "a date and time with an offset, as YYYY-MM-DDTHH:MM:SSZ",
+    "time": "a time with an offset, as HH:MM:SSZ",
+    "duration": "an ISO 8601 duration such as P1DT2H",
+    "email": KINDS["email"].words,
+    "uuid": KINDS["uuid"].words,
+    "uri": "a URI with its scheme, such as https://",
+    "ipv4": "an IPv4 address",
+    "ipv6": "an IPv6 address",
+}
+_TYPES = {
+    "string": "a string",
+    "integer": "an integer",
+    "number": "a number",
+    "boolean": "true or false",
+    "array": "an array",
+    "object": "an object",
+    "null": "null",
+}
+_REPEATED_ATOM = r"(\[[^\]]+\]|\\.|[^()])(?:\{([0-9]{1,2})[0-9,]*\}|[+*?])?"
+_SAMPLES = {r"\d": "0", r"\w": "a", r"\s": " "}
+_encode = msgspec.json.Encoder(decimal_format="number").encode
+
+
+def visible(text: str) -> str:
+    """The text, with characters that cannot be seen written as JSON escapes."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}…"
+
+
+def fitted(text: str, limit: int) -> str:
+    """The text on one visible line, clipped to a limit that counts its escapes."""
+    if len(text) <= limit and text.isprintable():
+        return text
+    return clip(visible(text[: limit + 1]), limit)
+
+
+def compact(value: object) -> str:
+    return _encode(value).decode()
+
+
+def spaced(value: object) -> str:
+    """JSON on one line as models write it, so that they can copy it token for token."""
+    return visible(msgspec.json.format(_encode(value), indent=0).decode())
+
+
+def show(value: object, limit: int = 80) -> str:
+    """A received value as JSON, shortened in the middle so that both ends are seen."""
+    try:
+        text = compact(value)
+    except (TypeError, ValueError, RecursionError):
+        return f"a {type(value).__name__}"
+    if len(text) <= limit:
+        return visible(text)
+    size = f" ({len(value)} characters)" if isinstance(value, str) else ""
+    return visible(f"{text[: limit - 20]}…{text[-15:]}") + size
+
+
+def listing(words: Iterable[str], joiner: str = "and", limit: int = 600) -> str:
+    """`a, b and c`, cut short past `limit` characters."""
+    shown = list(words)
+    length = 0
+    for count, word in enumerate(shown):
+        length += len(word) + 2
+        if length > limit and count:
+            return f"{', '.join(shown[:count])} {joiner} {len(shown) - count} more"
+    if len(shown) < 2:
+        return "".join(shown)
+    return f"{', '.join(shown[:-1])} {joiner} {shown[-1]}"
+
+
+def span(low: object, high: object, unit: str) -> str:
+    """`1 to 50 characters`"""
+    if low == high:
+        words, last = f"exactly {low}", low
+    elif high is None:
+        words, last = f"at least {low}", low
+    else:
+        words, last = f"{low} to {high}" if low else f"at most {high}", high
+    return f"{words} {unit}{'' if last == 1 else 's'}"
+
+
+def rule_words(rule: dict[str, Any]) -> str:
+    """One of a spec's `rules`, as a phrase."""
+    if "ordered" in rule:
+        words = " <= ".join(rule["ordered"])
+        if "within" in rule:
+            words += f", at most {distance_words(rule['within'])} apart"
+        return words
+    ((name, fields),) = rule.items()
+    if name == "requires":
+        return "; ".join(f"{k} requires {listing(v)}" for k, v in fields.items() if v)
+    return f"{name.replace('_', ' ')} of {', '.join(fields)}"
+
+
+def distance_words(within: str | float) -> str:
+    if not isinstance(within, str):
+        return str(within)
+    seconds = KINDS["duration"].read(within).total_seconds()
+    for unit, size in ("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1):
+        if seconds % size == 0:
+            return f"{seconds // size:.0f} {unit}{'' if seconds == size else 's'}"
+    return f"{seconds} seconds"
+
+
+def limit_words(schema: Schema) -> list[str]:
+    """The bounds, sizes and pattern of one schema, a phrase each."""
+    get = schema.get
+    words = []
+    if "minimum" in schema and "maximum" in schema:
+        words.append(f"from {get('minimum')} to {get('maximum')}")
+    else:
+        words += [
+            f"{phrase} {schema[key]}"
+            for key, phrase in (("minimum", "at least"), ("maximum", "at most"))
+            if key in schema
+        ]
+    words += [
+        f"{phrase} {schema[key]}"
+        for key, phrase in (
+            ("exclusiveMinimum", "above"),
+            ("exclusiveMaximum", "below"),
+            ("multipleOf", "a multiple of"),
+        )
+        if key in schema
+    ]
+    for suffix, unit in (
+        ("Length", "character"),
+        ("Items", "item"),
+        ("Properties", "key"),
+    ):
+        low, high = get(f"min{suffix}"), get(f"max{suffix}")
+        if low or high is not None:
+            words.append(span(low, high, unit))
+    if get("uniqueItems"):
+        words.append("no repeated items")
+    if "pattern" in schema:
+        words.append(f"matching {schema['pattern']}")
+    return words
+
+
+def expected(node: Node) -> str:
+    """What a valid value for this node is."""
+    if "expected" not in node.notes:
+        node.notes["expected"] = clip(visible(_expected(node, 2)), 700)
+    words: str = node.notes["expected"]
+    return words
+
+
+def _expected(node: Node, depth: int) -> str:
+    core = node.core
+    if core.choices is not None:
+        members = listing(map(compact, core.choices), "or")
+        return f"one of {members}" if len(core.choices) > 1 else members or "no value"
+    if core.branches:
+        options = dict.fromkeys(_expected(n, depth - 1) for n in core.leaves[:20])
+        return "; or ".join(options)
+    schema = core.schema
+    kind = KINDS.get(schema.get("x-type", ""))
+    examples = node.mark("examples") or [kind and kind.example]
+    example = None if node.mark("x-sensitive") else examples[0]
+    if kind:
+        schema = {k: v for k, v in schema.items() if kind.keywords.get(k) != v}
+    nouns = [_noun(core, name, depth) for name in core.types if name != "null"]
+    words = [" or ".join(nouns), *limit_words(schema)]
+    if example is not None:
+        words.append(f"such as {compact(example)}")
+    elif "pattern" in schema and (shape := _shape(node, schema["pattern"])):
+        words.append(f"shaped like {compact(shape)}")
+    if "null" in core.types:
+        words.append("or null" if nouns else "null")
+    return ", ".join(filter(None, words)) or "any value"
+
+
+def _shape(node: Node, pattern: str) -> str | None:
+    """A string that shows what a simple pattern means."""
+    # A model would take it for a real value where one has to be looked up.
+    if any(map(node.mark, ("x-from", "x-hint", "x-sensitive"))):
+        return None
+    text = ""
+    for atom, count in re.findall(_REPEATED_ATOM, pattern.strip("^$")):
+        letter = _SAMPLES.get(atom) or atom.lstrip("[\\")[:1]
+        text += letter * int(count or 1)
+    return text if len(text) <= 64 and node.is_valid(text) else None
+
+
+def _noun(core: Node, name: str, depth: int) -> str:
+    schema = core.schema
+    if name == "string" and "x-type" in schema:
+        return KINDS[schema["x-type"]].words
+    if name == "string" and "format" in schema:
+        return FORMATS.get(schema["format"], f"a string in {schema['format']} format")
+    if name == "array" and core.items and depth > 0:
+        return f"an array (each item {_expected(core.items, depth - 1)})"
+    if name == "object" and core.properties:
+        return f"an object with {field_words(core)}"
+    return _TYPES[name]
+
+
+def field_words(node: Node) -> str:
+    """An object's fields, with fixed values and optional fields marked."""
+    words = []
+    for key, field in node.properties.items():
+        if fixed := _fixed_value(field):
+            words.append(f"{key} = {fixed}")
+        else:
+            words.append(key if key in node.required else f"{key} (optional)")
+    return listing(words, limit=400)
+
+
+def outline(node: Node) -> str:
+    """`{"kind": "bank", "iban": ...}` for each object that a node takes, if there is one."""
+    if "outline" not in node.notes:
+        objects = [
+            ", ".join(
+                f"{compact(key)}: {_fixed_value(field) or '...'}"
+                for key, field in leaf.properties.items()
+                if key in leaf.required
+            )
+            for leaf in node.leaves
+        ]
+        outlines = [f"{{{fields}}}" for fields in objects if fields]
+        node.notes["outline"] = listing(outlines, "or", 400)
+    words: str = node.notes["outline"]
+    return words
+
+
+def _fixed_value(field: Node) -> str | None:
+    choices = field.core.choices
+    return compact(choices[0]) if choices and len(choices) == 1 else None

@@ -1,0 +1,47 @@
+"""The format of `catalog.json`: what the compiler tells the runtime about each tool."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from .plan import FastPath
+
+
+class Dialect(Struct, frozen=True, omit_defaults=True):
+    """How calls made against one provider's definition differ from the spec."""
+
+    name: str | None = None
+    nulls: bool = False
+    """Optional fields were shown as required, so null stands for left out."""
+    keys: dict[str, str] = {}
+    """The spec's name for each parameter that was shown under another."""
+
+
+class Entry(Struct, frozen=True, omit_defaults=True):
+    """A tool's line in the catalog."""
+
+    module: str
+    symbol: str
+    effect: Literal["read", "write", "irreversible"]
+    struct: str
+    fast: FastPath | None = None
+    returns: bool = False
+    plain_result: bool = True
+    """msgspec can encode the result's Structs as they are."""
+    checks: dict[str, tuple[str, str]] = {}
+    """The name and sentence of each check, by its symbol."""
+    roots: tuple[str, ...] = ()
+    result_roots: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    """The results that `from` fields draw on."""
+    supplies: dict[str, tuple[str | None, ...]] = {}
+    """The steps to each result value that some `from` names; None steps into a list."""
+    rules: bool = False
+    sensitive: bool = False
+    backtracks: bool = False
+    dialects: dict[str, Dialect] = {}
+    tags: tuple[str, ...] = ()
+    timeout: float | None = None
+    """In seconds."""
+    max_calls: int | None = None
+    max_result_chars: int = 400_000

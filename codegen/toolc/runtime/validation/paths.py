@@ -1,0 +1,114 @@
+"""Keep paths inside their roots, and keep the roots' locations from the model."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PurePath
+
+from ..outcomes import SetupError
+
+_ANCHORED = re.compile(r"[/\\]|[A-Za-z]:")
+_SEPARATORS = re.compile(r"[/\\]" if os.name == "nt" else "/")
+
+
+class Escape(Exception):
+    """A path is not allowed. The message ends the sentence "the path ..."."""
+
+
+def escapes(text: str) -> bool:
+    """Whether the text is absolute or climbs out, read as on POSIX or as on Windows."""
+    if _ANCHORED.match(text):
+        return True
+    if ".." not in text:
+        return False
+    for parts in text.split("/"), text.replace("\\", "/").split("/"):
+        depth = 0
+        for part in parts:
+            depth += -1 if part == ".." else part not in ("", ".")
+            if depth < 0:
+                return True
+    return False
+
+
+class Roots:
+    """The named folders that a gate's paths stay inside."""
+
+    def __init__(self, folders: Mapping[str, str | os.PathLike[str]]) -> None:
+        self.folders = {name: Path(os.path.realpath(f)) for name, f in folders.items()}
+        for name, folder in self.folders.items():
+            if not os.fspath(folders[name]) or not folder.is_dir():
+                raise SetupError(
+                    f"The root {name!r} is not a folder: {folders[name]!r}"
+                )
+        self._spellings = {
+            name: list(dict.fromkeys([self.folders[name], Path(os.path.abspath(f))]))
+            for name, f in folders.items()
+        }
+        places = {p for pair in self._spellings.values() for p in pair if p != p.parent}
+        self._places = sorted(map(str, places), key=len, reverse=True)
+
+    def resolve(self, name: str, text: str, changes: bool) -> Path:
+        """The real location of a path, checked at each component."""
+        outside = Escape(f"leads outside {name}")
+        if escapes(text):
+            raise outside
+        root = self.folders[name]
+        current = top = str(root)
+        targets = []
+        for part in _SEPARATORS.split(text):
+            if part in ("", "."):
+                continue
+            if part == "..":
+                if current == top:
+                    raise outside
+                current = os.path.dirname(current)
+                continue
+            current = os.path.join(current, part)
+            # Windows also has junctions and device names, which are not links.
+            if os.name == "nt" or os.path.islink(current):
+                target = os.path.realpath(current)
+                # At a loop, realpath gives up and leaves links in its answer.
+                if os.path.islink(target) or os.path.realpath(target) != target:
+                    raise Escape("runs through a loop of links")
+                if not Path(target).is_relative_to(root):
+                    raise outside
+                if os.path.normcase(target) != os.path.normcase(current):
+                    targets.append(target)
+                current = target
+        if changes and current == top:
+            raise Escape(f"is {name} itself, which this tool may not change")
+        if changes and current in targets:
+            raise Escape("is a link, which this tool may not change")
+        return Path(current)
+
+    def relative(self, path: PurePath, prefer: Iterable[str] = ()) -> str | None:
+        """The path as the model should see it, or None if it is in no root."""
+        if not path.is_absolute():
+            return path.as_posix()
+        path = PurePath(os.path.normpath(path))
+        for names in prefer, self.folders:
+            inside = [
+                path.relative_to(root).as_posix()
+                for name in names
+                for root in self._spellings.get(name, ())
+                if path.is_relative_to(root)
+            ]
+            if inside:
+                return min(inside, key=len)
+        return None
+
+    def conceal(self, text: str, in_json: bool = False) -> str:
+        """The text with every mention of a root's location made relative."""
+        for place in self._places:
+            separator = os.sep
+            if in_json:
+                place, separator = (s.replace("\\", "\\\\") for s in (place, separator))
+            if place in text:
+                start = r"(?:(?<![\w.-])|(?<=\\[nrt]))" + re.escape(place)
+                text = re.sub(start + re.escape(separator), "", text)
+                # Before a full stop, "." would read as the parent folder.
+                text = re.sub(start + r"(?=\.(?!\w))", "./", text)
+                text = re.sub(start + r"(?![\w.-])", ".", text)
+        return text

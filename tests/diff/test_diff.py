@@ -1,0 +1,458 @@
+"""`toolc diff`: what breaks, what is harmless, and that every example is true."""
+
+import itertools
+import json
+import subprocess
+
+import pytest
+
+from support import CASES, Project, shared_lines
+from toolc.diff.compare import compare
+from toolc.spec.project import load_files
+from toolc.spec.values import value_fault
+
+SEARCH = """
+  search:
+    effect: read
+    returns: {id: string, other: string}
+"""
+
+
+def spec(parameters="", more="", types="", effect="write"):
+    return (
+        f"types: {{{types}}}\ntools:{SEARCH}"
+        f"  t: {{effect: {effect}, parameters: {{{parameters}}}, {more}}}\n"
+    )
+
+
+def field(body, types=""):
+    return spec(f"a: {body}", types=types)
+
+
+def differences(old, new):
+    return compare(*(load_files({"tools.yaml": text.encode()}) for text in (old, new)))
+
+
+def rules(old, new):
+    return [d.finding.rule for d in differences(old, new)]
+
+
+def dates(rule=""):
+    return spec("a: date, b: date", f"rules: [{rule}]")
+
+
+def optional(rule=""):
+    fields = ", ".join(f"{k}: {{type: integer, optional: true}}" for k in "abc")
+    return spec(fields, f"rules: [{rule}]")
+
+
+def tree(most, name="Tree"):
+    body = (
+        f"{name}: {{fields: {{n: {{type: integer, maximum: {most}}}, "
+        f"kids: {{type: array, items: {name}}}, next: {{type: {name}, nullable: true}}}}}}"
+    )
+    return field(name, body)
+
+
+def tagged(*sizes):
+    branches = (
+        f"{{fields: {{kind: {{const: k{i}}}, n: {{type: integer, maximum: {size}, default: {-i}}}}}}}"
+        for i, size in enumerate(sizes)
+    )
+    return field(f"{{oneOf: [{', '.join(branches)}]}}")
+
+
+# Each row is a wide field and a narrow one.
+WIDE_AND_NARROW = [
+    ("{type: integer, maximum: 100}", "{type: integer, maximum: 50}"),
+    ("integer", "{type: integer, minimum: 0}"),
+    ("number", "integer"),
+    ("{type: number, minimum: 0}", "{type: number, exclusiveMinimum: 0}"),
+    ("{type: number, maximum: 0.0002}", "{type: number, maximum: 0.0001}"),
+    ("{type: number, multipleOf: 0.01}", "{type: number, multipleOf: 0.05}"),
+    ("{type: string, maxLength: 9000}", "{type: string, maxLength: 8000}"),
+    ("string", "{type: string, minLength: 1}"),
+    ("text", "string"),
+    ("string", "{enum: [a, b]}"),
+    ("string", "date"),
+    ("string", "datetime"),
+    ("string", "time"),
+    ("string", "uuid"),
+    ("text", "email"),
+    ("string", "{type: string, pattern: '^[A-Z]+$'}"),
+    ("{type: email, maxLength: 254}", "{type: email, maxLength: 20}"),
+    ("{type: url, maxLength: 2000}", "{type: url, maxLength: 200}"),
+    (
+        r"{type: string, pattern: '^S-\d{4,6}$'}",
+        r"{type: string, pattern: '^S-\d{4}$'}",
+    ),
+    ("{type: string, pattern: '^[a-z_]+$'}", "{type: string, pattern: '^[a-z]+$'}"),
+    ("{type: string, pattern: '^(a|b)x$'}", "{type: string, pattern: '^ax$'}"),
+    ("{enum: [a, b, c]}", "{enum: [b, a]}"),
+    ("{enum: [1, true]}", "{enum: [1]}"),
+    ("{type: date, nullable: true}", "date"),
+    ("{type: date, optional: true}", "date"),
+    ("{type: integer, default: 1}", "integer"),
+    ("any", "boolean"),
+    tuple(
+        f"{{anyOf: [{{type: array, items: {kind}}}, {{type: array, items: number}}]}}"
+        for kind in ("text", "string")
+    ),
+    ("{anyOf: [string, integer]}", "string"),
+    (
+        "{type: array, items: uuid, maxItems: 9}",
+        "{type: array, items: uuid, maxItems: 3}",
+    ),
+    ("{type: array, items: string}", "{type: array, items: string, uniqueItems: true}"),
+    ("{type: array, items: string}", "{type: array, items: string, minItems: 1}"),
+    ("array", "{type: array, items: string}"),
+    (
+        "{type: array, items: string, uniqueItems: true}",
+        "{type: array, items: string, uniqueItems: true, maxItems: 30}",
+    ),
+    (
+        "{type: array, minItems: 3, uniqueItems: true, items: {enum: [a, b, c, d]}}",
+        "{type: array, minItems: 3, uniqueItems: true, items: {enum: [a, b, c]}}",
+    ),
+    ("{type: map, items: number}", "{type: map, items: integer}"),
+    ("{type: map, items: date}", "{type: map, items: date, maxProperties: 3}"),
+    ("{fields: {x: date}, additionalProperties: true}", "{fields: {x: date}}"),
+    ("{fields: {x: date, y: {type: url, optional: true}}}", "{fields: {x: date}}"),
+    (
+        "{type: array, items: {fields: {u: duration, q: {type: integer, maximum: 9}}}}",
+        "{type: array, items: {fields: {u: duration, q: {type: integer, maximum: 5}}}}",
+    ),
+    ("{schema: {type: integer}}", "{schema: {type: integer, not: {const: 77}}}"),
+    ("string", "{type: path, root: w}"),
+    ("{type: string, minLength: 1}", "{type: path, root: w}"),
+]
+NARROWINGS = [
+    *((field(wide), field(narrow)) for wide, narrow in WIDE_AND_NARROW),
+    (tree(9), tree(5, "Renamed")),
+    (tagged(9, 9), tagged(9, 5)),
+    (tagged(9, 9, 9), tagged(9, 9)),
+    (optional(), optional("{exactly_one: [a, b]}")),
+    (optional("{at_least_one: [a, b]}"), optional("{exactly_one: [a, b]}")),
+    (optional(), optional("{at_most_one: [b, c]}")),
+    (optional(), optional("{requires: {a: [c]}}")),
+    (optional(), optional("{ordered: [a, b]}")),
+    (optional("{ordered: [a, b]}"), optional("{ordered: [a, b, c]}")),
+    (
+        optional("{ordered: [a, b], within: 9}"),
+        optional("{ordered: [a, b], within: 5}"),
+    ),
+    (dates(), dates("{ordered: [a, b]}")),
+    (dates("{ordered: [a, b]}"), dates("{ordered: [a, b], within: P400D}")),
+    (
+        dates("{ordered: [a, b], within: P92D}"),
+        dates("{ordered: [a, b], within: P91D}"),
+    ),
+    *(
+        tuple(
+            spec(
+                f"a: {kind}, b: {kind}", f"rules: [{{ordered: [a, b], within: {span}}}]"
+            )
+            for span in ("PT2H", "PT1H")
+        )
+        for kind in ("datetime", "time", "duration")
+    ),
+]
+
+
+@pytest.mark.parametrize("wide, narrow", NARROWINGS)
+def test_narrowing_breaks_and_widening_does_not(wide, narrow):
+    found = differences(wide, narrow)
+    assert {d.finding.rule for d in found} == {"call-refused"}
+    assert all(d.example is not None and "beside" in d.finding.fix for d in found)
+    assert rules(narrow, wide) == []
+
+
+def test_examples_are_true_for_the_generated_packages(tmp_path):
+    rows = [(f"t{number}", row) for number, row in enumerate(NARROWINGS)]
+    packages = []
+    for side in 0, 1:
+        project = Project(tmp_path / str(side))
+        for name, row in rows:
+            text = row[side].replace(SEARCH, "\n").replace("  t:", f"  {name}:")
+            project.write(f"specs/{name}.yaml", text)
+        packages.append(project.generate())
+    old, new = packages
+    for name, row in rows:
+        for difference in differences(*row):
+            call = json.dumps(difference.example)
+            assert not isinstance(old.parse(name, call), old.Rejected), (row, call)
+            assert isinstance(new.parse(name, call), new.Rejected), (row, call)
+
+
+def returning(body, types=""):
+    return spec(more=f"returns: {body}", types=types)
+
+
+@pytest.mark.parametrize(
+    "old, new, expected",
+    [
+        (field("date"), spec("b: date"), ["call-refused"] * 2),
+        (field("email"), field("string"), ["call-refused"]),  # A quoted name may hold a tab.
+        (field("{const: 1}"), field("{const: true}"), ["call-refused"]),
+        (dates("{ordered: [a, b]}"), dates("{ordered: [b, a]}"), ["call-refused"]),
+        (field("{type: integer, default: 1}"), field("{type: integer, default: 2}"), ["default-changed"]),
+        (field("{type: any, default: 1}"), field("{type: any, default: true}"), ["default-changed"]),
+        (field("{type: integer, default: 1}"), field("{type: integer, optional: true}"), ["default-changed"]),
+        (field("{type: integer, optional: true}"), field("{type: integer, default: 1}"), ["default-changed"]),
+        (
+            field("N", "N: {fields: {x: {enum: [a, b], default: a}}}"),
+            field("N", "N: {fields: {x: {enum: [a, b], default: b}}}"),
+            ["default-changed"],
+        ),
+        (tagged(9, 9), tagged(9, 9).replace("-1", "-7"), ["default-changed"]),
+        (field("string"), field("{type: string, from: search.id}"), ["source-added"]),
+        (field("N", "N: string"), field("N", "N: {type: string, from: search.id}"), ["source-added"]),
+        (
+            field("{type: array, items: string, from: [search.id, search.other]}"),
+            field("{type: array, items: string, from: search.id}"),
+            ["source-added"],
+        ),
+        (field("{type: path, root: w}"), field("{type: path, root: v}"), ["root-changed"]),
+        (spec(), spec(more="checks: {c: Must hold.}"), ["check-added"]),
+        (spec(), f"tools:{SEARCH}", ["tool-removed"]),
+        (spec(effect="irreversible"), spec(effect="write"), ["effect-weaker"]),
+        (spec(effect="write"), spec(effect="read"), ["effect-weaker"]),
+        (spec(effect="read"), spec(effect="write"), ["effect-stronger"]),
+    ],
+)  # fmt: skip
+def test_changes_come_with_a_call_that_was_valid(old, new, expected):
+    found = differences(old, new)
+    assert [d.finding.rule for d in found] == expected
+    before = load_files({"tools.yaml": old.encode()})
+    for difference in found:
+        assert before.node(before.parameters["t"]).is_valid(difference.example)
+
+
+@pytest.mark.parametrize(
+    "old, new, rule, words",
+    [
+        ("{x: date, y: date}", "{x: date}", "result-lost", "`y`"),
+        ("{x: date}", "{x: {type: date, optional: true}}", "result-lost", "absent"),
+        (
+            "{x: {type: array, items: {fields: {p: date, q: date}}}}",
+            "{x: {type: array, items: {fields: {p: date}}}}",
+            "result-lost",
+            "`x[].q`",
+        ),
+        ("{x: integer}", "{x: string}", "result-changed", "`string`"),
+        ("{x: {fields: {p: date}}}", "{x: any}", "result-changed", "`any`"),
+        ("{x: date}", "{x: {type: date, nullable: true}}", "result-changed", "`null`"),
+    ],
+)
+def test_results(old, new, rule, words):
+    found = differences(returning(old), returning(new))
+    assert any(d.finding.rule == rule and words in d.finding.message for d in found)
+    assert all(d.breaking for d in found)
+
+
+def test_dropping_returns_loses_every_field():
+    assert rules(returning("{x: date, y: date}"), spec()) == ["result-lost"] * 2
+
+
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        (field("date"), field("{type: date, description: D., hint: H., examples: ['2030-01-01'], sensitive: true}")),
+        (spec("a: date, b: {enum: [x, y]}"), spec("b: {enum: [y, x]}, a: date")),
+        (field("{fields: {x: {type: url, optional: true}}, nullable: true}"), field("{type: N, nullable: true}", "N: {fields: {x: {type: url, optional: true}}}")),
+        (field("{type: integer, default: 3}"), field("N", "N: {type: integer, default: 3}")),
+        (field("{type: number, default: 3}"), field("{type: number, default: 3.0}")),
+        (field("{type: integer, maximum: 9}"), field("{type: integer, exclusiveMaximum: 10}")),
+        (field("{type: text, maxLength: 9}"), field("{schema: {type: string, maxLength: 9}}")),
+        (field("date"), spec("a: date, b: {type: string, optional: true, from: search.id}, c: {type: integer, default: 1}")),
+        (field("{type: string, from: search.id}"), field("{type: string, from: [search.other, search.id]}")),
+        (field("{type: string, pattern: '^(?=.*a).+$', maxLength: 5}"), field("{type: string, pattern: '^(?=.*a).+$', maxLength: 9}")),
+        (field("date"), spec("a: date, b: {type: date, optional: true}", "rules: [{ordered: [a, b]}]")),
+        (optional(), optional("{at_most_one: [a, d]}").replace("c: {", "d: {type: date, optional: true}, c: {")),
+        (dates("{ordered: [a, b], within: P1D}"), dates("{ordered: [a, b], within: PT24H}")),
+        (
+            spec("a: date, b: date, c: date", "rules: [{ordered: [a, b]}, {ordered: [b, c]}]"),
+            spec("a: date, b: date, c: date", "rules: [{ordered: [a, b, c]}]"),
+        ),
+        (tree(5), tree(5, "Renamed")),
+        (
+            field("{anyOf: [{fields: {x: {type: integer, default: 1}}}, {fields: {x: {type: string, default: s}}}]}"),
+            field("{anyOf: [{fields: {x: {type: integer, default: 1}}}, {fields: {x: {type: string, default: s}}}, date]}"),
+        ),
+        (spec(more="checks: {c: One.}"), spec(more="checks: {c: Two.}")),
+        (spec(more="checks: {c: One.}"), spec(more="deprecated: search")),
+        (returning("{x: {fields: {p: date}}}"), returning("{y: date, x: N}", "N: {fields: {p: date, q: date}}")),
+        (returning("{x: {type: number, maximum: 5}}"), returning("{x: integer}")),
+        (spec(), returning("{x: date}")),
+    ],
+)  # fmt: skip
+def test_harmless(old, new):
+    assert rules(old, new) == []
+
+
+def test_what_cannot_be_decided_is_breaking():
+    old, new = (
+        field(f"{{type: text, pattern: '{pattern}'}}")
+        for pattern in (r"^(a+)\1$", r"^(a+)(?=a)\1$")
+    )
+    [found] = differences(old, new)
+    assert (found.finding.rule, found.breaking, found.example) == (
+        "undecided",
+        True,
+        None,
+    )
+
+
+def test_the_search_for_an_example_gives_up_on_a_huge_call():
+    levels = [f"T{i}: {{fields: {{l: T{i + 1}, r: T{i + 1}}}}}" for i in range(30)]
+    old, new = (
+        field("T0", ", ".join([*levels, f"T30: {kind}"]))
+        for kind in ("number", "integer")
+    )
+    assert set(rules(old, new)) == {"undecided"}
+    assert rules(new, old) == []
+
+
+def test_no_refusal_in_the_conformance_suite_goes_unreported():
+    """Any two of its schemas make a change, and its values show whether that breaks."""
+    versions = []
+    for case in shared_lines("conformance/cases.jsonl"):
+        if case["name"].startswith(
+            "default"
+        ):  # A spec refuses a default that is wrong.
+            continue
+        tool = {"effect": "read", "schema": case["input_schema"]}
+        project = load_files(
+            {"t.yaml": json.dumps({"tools": {"t": tool}}, ensure_ascii=False).encode()}
+        )
+        calls = [json.loads(test["arguments"]) for test in case["tests"]]
+        versions.append((project, project.node(project.parameters["t"]), calls))
+    broken = 0
+    for pair in itertools.pairwise(versions):
+        for (old, before, calls), (new, after, more) in pair, pair[::-1]:
+            found = compare(old, new)
+            if any(before.is_valid(c) and not after.is_valid(c) for c in calls + more):
+                broken += 1
+                assert found, (before.schema, after.schema)
+            for difference in found:
+                if difference.finding.rule == "call-refused":
+                    assert not value_fault(before, difference.example)
+                    assert value_fault(after, difference.example)
+    assert broken > 100
+
+
+def git(folder, *arguments):
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.com")
+    subprocess.run(
+        ["git", *identity, *arguments], cwd=folder, check=True, capture_output=True
+    )
+
+
+def commit(folder):
+    git(folder, "init")
+    git(folder, "add", ".")
+    git(folder, "commit", "-m", "Save the specs")
+
+
+@pytest.fixture
+def committed(project):
+    project.write("specs/shop.yaml", (CASES / "shop.yaml").read_bytes())
+    commit(project.root)
+    return project
+
+
+def edit(project, old, new):
+    text = project.read("specs/shop.yaml")
+    assert old in text
+    project.write("specs/shop.yaml", text.replace(old, new))
+
+
+def test_the_command(committed):
+    assert committed.toolc("diff", "HEAD").exit_code == 0
+    edit(committed, "maximum: 99", "maximum: 50")
+    result = committed.toolc("diff", "HEAD")
+    line = committed.read("specs/shop.yaml").split("quantity:")[0].count("\n") + 1
+    assert result.exit_code == 1
+    assert result.output.startswith(
+        f"specs/shop.yaml:{line}:7: call-refused `create_order.quantity`"
+    )
+    [record] = json.loads(committed.toolc("diff", "HEAD", "--format", "json").output)
+    assert record["tool"] == "create_order"
+    assert record["example"]["product_id"] == "SKU-1042"
+    assert 50 < record["example"]["quantity"] <= 99
+    assert json.dumps(record["example"], separators=(",", ":")) in result.output
+
+
+def test_a_named_type_breaks_each_tool_that_takes_it(committed):
+    edit(committed, "[0-9a-f]{8}", "[0-9]{8}")
+    records = json.loads(committed.toolc("diff", "HEAD", "--format", "json").output)
+    assert [r["tool"] for r in records] == ["update_order", "refund_order"]
+    assert all(r["example"] for r in records)
+
+
+def test_a_stronger_effect_only_warns(committed):
+    edit(committed, "effect: write", "effect: irreversible")
+    result = committed.toolc("diff", "HEAD")
+    assert (result.exit_code, "waits for approval" in result.output) == (0, True)
+    assert committed.toolc("diff", "HEAD", "--strict").exit_code == 1
+
+
+def test_specs_may_move_with_the_settings(tmp_path):
+    project = Project(tmp_path / "apps/my shop")
+    project.write("specs/ä b/one.yaml", field("integer"))
+    project.write("specs/.hidden/broken.yaml", "{")
+    commit(tmp_path)
+    git(tmp_path, "tag", "-a", "v1", "-m", "First")
+    (project.root / "specs").rename(project.root / "gone")
+    project.write("pyproject.toml", '[tool.toolc]\nspecs = "tools"\n')
+    project.write("tools/two.yml", field("number"))
+    for revision in "v1", ":/Save the":
+        result = project.toolc("diff", revision)
+        assert (result.exit_code, "Compared 2 tools" in result.output) == (0, True)
+    project.write("tools/two.yml", field("string"))
+    annotation = project.toolc("diff", "v1", "--format", "github").output
+    assert annotation.startswith("::error file=apps/my shop/tools/two.yml,line=6,")
+
+
+def test_a_linked_spec_is_read_as_it_was(project):
+    project.write("common/one.yaml", field("number"))
+    (project.root / "specs").mkdir()
+    (project.root / "specs/one.yaml").symlink_to("../common/one.yaml")
+    commit(project.root)
+    project.write("common/one.yaml", field("integer"))
+    assert "call-refused" in project.toolc("diff", "HEAD").output
+
+
+def test_a_revision_before_the_specs_has_no_tools(project):
+    project.write("README.md", "Soon.")
+    commit(project.root)
+    project.write("specs/one.yaml", spec())
+    result = project.toolc("diff", "HEAD")
+    assert (result.exit_code, "Compared 0 tools" in result.output) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "revision",
+    ["nope", "", "--output=made", "--all", "HEAD:specs", "HEAD\nHEAD", "a ok"],
+)
+def test_a_revision_is_only_data(committed, revision):
+    result = committed.toolc("diff", "--", revision)
+    assert (result.exit_code, "is not a commit" in result.output) == (2, True)
+    assert {path.name for path in committed.root.iterdir()} == {".git", "specs"}
+
+
+def test_it_cannot_run_outside_git_or_on_broken_specs(project):
+    project.write("specs/one.yaml", "tools: {t: {}}")
+    assert project.toolc("diff", "HEAD").exit_code == 2
+    commit(project.root)
+    project.write("specs/one.yaml", spec())
+    result = project.toolc("diff", "HEAD")
+    assert (result.exit_code, "at HEAD do not load" in result.output) == (2, True)
+
+
+def test_a_deprecated_tool_runs_and_names_its_replacement(project):
+    package = project.generate(spec(more="description: Old., deprecated: search"))
+    assert project.gate().call("t", "{}").status == "ok"
+    for provider in "openai-chat", "anthropic", "gemini", "bedrock", "mcp":
+        listed = json.dumps(package.definitions(provider))
+        assert "Deprecated: use search instead. Old." in listed

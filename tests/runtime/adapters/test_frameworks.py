@@ -1,0 +1,405 @@
+"""The framework adapters, and the recipes of docs/frameworks.md, in the real loops."""
+
+import asyncio
+import json
+import time
+import types
+
+import agents
+import openai
+import pydantic_ai
+import pytest
+from langchain.agents import create_agent
+from langchain_core.messages import AIMessageChunk
+from langchain_core.tools import tool
+from langgraph.graph import StateGraph
+
+from framework_support import (
+    Agents,
+    AsyncLangChain,
+    AsyncLangGraph,
+    LangChain,
+    LangGraph,
+    PydanticAI,
+)
+from support import CASES, Project, call_rows, search_products, shop_gate
+from turn_support import body, run_recipe, scripted_server
+
+FRAMEWORKS = [Agents, PydanticAI, LangChain, LangGraph]
+DELETE = "delete_file", {"path": "notes.txt"}
+ORDER = "create_order", {"product_id": "SKU-1042", "quantity": 1}
+each_framework = pytest.mark.parametrize("framework", FRAMEWORKS)
+each_loop = pytest.mark.parametrize(
+    "framework", [*FRAMEWORKS, AsyncLangChain, AsyncLangGraph]
+)
+ADAPTERS = '[tool.toolc]\nadapters = ["openai-agents", "pydantic-ai", "langchain"]\n'
+AWKWARD = """
+    types:
+      Tree:
+        fields:
+          title: {type: string}
+          children: {type: array, items: {type: Tree}, optional: true}
+    tools:
+      plant.tree:
+        description: Plant.
+        effect: write
+        parameters:
+          config: {type: Tree}
+          run_manager: {type: integer, optional: true}
+          ctx: {type: map, items: {type: integer}, optional: true}
+      reset:
+        description: Reset.
+        effect: irreversible
+    """
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    made = Project(tmp_path_factory.mktemp("frameworks"))
+    made.write("pyproject.toml", ADAPTERS)
+    made.generate((CASES / "shop.yaml").read_text("utf-8"), "shop.yaml")
+    return made
+
+
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    made = Project(tmp_path_factory.mktemp("awkward"))
+    made.write("pyproject.toml", ADAPTERS)
+    made.generate(AWKWARD)
+    return made
+
+
+@pytest.fixture
+def ran():
+    return []
+
+
+@pytest.fixture
+def new_gate(shop, workspace, ran):
+    def handler(args, gate):
+        ran.append(type(args).__name__)
+        return search_products(args, gate)
+
+    functions = dict.fromkeys(shop.package.Gate.catalog.entries, handler)
+    return lambda **options: shop_gate(shop, workspace, functions, **options)
+
+
+@each_framework
+@pytest.mark.parametrize("row", call_rows(), ids=lambda row: row and ascii(row["args"]))
+def test_row(shop, new_gate, ran, framework, row):
+    """Under the definitions that mean just what the spec says, each row holds."""
+    driver = framework(shop, [[(row["tool"], row["args"])]])
+    paused = driver.start(new_gate(), provider="anthropic")
+
+    assert bool(paused) == (row["status"] == "needs_approval")
+    assert len(ran) == (row["status"] == "ok")
+    if paused:
+        return
+    if framework is not Agents:
+        assert driver.errors["id_0"] == (row["status"] != "ok")
+    if row["tool"] == "create_ordr" and framework in (Agents, PydanticAI):
+        assert "create_ordr" in driver.results["id_0"]
+    else:
+        assert driver.results["id_0"] == new_gate().call(row["tool"], row["args"]).text
+
+
+@pytest.mark.parametrize("approved", [True, False])
+@each_framework
+def test_recipe(shop, new_gate, ran, framework, approved):
+    wrong = ORDER[0], ORDER[1] | {"quantity": "one"}
+    driver, asked = framework(shop, [[wrong], [wrong], [ORDER], [DELETE]]), []
+    headings = {
+        Agents: ["OpenAI Agents SDK"],
+        PydanticAI: ["Pydantic AI"],
+        LangChain: ["LangChain", "Run either agent like this:"],
+        LangGraph: ["LangGraph", "Run either agent like this:"],
+    }
+    names = {"model": driver.model, "question": "Go.", "gate": new_gate()}
+    names["confirm"] = lambda *call: asked.append(call) or approved
+    for heading in headings[framework]:
+        names = run_recipe("frameworks.md", heading, shop, **names)
+
+    assert names["answer"] == "Done."
+    assert "quantity" in driver.results["id_0"]
+    assert asked in ([DELETE], [(DELETE[0], json.dumps(DELETE[1]))])
+    assert ran == ["CreateOrder", *["DeleteFile"] * approved]
+    assert names["gate"].pending == []
+
+
+@each_loop
+def test_an_approval_runs_once(shop, new_gate, ran, framework):
+    gate, driver = new_gate(), framework(shop, [[ORDER, DELETE]])
+    paused = driver.start(gate)
+    assert ran == ["CreateOrder"] and len(gate.pending) == 1
+
+    assert driver.resume(paused, gate) is None
+    assert ran == ["CreateOrder", "DeleteFile"]
+    for again in gate, new_gate():
+        assert driver.resume(paused, again) is None
+        assert "may already have run" in driver.results["id_1"]
+        assert ran == ["CreateOrder", "DeleteFile"] and again.pending == []
+
+
+@each_framework
+def test_a_refusal_cannot_be_approved_later(shop, new_gate, ran, framework):
+    gate, driver = new_gate(), framework(shop, [[DELETE]])
+    paused = driver.start(gate)
+    driver.resume(paused, gate, approved=False)
+    driver.resume(paused, gate)
+    assert ran == [] and gate.pending == []
+
+
+@each_framework
+def test_an_old_approval_does_not_answer_a_new_call(shop, new_gate, ran, framework):
+    gate, driver = new_gate(), framework(shop, [[DELETE], [DELETE]])
+    first = driver.start(gate)
+    second = driver.resume(first, gate)
+    assert second and ran == ["DeleteFile"]
+    driver.resume(first, gate)
+    assert ran == ["DeleteFile"]
+    driver.resume(second, gate)
+    assert ran == ["DeleteFile"] * 2
+
+
+@each_loop
+def test_each_of_two_calls_needs_its_own_approval(shop, new_gate, ran, framework):
+    other = DELETE[0], {"path": "other.txt"}
+    gate, driver = new_gate(), framework(shop, [[DELETE, other]])
+    paused = driver.resume(driver.start(gate), gate)
+    if issubclass(framework, LangGraph):
+        assert paused and ran == ["DeleteFile"]
+        paused = driver.resume(paused, gate)
+    assert paused is None and ran == ["DeleteFile"] * 2
+
+
+@each_framework
+def test_an_approval_survives_in_saved_state(shop, new_gate, ran, framework):
+    claimed = set()
+
+    def claim(approval_id):
+        return approval_id not in claimed and not claimed.add(approval_id)
+
+    gate, driver = new_gate(), framework(shop, [[DELETE]])
+    paused, state = driver.start(gate), gate.save()
+    for _ in range(2):
+        driver.resume(paused, new_gate(state=state, claim=claim))
+        assert ran == ["DeleteFile"]
+
+
+@each_framework
+def test_an_approved_path_must_still_be_the_same(
+    shop, new_gate, ran, workspace, framework
+):
+    (workspace / "a").mkdir()
+    (workspace / "b").mkdir()
+    gate = new_gate()
+    driver = framework(shop, [[("delete_file", {"path": "a/x"})]])
+    paused = driver.start(gate)
+    (workspace / "a").rmdir()
+    (workspace / "a").symlink_to("b")
+    driver.resume(paused, gate)
+    assert ran == [] and "denied" in driver.results["id_0"]
+
+
+@pytest.mark.parametrize("approved", [True, False])
+@each_framework
+def test_a_gates_own_approver_needs_no_pause(shop, new_gate, ran, framework, approved):
+    asked = []
+    gate = new_gate(approve=lambda name, args: asked.append(name) or approved)
+    assert framework(shop, [[DELETE]]).start(gate) is None
+    assert (asked, ran) == (["delete_file"], ["DeleteFile"] * approved)
+
+
+@each_framework
+def test_a_read_only_gate_hides_and_stops_writes(shop, new_gate, ran, framework):
+    gate, driver = new_gate(read_only=True), framework(shop, [[ORDER, DELETE]])
+    assert driver.start(gate) is None
+    assert [name for name, _, _ in driver.offered] == list(gate.tools)
+    assert "create_order" not in gate.tools and ran == []
+
+
+@each_framework
+def test_one_response_is_one_refusal(shop, new_gate, framework):
+    gate = new_gate()
+    turn = [("ping", {"n": n}) for n in range(3)] + [("delete_file", {})]
+    framework(shop, [turn, turn]).start(gate)
+    assert gate.refusals == 2
+
+
+@each_loop
+def test_calls_can_keep_their_order(shop, workspace, framework):
+    def slow_search(args, gate):
+        time.sleep(0.05)
+        return search_products(args, gate)
+
+    gate = shop_gate(shop, workspace, {"search_products": slow_search}, searched=False)
+    driver = framework(shop, [[("search_products", {"query": "tea"}), ORDER]])
+    driver.start(gate, in_order=framework in (Agents, LangChain, AsyncLangChain))
+    assert driver.results["id_1"] == "done"
+
+
+@pytest.mark.parametrize("framework", FRAMEWORKS[1:])
+def test_a_cut_off_call_does_not_run(shop, new_gate, ran, framework):
+    driver = framework(shop, [[("ping", {}), ORDER]], stop="length")
+    driver.start(new_gate())
+    assert ran == ["Ping"] and "cut off" in driver.results["id_1"]
+
+
+@each_framework
+def test_the_gate_comes_from_the_runs_context(shop, new_gate, ran, framework):
+    gate, script = new_gate(), [[("ping", {})]]
+    framework(shop, script).start([gate], gate=lambda context: context[0])
+    assert ran == ["Ping"]
+    if framework is not LangGraph:
+        framework(shop, script).start({"gate": gate})
+        framework(shop, script).start(types.SimpleNamespace(gate=gate))
+        assert ran == ["Ping"] * 3
+        with pytest.raises(shop.package.SetupError, match="holds no gate"):
+            framework(shop, script).start(None)
+
+
+@each_framework
+def test_definitions_reach_the_model_unchanged(shop, awkward, new_gate, framework):
+    for project, gate in (shop, new_gate()), (awkward, awkward.gate()):
+        driver = framework(project, [])
+        driver.start(gate, provider=framework.provider)
+        listed = [d.get("function", d) for d in gate.definitions(framework.provider)]
+        assert driver.offered == [
+            (d["name"], d["parameters"], d["strict"]) for d in listed
+        ]
+
+
+@each_framework
+def test_names_that_frameworks_reserve_reach_the_handler(awkward, framework):
+    gate = awkward.gate({"plant_tree": lambda args, gate: args})
+    tree = {"title": "a", "children": [{"title": "b"}]}
+    arguments = {"config": tree, "run_manager": 1, "ctx": {"n": 2}}
+    driver = framework(awkward, [[("plant_tree", arguments)]])
+    driver.start(gate)
+    assert json.loads(driver.results["id_0"]) == arguments
+
+
+@each_framework
+def test_a_strict_null_means_left_out(shop, workspace, framework):
+    gate = shop_gate(shop, workspace, {"create_order": lambda args, gate: args})
+    driver = framework(shop, [[(ORDER[0], ORDER[1] | {"gift": None, "remark": None})]])
+    driver.start(gate)
+    assert json.loads(driver.results["id_0"]) == ORDER[1] | {"gift": False}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('{"path":"a","path":"notes.txt"}', "each key once"),
+        ('{"path":"notes.txt",}', "JSON"),
+        ('{"path":"not', "cut off"),
+    ],
+)
+def test_agents_approval_of_faulty_text_runs_nothing(shop, new_gate, ran, text, words):
+    gate, driver = new_gate(), Agents(shop, [[("delete_file", text)]])
+    driver.resume(driver.start(gate), gate)
+    assert words in driver.results["id_0"]
+    assert ran == [] and gate.pending == []
+
+
+def test_agents_standing_and_empty_approvals(awkward, ran):
+    gate = awkward.gate({"reset": lambda args, gate: ran.append(gate.approval_id)})
+    driver = Agents(awkward, [[("reset", "")], [("reset", {})]])
+    paused = driver.start(gate)
+    assert driver.resume(paused, gate, always_approve=True) is None
+    driver.resume(paused, gate)
+    assert len(set(ran)) == len(ran) == 2
+
+
+def test_pydantic_ai_edited_arguments_are_not_approved(shop, new_gate, ran):
+    gate, driver = new_gate(), PydanticAI(shop, [[DELETE]])
+    edit = pydantic_ai.ToolApproved(override_args={"path": "other.txt"})
+    driver.resume(driver.start(gate), gate, edit)
+    assert ran == [] and "denied" in driver.results["id_0"]
+
+
+def test_agents_sends_the_generated_definitions(shop, new_gate):
+    gate, tools = new_gate(), Agents(shop, []).adapter("openai_agents").tools()
+    with scripted_server(body("openai-responses")) as (url, requests):
+        sdk = openai.AsyncOpenAI(api_key="test", base_url=url, max_retries=0)
+        model = agents.OpenAIResponsesModel("m", sdk)
+        agent = agents.Agent(name="shop", model=model, tools=tools)
+        asyncio.run(agents.Runner.run(agent, "Go.", context=gate))
+    assert requests[0]["tools"] == gate.definitions("openai-responses")
+
+
+def pydantic_ai_model(provider, url):
+    if provider == "openai-chat":
+        from pydantic_ai.models.openai import OpenAIChatModel
+        from pydantic_ai.providers.openai import OpenAIProvider
+
+        return OpenAIChatModel("m", provider=OpenAIProvider(url, "test"))
+    from pydantic_ai.models.anthropic import AnthropicModel
+    from pydantic_ai.providers.anthropic import AnthropicProvider
+
+    source = AnthropicProvider(api_key="test", base_url=url)
+    settings = {"max_tokens": 99}
+    return AnthropicModel("m", provider=source, settings=settings)
+
+
+@pytest.mark.parametrize("provider", ["openai-chat", "anthropic"])
+def test_pydantic_ai_sends_the_models_own_definitions(shop, new_gate, provider):
+    gate, toolset = new_gate(), PydanticAI(shop, []).adapter("pydantic_ai").GateToolset
+    with scripted_server(body(provider)) as (url, requests):
+        model = pydantic_ai_model(provider, url)
+        agent = pydantic_ai.Agent(model, toolsets=[toolset()])
+        asyncio.run(agent.run("Go.", deps=gate))
+
+    def schemas(tools):
+        inner = [t.get("function", t) for t in tools]
+        return [
+            (t.get("parameters") or t["input_schema"], t.get("strict", False))
+            for t in inner
+        ]
+
+    assert schemas(requests[0]["tools"]) == schemas(gate.definitions(provider))
+
+
+def test_langchain_sees_through_closed_json(shop, new_gate, ran):
+    driver = LangGraph(shop, [])
+    chunk = {"name": "read_file", "args": '{"path":"notes', "id": "id_0", "index": 0}
+    said = AIMessageChunk("", tool_call_chunks=[chunk])
+    assert said.tool_calls[0]["args"] == {"path": "notes"}
+    node = driver.adapter("langchain").tool_node()
+    graph = StateGraph(dict)
+    graph.add_node("tools", node).set_entry_point("tools")
+    result = graph.compile().invoke({"messages": [said]}, context=new_gate())
+    assert "cut off" in result["messages"][0].content and ran == []
+
+
+def test_langgraph_gives_an_answer_only_to_the_call_that_asked(
+    shop, new_gate, ran, workspace
+):
+    gate = new_gate()
+    driver = LangGraph(shop, [[("delete_file", {"path": "x"}), DELETE]])
+    paused = driver.start(gate)
+    (workspace / "x").symlink_to("../outside")
+    assert driver.resume(paused, gate) and ran == []
+    assert driver.interrupts[0].value["action_requests"][0]["args"] == DELETE[1]
+
+
+def test_langchain_keeps_its_other_tools(shop, new_gate, ran):
+    @tool
+    def clock() -> str:
+        """Tell the time."""
+        return "noon"
+
+    driver = LangChain(shop, [[("clock", {}), ("ping", {})]])
+    middleware = [driver.adapter("langchain").GateMiddleware()]
+    agent = create_agent(driver.model, [clock], middleware=middleware)
+    agent.invoke({"messages": [("user", "Go.")]}, context=new_gate())
+    assert (driver.results["id_0"], ran) == ("noon", ["Ping"])
+
+
+def test_only_the_named_adapters_are_copied(project):
+    project.generate(AWKWARD)
+    assert not list(project.root.glob("generated/**/adapters"))
+    project.write("pyproject.toml", '[tool.toolc]\nadapters = ["pydantic-ai"]\n')
+    project.generate()
+    copied = {f.name for f in project.root.glob("generated/**/adapters/*.py")}
+    assert copied == {"__init__.py", "bridge.py", "pydantic_ai.py"}
