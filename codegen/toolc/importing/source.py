@@ -1,0 +1,61 @@
+"""What every source of tools hands to the importer. All of it is JSON, so it can be saved."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from ..findings import Finding, Position
+
+FIELD_KEYWORD = "x-toolc"
+"""In any schema: the spec's field for that place, such as `{"type": "path", "root": "docs"}`.
+
+It replaces the schema's `type` and `format`. Bounds and the description are kept.
+"""
+
+
+class Definition(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One tool, with its schemas as they were published."""
+
+    name: str
+    at: Position = Position("import")
+    """Where to report it, if it has to be skipped."""
+    description: str = ""
+    schema: Any = None
+    """JSON Schema for the arguments. None for a tool that takes none."""
+    result: Any = None
+    effect: Literal["read", "write", "irreversible"] = "write"
+    review: bool = True
+    """Whether `effect` is a guess."""
+    title: str = ""
+    hints: dict[str, bool] = {}
+    """MCP's annotations, such as `{"idempotentHint": True}`."""
+    icons: list[dict[str, Any]] = []
+    tags: list[str] = []
+    group: str = ""
+    """Tools of one group share a spec file."""
+    keys: dict[str, Any] = {}
+    """More keys for the tool, such as `forward`. They are written as they are."""
+    notes: list[str] = []
+    """What the source could not carry over. The report lists each, with its tools."""
+
+
+class Source(Struct, frozen=True, omit_defaults=True):
+    """Everything that one import reads."""
+
+    definitions: list[Definition]
+    shared: dict[str, Any] = {}
+    """Schemas that the definitions, and these schemas, refer to as `#/$defs/NAME`."""
+    skipped: list[Finding] = []
+    """The entries that could not be read as definitions."""
+
+
+class ImportOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    keep_open: bool = False
+    forward: bool = False
+    """The tools run upstream: defaults become words, and every `effect` is reviewed."""
+    taken_tools: frozenset[str] = frozenset()
+    taken_types: frozenset[str] = frozenset()
+    context: frozenset[str] = frozenset()
+    """These three are the names that the project already has."""
