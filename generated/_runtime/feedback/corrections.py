@@ -4,15 +4,13 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec import UNSET, Struct
 
-from ..decoding.arguments import Limits, decode
-from ..decoding.errors import Unreadable
+from ..decoding.dialects import unquoted
 from ..schema.nodes import Node, Steps, json_type
 from .spelling import Members
 
@@ -20,7 +18,6 @@ LEAVE_OUT = object()
 """The fix for a key that should not be sent."""
 MAX_RESPELT_LENGTH = 2_000
 
-_LIMITS = Limits()
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 _WORDS: dict[str, int] = {
     **{word: number for number, word in enumerate(_NUMBERS.split())},
@@ -39,18 +36,6 @@ class Rename(Struct, frozen=True):
     """The fix for a key with the wrong name. Without `key`, its object is unwrapped."""
 
     key: str | None
-
-
-def unquoted(text: str) -> Any:
-    """The number, boolean, array or object that this string spells, or UNSET."""
-    if not text or text[0] not in "{[-0123456789tf" or text != text.strip():
-        return UNSET
-    if text[0] in "tf" and text not in ("true", "false"):
-        return UNSET
-    try:
-        return decode(text, _LIMITS)
-    except (json.JSONDecodeError, Unreadable):
-        return UNSET
 
 
 def members(leaf: Node) -> Members:

@@ -12,12 +12,12 @@ from typing import Any, TypeAlias
 import msgspec
 from msgspec import Struct
 
-from ..decoding.arguments import Limits, inspect
+from ..decoding.arguments import Limits, inspect, keeps_every_key
 from ..decoding.errors import Unreadable
 from ..schema import patterns
 from ..schema.nodes import Node, map_subschemas
 from .plan import FastPath
-from .quick_checks import EXACT, Unsure, keeps_every_key, quotes_around
+from .quick_checks import EXACT, Unsure, quotes_around
 
 Accept: TypeAlias = Callable[[Any], Any]
 

@@ -24,7 +24,6 @@ EXACT = 2.0**53
 
 # A quote is certainly escaped only after exactly one backslash.
 _unescaped = re.compile(r'"(?<![^\\]\\")').findall
-_encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
 class Unsure(Exception):
@@ -80,12 +79,3 @@ def quotes_around(text: str, longest: int) -> int:
     if slack < longest:
         return len(_unescaped(text, 0, slack)) + len(_unescaped(text, longest))
     return len(_unescaped(text)) if "\\" in text else text.count('"')
-
-
-def keeps_every_key(text: str, decoded: object) -> bool:
-    """Whether decoding lost no key, as it would with a repeated one."""
-    if type(decoded) is dict and len(decoded) == text.count(":"):
-        return True
-    if "\\" in text and "\\u0022" in text:
-        return False
-    return _encode(decoded).count(34) == text.count('"')

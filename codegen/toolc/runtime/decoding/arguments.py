@@ -13,7 +13,6 @@ from msgspec import Struct
 
 from ..outcomes import Repair
 from ..schema.nodes import path_text
-from ..validation.quick_checks import keeps_every_key
 from .errors import (
     Unreadable,
     bad_number,
@@ -41,6 +40,7 @@ class _Repeated(dict[str, Any]):
 
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
+_encode = msgspec.json.Encoder(decimal_format="number").encode
 _PLAIN_TYPES = {dict, list, str, int, float, bool, type(None)}
 _MAX_INTEGER = 10**4300  # Where Python itself stops reading digits.
 
@@ -108,6 +108,15 @@ def decode(text: str, limits: Limits) -> Any:
         bad_number("a number of over 4,300 digits", ())
     inspect(value, limits, decoded=True)
     return value
+
+
+def keeps_every_key(text: str, decoded: object) -> bool:
+    """Whether decoding lost no key, as it would with a repeated one."""
+    if type(decoded) is dict and len(decoded) == text.count(":"):
+        return True
+    if "\\" in text and "\\u0022" in text:
+        return False
+    return _encode(decoded).count(34) == text.count('"')
 
 
 def _marked(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 from msgspec import UNSET
 
-from ..feedback.corrections import unquoted
 from ..outcomes import Repair
 from ..schema.nodes import Node, Steps, path_text
+from ..schema.unions import meant, plausible
+from .arguments import Limits, decode
+from .errors import Unreadable
 
 
 def drop_nulls(node: Node, value: Any) -> Any:
@@ -27,10 +30,7 @@ def _drop_nulls(nodes: list[Node], value: Any) -> Any:
     if not isinstance(value, dict):
         items = [leaf.items for leaf in leaves if leaf.items]
         return [_drop_nulls(items, item) for item in value]
-    leaves = [leaf for leaf in leaves if "object" in leaf.types]
-    if len(leaves) > 1:
-        leaves = [leaf for leaf in leaves if _tags_fit(leaf, value)] or leaves
-        leaves = [leaf for leaf in leaves if _keys_fit(leaf, value)] or leaves
+    leaves = plausible(leaves, value)
     kept = {}
     for key, item in value.items():
         holders = [leaf for leaf in leaves if key in leaf.properties]
@@ -44,16 +44,16 @@ def _drop_nulls(nodes: list[Node], value: Any) -> Any:
     return kept
 
 
-def _tags_fit(leaf: Node, value: dict[str, Any]) -> bool:
-    return all(
-        value.get(key) in field.core.choices
-        for key, field in leaf.properties.items()
-        if key in leaf.required and field.core.choices
-    )
-
-
-def _keys_fit(leaf: Node, value: dict[str, Any]) -> bool:
-    return leaf.required <= value.keys() <= leaf.properties.keys()
+def unquoted(text: str) -> Any:
+    """The number, boolean, array or object that this string spells, or UNSET."""
+    if not text or text[0] not in "{[-0123456789tf" or text != text.strip():
+        return UNSET
+    if text[0] in "tf" and text not in ("true", "false"):
+        return UNSET
+    try:
+        return decode(text, Limits())
+    except (json.JSONDecodeError, Unreadable):
+        return UNSET
 
 
 def unquote(
@@ -74,24 +74,13 @@ def unquote(
         return parsed
     if not isinstance(value, (dict, list, tuple)):
         return value
-    keyed = isinstance(value, dict)
-    leaves = [n for n in node.leaves if ("object" if keyed else "array") in n.types]
-    if not leaves:
-        return value
+    leaf = meant(node, value)
     if isinstance(value, dict):
-        leaf = max(
-            leaves,
-            key=lambda n: sum(
-                1 + field.is_valid(value[key])
-                for key, field in n.properties.items()
-                if key in value
-            ),
-        )
         return {
             key: unquote(leaf.inside(key), item, repairs, (*steps, key))
             for key, item in value.items()
         }
     return [
-        unquote(leaves[0].items, item, repairs, (*steps, index))
+        unquote(leaf.items, item, repairs, (*steps, index))
         for index, item in enumerate(value)
     ]

@@ -11,8 +11,8 @@ from typing import Any
 
 from ..schema.descriptions import CLEAN_LINE, expected, limit_words, listing
 from ..schema.field_types import UNCLEAN
-from ..schema.nodes import Node, Schema, Steps, is_annotation, json_type, subschemas
-from ..schema.unions import likeness, shared_tag
+from ..schema.nodes import Node, Schema, Steps, is_annotation, subschemas
+from ..schema.unions import closest, plausible, shared_tag
 from .problems import (
     Fault,
     broken_rule,
@@ -232,18 +232,14 @@ def _union_faults(
     field: Node, branches: list[Node], value: Any, steps: Steps
 ) -> Iterator[Fault]:
     """The faults of the branch that the model meant."""
-    kind = json_type(value)
-    kinds = {kind, "number"} if kind == "integer" else {kind}
-    fitting = [
-        branch
-        for branch in branches
-        if any(not leaf.types or kinds & set(leaf.types) for leaf in branch.leaves)
-    ]
+    leaves = plausible([leaf for b in branches for leaf in b.leaves], value)
+    fitting = [b for b in branches if any(leaf in leaves for leaf in b.leaves)]
     if len(fitting) > 1 and isinstance(value, dict):
         if undecided := _undecided(field, fitting, value, steps):
             yield undecided
             return
-        fitting = [max(fitting, key=lambda branch: likeness(branch, value))]
+        leaf = closest(leaves, value)
+        fitting = [next(b for b in fitting if leaf in b.leaves)]
     if len(fitting) == 1:
         meant = fitting[0]
         whole = isinstance(value, _CONTAINERS)

@@ -8,8 +8,9 @@ from typing import Any
 
 from msgspec import UNSET
 
+from ..decoding.dialects import unquoted
 from ..schema.nodes import Node
-from .corrections import MAX_RESPELT_LENGTH, certain_value, members, unquoted
+from .corrections import MAX_RESPELT_LENGTH, certain_value, members
 from .spelling import nearest
 
 _MOST_ITEMS = 20

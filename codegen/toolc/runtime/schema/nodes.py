@@ -7,13 +7,14 @@ JSON Schema cannot say in `x-` keywords.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, wraps
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from jsonschema_rs import Validator
 
 from . import patterns
+from .keywords import X_FROM, X_SENSITIVE, X_TYPE
 
 Schema: TypeAlias = dict[str, Any]
 Steps: TypeAlias = tuple[str | int, ...]
@@ -28,6 +29,7 @@ HOLDS_ONE = frozenset(
 )
 HOLDS_LIST = frozenset({"allOf", "anyOf", "oneOf", "prefixItems"})
 HOLDS_MAP = frozenset({"properties", "patternProperties", "dependentSchemas", "$defs"})
+_T = TypeVar("_T")
 _TYPING = frozenset({"type", "enum", "const"})
 
 
@@ -65,7 +67,8 @@ class Node:
         self.schema = schema
         self.document = document
         self.notes: dict[str, Any] = {}
-        """What other modules worked out about this node, kept for the next call."""
+        self._children: dict[str, list[Node]] = {}
+        self._computed: dict[object, Any] = {}
 
     @classmethod
     def root(cls, schema: Schema, backtracking: bool = False) -> Node:
@@ -78,17 +81,15 @@ class Node:
         """The subschema under a keyword that holds one."""
         if name not in self.schema:
             return None
-        if name not in self.notes:
-            self.notes[name] = self.child(self.schema[name])
-        node: Node = self.notes[name]
-        return node
+        if name not in self._children:
+            self._children[name] = [self.child(self.schema[name])]
+        return self._children[name][0]
 
     def members(self, name: str) -> list[Node]:
         """The subschemas under a keyword that holds a list of them."""
-        if name not in self.notes:
-            self.notes[name] = [self.child(s) for s in self.schema.get(name, ())]
-        nodes: list[Node] = self.notes[name]
-        return nodes
+        if name not in self._children:
+            self._children[name] = [self.child(s) for s in self.schema.get(name, ())]
+        return self._children[name]
 
     @cached_property
     def is_valid(self) -> Callable[[Any], bool]:
@@ -128,7 +129,7 @@ class Node:
     @cached_property
     def sourced(self) -> list[Node]:
         """The nodes of the chain that name a source for the value."""
-        return [node for node in self.chain if "x-from" in node.schema]
+        return [node for node in self.chain if X_FROM in node.schema]
 
     @cached_property
     def types(self) -> tuple[str, ...]:
@@ -197,11 +198,38 @@ class Node:
         """An annotation written here, or on the type that this node names."""
         return next((n.schema[name] for n in self.views() if name in n.schema), None)
 
+    @cached_property
+    def field_type(self) -> str | None:
+        """The type that the spec gave this node, where JSON has no such type."""
+        return self.schema.get(X_TYPE)
+
+    @cached_property
+    def sensitive(self) -> bool:
+        return any(
+            view.schema.get(X_SENSITIVE)
+            or any(member.sensitive for member in view.members("allOf"))
+            for view in self.views()
+        )
+
     def inside(self, step: str | int) -> Node | None:
         """The schema of the value at this key or index."""
         if isinstance(step, int):
             return self.items
         return self.properties.get(step) or self.values
+
+
+def per_node(compute: Callable[[Node], _T]) -> Callable[[Node], _T]:
+    """Cache a function's result on its node, so that both are freed together."""
+
+    @wraps(compute)
+    def cached(node: Node) -> _T:
+        try:
+            result: _T = node._computed[compute]
+        except KeyError:
+            result = node._computed[compute] = compute(node)
+        return result
+
+    return cached
 
 
 def json_type(value: object) -> str:

@@ -1,11 +1,40 @@
-"""Tell the object branches of a union apart."""
+"""Pick the alternative of a union that a value was meant for."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from .descriptions import compact
-from .nodes import Node
+from .nodes import Node, json_type
+
+
+def meant(node: Node, value: object) -> Node:
+    """The first leaf that the value is valid for, or else the one that it is most like.
+
+    The value may be invalid, and may hold objects that are not JSON.
+    """
+    return closest(node.leaves, value)
+
+
+def closest(leaves: list[Node], value: object) -> Node:
+    """The same, among these leaves."""
+    if len(leaves) > 1:
+        leaves = plausible(leaves, value) or leaves
+    if len(leaves) == 1:
+        return leaves[0]
+    return max(leaves, key=lambda leaf: _likeness(leaf, value))
+
+
+def plausible(leaves: list[Node], value: object) -> list[Node]:
+    """The leaves of the value's type, narrowed by an object's keys and tags if any fit."""
+    kind = json_type(value)
+    kinds = {kind, "number"} if kind == "integer" else {kind}
+    typed = [
+        leaf for leaf in leaves if not leaf.types or kinds.intersection(leaf.types)
+    ]
+    if len(typed) < 2 or not isinstance(value, dict):
+        return typed
+    return [leaf for leaf in typed if _keys_fit(leaf, value)] or typed
 
 
 def shared_tag(cores: list[Node]) -> str | None:
@@ -23,15 +52,33 @@ def shared_tag(cores: list[Node]) -> str | None:
     return None
 
 
-def likeness(branch: Node, value: dict[str, Any]) -> int:
-    """A score that is highest for the branch that this invalid object was meant for."""
-    best = -len(value) * 100
-    for core in branch.leaves:
-        score = -len(core.required - value.keys())
-        for key, field in core.properties.items():
-            if key in value:
-                valid = field.is_valid(value[key])
-                fixed = len(field.core.choices or ()) == 1
-                score += (50 if valid else -50) if fixed else 2 + valid
-        best = max(best, score)
-    return best
+def _keys_fit(leaf: Node, value: dict[str, Any]) -> bool:
+    fields = leaf.properties
+    if leaf.closed and not value.keys() <= fields.keys():
+        return False
+    return leaf.required <= value.keys() and all(
+        _accepts(fields[key], value[key])
+        for key in leaf.required & fields.keys()
+        if fields[key].core.choices
+    )
+
+
+def _likeness(leaf: Node, value: object) -> tuple[bool, int, int]:
+    """Whether the value is valid, how many of its tags agree, and how well its keys do."""
+    if (valid := _accepts(leaf, value)) or not isinstance(value, dict):
+        return valid, 0, 0
+    tags, keys = 0, -len(leaf.required - value.keys())
+    for key, field in leaf.properties.items():
+        if key in value:
+            fits = _accepts(field, value[key])
+            keys += 2 + fits
+            if len(field.core.choices or ()) == 1:
+                tags += 1 if fits else -1
+    return False, tags, keys
+
+
+def _accepts(node: Node, value: object) -> bool:
+    try:
+        return node.is_valid(value)
+    except ValueError:  # It is not JSON.
+        return False
