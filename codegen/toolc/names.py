@@ -53,6 +53,12 @@ def pascal(text: str, fallback: str = "Tool") -> str:
     )
 
 
+def is_class_path(text: str) -> bool:
+    """Whether `package.module:Class` holds nothing but names."""
+    parts = re.split("[.:]", text)
+    return all(part.isidentifier() and not keyword.iskeyword(part) for part in parts)
+
+
 def module_name(inside_specs: PurePosixPath) -> str:
     parts = [snake(part, "spec") for part in inside_specs.with_suffix("").parts]
     if parts[0] in _PACKAGE_NAMES:

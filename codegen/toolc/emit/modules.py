@@ -6,6 +6,7 @@ from ..runtime.schema.nodes import subschemas
 from ..runtime.validation.entries import Entry
 from ..spec.project import CONTEXT_MODULE
 from .checks import CheckWriter
+from .live import live_imports
 from .plan import SHARED_MODULE, Plan
 from .shapes import Record
 from .source import (
@@ -40,7 +41,7 @@ def _imports(code: str, module: str, classes: dict[str, set[str]]) -> str:
     standard = ["import datetime as dt"] * ("dt" in used)
     standard += from_import("pathlib", used & {"Path"})
     standard += from_import(
-        "typing", used & {"Annotated", "Any", "ClassVar", "Literal"}
+        "typing", used & {"TYPE_CHECKING", "Annotated", "Any", "ClassVar", "Literal"}
     )
     standard += from_import("uuid", used & {"UUID"})
     libraries = ["import msgspec"] * ("msgspec" in used)
@@ -89,13 +90,15 @@ def structs_module(
         if shared
         else ""
     )
-    code = "\n".join([*(classes[record] for record in records), *decorators])
+    live = live_imports(plan.context) if module == CONTEXT_MODULE else ""
+    code = "\n".join([live, *(classes[record] for record in records), *decorators])
     return render(
         "module.py.jinja",
         header=header(spec),
         imports=_imports(code, module, {SHARED_MODULE: shared})
-        if code or shared
+        if records or shared
         else "",
+        live=live,
         exports=listed,
         classes=[classes[record] for record in records],
         decorators=decorators,

@@ -12,7 +12,7 @@ from ..names import Namespace, snake
 from ..providers.definitions import Definitions, result_schema
 from ..runtime.schema.nodes import Schema, subschemas
 from ..runtime.validation.catalog import PROVIDERS
-from ..runtime.validation.entries import Dialect, Entry
+from ..runtime.validation.entries import MAX_RESULT_CHARS, Dialect, Entry
 from ..spec.language import editor_schema
 from ..spec.project import CONTEXT_MODULE, Project, backtracking
 from ..spec.sources import source_steps
@@ -20,9 +20,10 @@ from .checks import CheckWriter
 from .fast_path import fast_path
 from .modules import MARK, checks_module, header, structs_module
 from .plan import SHARED_MODULE, Plan
+from .runtime_copy import runtime_files
 from .shapes import reach
 from .structs import write_structs
-from .templating import RUNTIME, render
+from .templating import render
 
 _DRAFT = "https://json-schema.org/draft/2020-12/schema"
 _encode = msgspec.json.Encoder().encode
@@ -45,8 +46,9 @@ class Package:
         self._supplies: dict[str, dict[str, tuple[str | None, ...]]] = {}
         for schema in (*project.parameters.values(), *project.defs.values()):
             for source in _sources(schema):
-                steps = source_steps(source["tool"], source["source"])
-                self._supplies.setdefault(source["tool"], {})[source["source"]] = steps
+                if tool := source.get("tool"):
+                    steps = source_steps(tool, source["source"])
+                    self._supplies.setdefault(tool, {})[source["source"]] = steps
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
@@ -95,10 +97,14 @@ class Package:
             dialects={
                 provider: d for provider, d in dialects.items() if d != Dialect()
             },
+            tags=tool.tags,
+            timeout=tool.timeout.total_seconds() if tool.timeout else None,
+            max_calls=tool.max_calls,
+            max_result_chars=tool.max_result_chars or MAX_RESULT_CHARS,
         )
 
     def files(self) -> dict[str, str]:
-        files = self._python() | self._data | self._runtime()
+        files = self._python() | self._data | runtime_files(self.settings.adapters)
         return dict(sorted(files.items()))
 
     def _python(self) -> dict[str, str]:
@@ -154,25 +160,6 @@ class Package:
                 self.definitions.listed(provider)
             )
         files["catalog.json"] = json_text(self.entries)
-        return files
-
-    def _runtime(self) -> dict[str, str]:
-        """The runtime, with the adapters that the settings name and a public name for each."""
-        copied = [f for f in RUNTIME.rglob("*.py") if f.parent.name != "adapters"]
-        files = {}
-        for adapter in self.settings.adapters:
-            name = adapter.replace("-", "_")
-            parts = "mcp*.py" if adapter == "mcp" else "bridge.py"
-            for pattern in "__init__.py", f"{name}.py", parts:
-                copied += (RUNTIME / "adapters").glob(pattern)
-            files["adapters/__init__.py"] = header()
-            files[f"adapters/{name}.py"] = (
-                f"{header()}from .._runtime.adapters.{name} import *"
-                "  # noqa: F403, RUF100\n"
-            )
-        for file in copied:
-            path = f"_runtime/{file.relative_to(RUNTIME).as_posix()}"
-            files[path] = header() + file.read_text("utf-8")
         return files
 
 

@@ -18,7 +18,7 @@ from .shapes import TEMPORAL, Record, Shape, Slot, is_awkward
 SHARED_MODULE = "_shared"
 _MAX_SHAPE = 30
 """A type with more arrays and maps than this is written as `Any`."""
-_RESERVED_CLASSES = (
+RESERVED_CLASSES = (
     *("Annotated", "Any", "ClassVar", "Literal", "Meta", "Struct", "Path", "UUID"),
     *("UNSET", "UnsetType", "Extras", "Handler", "Check", "Gate", "Problem", "Context"),
     *("Matcher", "Unsure", "EXACT", "UNCLEAN"),
@@ -44,7 +44,7 @@ class Plan:
         self._shapes: dict[Node, Shape | None] = {}
         self._queue: list[Record] = []
         self._unions: list[list[Record]] = []
-        self._names = Namespace(_RESERVED_CLASSES, joiner="")
+        self._names = Namespace(RESERVED_CLASSES, joiner="")
         # Tools choose their names first, since handlers import them.
         names = {
             name: self._names.claim(pascal(name))
@@ -121,13 +121,18 @@ class Plan:
         outer, self._queue = self._queue, []
         for record in outer:
             node = record.node
-            wanted = {key: snake(key, "field") for key in node.properties}
+            fields = (
+                self.project.specs.context.fields if record.name == "Context" else {}
+            )
+            live = {key: field for key, field in fields.items() if field.live}
+            wanted = {key: snake(key, "field") for key in (*node.properties, *live)}
             wanted = {
                 k: f"{n}_" if n in _RESERVED_ATTRIBUTES else n
                 for k, n in wanted.items()
             }
             # A key that msgspec cannot rename to keeps its attribute's name, so that must be free.
             attributes = Namespace(k for k in wanted if wanted[k] != k).assign(wanted)
+            record.live = {attributes[key]: field for key, field in live.items()}
             for key, inner in node.properties.items():
                 shape = self._shape(inner, record.name + pascal(key, ""), record.module)
                 record.slots.append(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..runtime.schema.nodes import Node
+from ..spec.model import Field
 
 TEMPORAL = ("date", "datetime", "time", "duration")
 
@@ -79,6 +80,8 @@ class Record:
     tag: Slot | None = None
     extra: Shape | None = None
     """What the values in `extras` are, for an open object."""
+    live: dict[str, Field] = field(default_factory=dict)
+    """The context's live objects, by attribute."""
 
     @property
     def fields(self) -> list[Slot]:

@@ -17,6 +17,7 @@ from ..runtime.schema.nodes import Node, Schema
 from ..runtime.schema.patterns import budget
 from ..runtime.validation.structs import Builder
 from ..workers import run_all
+from .live import live_fields
 from .plan import Plan
 from .shapes import Record, Shape, Slot, is_awkward
 from .source import Code, docstring, fit, literal, quote
@@ -148,7 +149,9 @@ def _prepare(record: Record, by_name: dict[str, Record]) -> tuple[Schema, _Layou
             for slot in fields
         ],
         stand_ins=stand_ins,
-        postscript=[] if record.extra is None else fit(_extras_field(record), 4),
+        postscript=live_fields(record)
+        if record.extra is None
+        else fit(_extras_field(record), 4),
     )
     if not (layout.preamble or layout.postscript or fields):
         layout.postscript = ["    pass"]
@@ -186,7 +189,7 @@ def _preamble(record: Record) -> list[str]:
     if record.awkward:
         keys = {slot.attribute: slot.key for slot in record.awkward}
         statements.append(f"_keys: ClassVar[dict[str, str]] = {literal(keys)}")
-    if lines and (statements or record.fields or record.extra):
+    if lines and (statements or record.fields or record.extra or record.live):
         lines.append("")
     return lines + [line for statement in statements for line in fit(statement, 4)]
 

@@ -13,7 +13,7 @@ from ..runtime.schema.field_types import KINDS
 from ..runtime.schema.nodes import REF, Schema, json_type
 from .combining import ENTANGLED, combine, listed_type, or_null
 from .language import FIELD_KEYS, TYPES
-from .model import Field, Rule, Specs
+from .model import USER, Field, Rule, Specs
 from .plain_schema import KEYWORDS, BadSchema, Normaliser, pattern_fault
 
 _ONLY_VISIBLE = re.compile(
@@ -134,6 +134,10 @@ class Canonical:
             schema = self._with_plain(schema, field)
         if field.root is not None:
             schema["x-root"] = field.root
+        if field.allow_root:
+            schema["x-allow-root"] = True
+        elif field.allow_root is False:
+            schema.pop("x-allow-root", None)
         if field.hint:
             schema["x-hint"] = field.hint.strip()
         if field.sensitive:
@@ -145,7 +149,10 @@ class Canonical:
                 else schema
             )
             holder["x-from"] = [
-                {"source": s, "tool": self._source_tool(s)} for s in field.sources
+                {"source": s}
+                if s == USER
+                else {"source": s, "tool": self._source_tool(s)}
+                for s in field.sources
             ]
         if field.nullable:
             schema = or_null(schema)
@@ -223,11 +230,12 @@ class Canonical:
         return {}
 
     def _object(self, field: Field) -> Schema:
-        properties = {key: self._schema(inner) for key, inner in field.fields.items()}
+        data = {key: inner for key, inner in field.fields.items() if not inner.live}
+        properties = {key: self._schema(inner) for key, inner in data.items()}
         schema: Schema = {"type": "object", "properties": properties}
         required = [
             k
-            for k, f in field.fields.items()
+            for k, f in data.items()
             if not f.optional and "default" not in properties[k]
         ]
         if required:

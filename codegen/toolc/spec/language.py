@@ -60,6 +60,11 @@ def _count(about: str, *types: str) -> Key:
     return Key(about, "a whole number, 0 or more", schema, frozenset(types))
 
 
+def _limit(about: str) -> Key:
+    schema = {"type": "integer", "minimum": 1, "maximum": 2**53}
+    return Key(about, "a whole number, 1 or more", schema)
+
+
 def _named(about: str, what: str) -> Key:
     holds = {"additionalProperties": _ref(what)}
     return Key(
@@ -97,6 +102,17 @@ _SENTENCES = {
 }
 _ONE_OR_MORE = {"type": ["string", "array"], "items": {"type": "string"}, "minItems": 1}
 _OBJECTS = frozenset({"object"})
+_ICON = {
+    "type": "object",
+    "properties": {
+        "src": {"type": "string", "minLength": 1},
+        "mimeType": {"type": "string"},
+        "sizes": {"type": "array", "items": {"type": "string"}},
+        "theme": {"enum": ["light", "dark"]},
+    },
+    "required": ["src"],
+    "additionalProperties": False,
+}
 
 RULE_KEYS = {
     "ordered": _names("Each field is at most the next."),
@@ -205,10 +221,19 @@ FIELD_KEYS = {
     ),
     **BOUND_KEYS,
     "root": _text("The named folder that the path stays inside.", frozenset({"path"})),
+    "allow_root": _flag(
+        "A tool that changes things may be given the root folder itself.",
+        frozenset({"path"}),
+    ),
     "from": Key(
-        "The earlier result that must have held this value.",
-        "a place in a result, such as 'search.items[].id', or a list of them",
+        "Where this value must have appeared: the user's words or an earlier result.",
+        "`user`, a tool, a place in a result such as 'search.items[].id', or a list of them",
         _ONE_OR_MORE,
+    ),
+    "python": Key(
+        "For a context field: the class of a live object, which is never saved or shown.",
+        "a module and a class, such as 'sqlalchemy.orm:Session'",
+        {"type": "string", "pattern": r"^[^\s:]+:[^\s:.]+$"},
     ),
     "hint": _text("The next step to give the model when this field is refused."),
     "sensitive": _flag("Never echoed in feedback or logs."),
@@ -229,6 +254,33 @@ TOOL_KEYS = {
         _SENTENCES,
     ),
     "deprecated": _text("The tool that replaces this one."),
+    "tags": Key(
+        "Names by which a gate can offer this tool.",
+        "a list of names, such as [billing]",
+        {"type": "array", "items": {"type": "string", "pattern": r"\S"}},
+    ),
+    "timeout": Key(
+        "The longest that the handler may run.",
+        "a duration above zero, such as PT20S or PT5M",
+        {
+            "type": "string",
+            **KINDS["duration"].keywords,
+            "allOf": [{"pattern": "[1-9]"}],
+        },
+    ),
+    "max_calls": _limit("The most runs in one conversation."),
+    "max_result_chars": _limit("A longer result is cut, and the model is told."),
+    "title": _text("For people: the name that an MCP client shows."),
+    "icons": Key(
+        "The icons that an MCP client shows.",
+        "a list such as [{src: 'https://example.com/a.png', mimeType: image/png, sizes: [48x48], theme: dark}]",
+        {"type": "array", "items": _ICON},
+    ),
+    "idempotent": _flag("For MCP clients: a repeated call changes nothing more."),
+    "destructive": _flag("For MCP clients: it may delete or overwrite, not only add."),
+    "open_world": _flag(
+        "For MCP clients: it reaches outside systems, such as the web."
+    ),
     **_COMMON,
 }
 

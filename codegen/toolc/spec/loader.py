@@ -6,8 +6,9 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ..findings import Finding, Position, suggestion
-from ..names import module_name
+from ..names import is_class_path, module_name
 from ..runtime.schema.descriptions import show
+from ..runtime.schema.field_types import KINDS
 from .language import BOUND_KEYS, TABLES, TYPES, accepts
 from .model import Field, NamedType, Rule, Specs, Tool
 from .yaml_tree import key_at, value_at
@@ -19,6 +20,7 @@ _DESCENDED = frozenset(
     {"tools", "types", "context", "parameters", "returns", "fields", "items"}
 )
 _SHAPING = ("fields", "oneOf", "anyOf")
+_LIVE_KEYS = ("python", "description", "optional", "nullable", "sensitive", "allow")
 _OTHER_WORDS = {
     "properties": "Use `fields` for a nested object, and `parameters` on a tool.",
     "required": "Remove it: a field is required unless it has `optional` or `default`.",
@@ -65,7 +67,8 @@ class Loader:
                     module, self._field(body, at, named=False)
                 )
         for name, body, at in _entries(keys.get("context"), start):
-            field = self._field(body, at)
+            is_live = isinstance(body, dict) and "python" in body
+            field = self._live_field(body, at) if is_live else self._field(body, at)
             if self._is_new("context field", name, at):
                 self._context[name] = field
         for name, body, at in _entries(keys.get("tools"), start):
@@ -132,6 +135,10 @@ class Loader:
         if isinstance(body, dict) and "effect" not in body:
             fix = "Add `effect: read`, `effect: write` or `effect: irreversible`."
             self._report(at, "missing-key", f"`{name}` has no `effect`", fix)
+        if keys.get("destructive") and keys.get("effect") == "read":
+            message = "a tool that only reads cannot be destructive"
+            fix = "Remove it, or change the `effect`."
+            self._report(places["destructive"], "misplaced-key", message, fix)
         # A tool that is given by its `schema` alone is as open as that schema says.
         bare = "schema" in keys and "parameters" not in keys
         parameters = Field(
@@ -161,6 +168,40 @@ class Loader:
             returns=returns,
             checks=dict(keys.get("checks", {})),
             deprecated=keys.get("deprecated"),
+            tags=tuple(dict.fromkeys(keys.get("tags", ()))),
+            timeout=KINDS["duration"].read(keys["timeout"])
+            if "timeout" in keys
+            else None,
+            max_calls=int(keys.get("max_calls", 0)) or None,
+            max_result_chars=int(keys.get("max_result_chars", 0)) or None,
+            title=keys.get("title", "").strip() or None,
+            icons=tuple(_plain(keys.get("icons", ()))),
+            idempotent=keys.get("idempotent"),
+            destructive=keys.get("destructive"),
+            open_world=keys.get("open_world"),
+        )
+
+    def _live_field(self, body: Any, at: Position) -> Field:
+        """A context field that holds an object of the application's, not data."""
+        keys = self._keys("field", body, at)
+        places = {key: value_at(body, key, at) for key in keys}
+        if "python" in keys and not is_class_path(keys["python"]):
+            message = f"{show(keys['python'])} cannot be imported"
+            fix = f"Give it {TABLES['field']['python'].takes}."
+            self._report(places["python"], "bad-value", message, fix)
+        null_default = keys.get("nullable") and keys.get("default", False) is None
+        for key in keys:
+            if key not in _LIVE_KEYS and not (key == "default" and null_default):
+                message = f"`{key}` does not apply to a live object"
+                fix = "Remove it. To let the object be absent, use `optional: true`."
+                self._report(key_at(body, key, at), "misplaced-key", message, fix)
+        return Field(
+            at=at,
+            places=places,
+            live=keys.get("python", "builtins:object"),
+            keywords={k: keys[k] for k in ("description", "default") if k in keys},
+            optional=keys.get("optional", False),
+            nullable=keys.get("nullable", False),
         )
 
     def _fields(self, body: Any, at: Position) -> dict[str, Field]:
@@ -182,6 +223,10 @@ class Loader:
         reported = len(self.findings)
         keys = self._keys("field", body, at)
         places = {key: value_at(body, key, at) for key in keys}
+        if "python" in keys:
+            message = "only a field directly under `context` can be a live object"
+            fix = "Move it there, or give it a `type` instead."
+            self._report(key_at(body, "python", at), "misplaced-key", message, fix)
         if keys.get("type") == "object" and "fields" not in body:
             fix = "List its `fields`, or use `type: map` for free keys."
             self._report(places["type"], "missing-key", "an object needs `fields`", fix)
@@ -237,6 +282,7 @@ class Loader:
             optional=keys.get("optional", False),
             nullable=keys.get("nullable", False),
             root=keys.get("root"),
+            allow_root=keys.get("allow_root"),
             sources=(sources,) if isinstance(sources, str) else tuple(sources),
             hint=keys.get("hint"),
             sensitive=keys.get("sensitive", False),

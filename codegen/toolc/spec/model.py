@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -11,6 +12,8 @@ from ..findings import Position
 from ..runtime.schema.nodes import Schema
 
 Effect = Literal["read", "write", "irreversible"]
+USER = "user"
+"""The `from` source that stands for what the user wrote."""
 
 
 class Rule(Struct, frozen=True):
@@ -49,6 +52,9 @@ class Field(Struct, frozen=True, kw_only=True):
     optional: bool = False
     nullable: bool = False
     root: str | None = None
+    allow_root: bool | None = None
+    live: str | None = None
+    """For a context field that holds a live object and no data: its class, as written."""
     sources: tuple[str, ...] = ()
     hint: str | None = None
     sensitive: bool = False
@@ -85,6 +91,16 @@ class Tool(Struct, frozen=True, kw_only=True):
     returns: Field | None
     checks: dict[str, str]
     deprecated: str | None
+    tags: tuple[str, ...] = ()
+    timeout: timedelta | None = None
+    max_calls: int | None = None
+    max_result_chars: int | None = None
+    title: str | None = None
+    icons: tuple[dict[str, Any], ...] = ()
+    idempotent: bool | None = None
+    """This and the next two are None where the spec does not say."""
+    destructive: bool | None = None
+    open_world: bool | None = None
 
 
 class NamedType(Struct, frozen=True):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..findings import Finding, suggestion
 from ..runtime.schema.nodes import Document, Node, Schema, subschemas
-from .model import Field
+from .model import USER, Field
 
 if TYPE_CHECKING:
     from .project import Project
@@ -25,11 +25,12 @@ def source_steps(tool: str, source: str) -> tuple[str | None, ...]:
 def _resolve(project: Project, tool: str, source: str) -> list[Node]:
     """The result's nodes that a `from` names. Raises LookupError."""
     if tool not in project.tools:
-        raise LookupError(f"there is no tool `{tool}`", suggestion(tool, project.tools))
-    if tool not in project.returns:
         raise LookupError(
-            f"`{tool}` has no `returns`", "Describe its result with `returns`."
+            f"there is no tool `{tool}`", suggestion(tool, [USER, *project.tools])
         )
+    if tool not in project.returns:
+        fix = f"Describe its result with `returns`, or write `from: {tool}` to search its text."
+        raise LookupError(f"`{tool}` has no `returns`", fix)
     nodes = Node(project.returns[tool], Document(project.defs)).leaves
     for step in source_steps(tool, source):
         inner = [
@@ -56,9 +57,15 @@ def source_findings(
 ) -> Iterator[Finding]:
     at = field.place("from")
     holder = next(s for s in subschemas(schema) if "x-from" in s)
-    tool = next(s["tool"] for s in holder["x-from"] if s["source"] == source)
+    tool = next(s.get("tool") for s in holder["x-from"] if s["source"] == source)
+    if tool == source and tool in project.returns:
+        key = next(iter(project.returns[tool]["properties"]), "id")
+        message = f"`{tool}` has `returns`, so `from` must name a place in its result"
+        yield Finding(at, "bad-source", message, f"Name one, such as '{tool}.{key}'.")
+        return
+    in_text = tool is None or (tool == source and tool in project.tools)
     try:
-        nodes = _resolve(project, tool, source)
+        nodes = [] if in_text else _resolve(project, tool, source)
     except LookupError as error:
         yield Finding(
             at,

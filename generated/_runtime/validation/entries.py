@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from .plan import FastPath
 
+MAX_RESULT_CHARS = 400_000
+
 
 class Dialect(Struct, frozen=True, omit_defaults=True):
     """How calls made against one provider's definition differ from the spec."""
@@ -35,9 +37,12 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     roots: tuple[str, ...] = ()
     result_roots: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
-    """The results that `from` fields draw on."""
+    """What `from` fields draw on: `user`, a tool's name, or a place in a result."""
     supplies: dict[str, tuple[str | None, ...]] = {}
-    """The steps to each result value that some `from` names; None steps into a list."""
+    """The steps to each result value that some `from` names; None steps into a list.
+
+    With no steps, the source is the tool's name, and stands for its result's whole text.
+    """
     rules: bool = False
     sensitive: bool = False
     backtracks: bool = False
@@ -46,4 +51,4 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     timeout: float | None = None
     """In seconds."""
     max_calls: int | None = None
-    max_result_chars: int = 400_000
+    max_result_chars: int = MAX_RESULT_CHARS

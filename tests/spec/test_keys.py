@@ -1,0 +1,125 @@
+"""Limits, sources and live objects, from the spec to the generated package."""
+
+import json
+import sys
+import typing
+
+import msgspec
+import pytest
+
+from toolc.findings import Findings
+from toolc.spec.project import load_files
+
+
+def finding(text):
+    with pytest.raises(Findings) as caught:
+        load_files({"a.yaml": text.encode()})
+    (found,) = caught.value.findings
+    return found
+
+
+def test_a_tool_s_limits_reach_the_catalog(project):
+    package = project.generate("""
+        tools:
+          plain: {effect: read}
+          refund:
+            effect: write
+            tags: [billing, billing, admin]
+            timeout: PT1M0.5S
+            max_calls: 3
+            max_result_chars: 2000.0
+    """)
+    plain, refund = package.Gate.catalog.entries.values()
+    assert (refund.tags, refund.timeout) == (("billing", "admin"), 60.5)
+    assert (refund.max_calls, refund.max_result_chars) == (3, 2000)
+    assert (plain.timeout, plain.max_calls) == (None, None)
+    assert plain.max_result_chars == 400_000
+
+
+@pytest.mark.parametrize(
+    ("key", "says"),
+    [
+        ("timeout: 20", "PT20S"),
+        ("timeout: 20s", "PT20S"),
+        ("timeout: PT0S", "above zero"),
+        ("max_calls: 0", "1 or more"),
+        ("max_result_chars: true", "1 or more"),
+        ("tags: billing", "[billing]"),
+        ("icons: [{url: x}]", "src"),
+        ("destructive: true", "effect"),
+    ],
+)
+def test_a_wrong_tool_key(key, says):
+    assert says in finding(f"tools: {{t: {{effect: read, {key}}}}}").fix
+
+
+def test_the_user_and_a_tool_s_text_are_sources():
+    spec = b"""
+        tools:
+          user: {effect: read, returns: {id: string}}
+          notes.read: {effect: read}
+          t:
+            effect: read
+            parameters:
+              id: {type: uuid, from: [user, user.id, notes.read]}
+    """
+    schema = load_files({"a.yaml": spec}).parameters["t"]["properties"]["id"]
+    assert schema["x-from"] == [
+        {"source": "user"},
+        {"source": "user.id", "tool": "user"},
+        {"source": "notes.read", "tool": "notes.read"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("field", "rule", "says"),
+    [
+        ("{type: string, from: s}", "bad-source", "'s.id'"),
+        ("{type: string, from: usr}", "unknown-source", "`user`"),
+        ("{type: boolean, from: user}", "bad-source", "string or a number"),
+        ("{type: string, allow_root: true}", "misplaced-key", "path"),
+        ("{python: 'a:B'}", "misplaced-key", "Move it"),
+    ],
+)
+def test_a_wrong_field_key(field, rule, says):
+    found = finding(
+        "tools:\n  s: {effect: read, returns: {id: string}}\n"
+        f"  t: {{effect: read, parameters: {{x: {field}}}}}"
+    )
+    assert found.rule == rule
+    assert says in found.fix
+
+
+def test_live_objects_are_typed_and_never_imported(project):
+    package = project.generate("""
+        context:
+          key: {type: string, sensitive: true}
+          db: {python: "absent.orm:Session", description: The database.}
+          web: {python: "absent.web:Session", optional: true}
+          list: {python: "absent:Context", nullable: true, default: null}
+    """)
+    context = package.Context(key="k", db=print)
+    assert (context.db, context.web, context.list_) == (print, msgspec.UNSET, None)
+    assert package.Context._live == ["db", "web", "list_"]
+    assert typing.get_type_hints(package.Context)["db"] is typing.Any
+    assert "absent" not in sys.modules
+    source = project.read("generated/_context.py")
+    assert "from absent.web import Session as Session2" in source
+    schema = json.loads(project.read("generated/schemas/_context.json"))
+    assert list(schema["properties"]) == schema["required"] == ["key"]
+    assert schema["properties"]["key"]["x-sensitive"]
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        "{python: sqlalchemy.orm.Session}",
+        "{python: 'os;print(1):X'}",
+        "{python: 'a.import:X'}",
+        "{python: '.a:X'}",
+        "{python: 'a:X', type: string}",
+        "{python: 'a:X', default: 1}",
+    ],
+)
+def test_a_wrong_live_object(field):
+    assert finding(f"context: {{db: {field}}}").rule in ("bad-value", "misplaced-key")
