@@ -1,0 +1,1 @@
+"""Forward calls to tools that already exist: MCP servers and REST APIs."""
