@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from .findings import CannotRun
 
-Adapter = Literal["mcp", "openai-agents", "pydantic-ai", "langchain"]
+Adapter = Literal["mcp", "openai-agents", "pydantic-ai", "langchain", "opentelemetry"]
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
