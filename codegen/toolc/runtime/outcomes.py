@@ -9,6 +9,15 @@ from msgspec import Struct
 from .content import Part
 
 
+class Fix(Struct, frozen=True):
+    """An edit at a problem's path. It is suggested to the model, and never applied."""
+
+    action: Literal["replace", "rename", "unwrap", "remove"]
+    value: Any = None
+    """The new value, or the new key."""
+    certain: bool = True
+
+
 class Problem(Struct, frozen=True, kw_only=True):
     """One thing wrong with a call. An empty `path` means the call as a whole."""
 
@@ -17,6 +26,9 @@ class Problem(Struct, frozen=True, kw_only=True):
     received: Any = None
     expected: str
     next_step: str
+    steps: tuple[str | int, ...] = ()
+    """The path as keys and indexes, if toolc found the problem."""
+    fix: Fix | None = None
 
 
 class Repair(Struct, frozen=True):
