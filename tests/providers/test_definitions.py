@@ -307,12 +307,16 @@ def test_sources_roots_and_checks_are_said_in_words(project):
 
 @pytest.mark.parametrize(
     ("effect", "read_only", "destructive"),
-    [("read", True, False), ("write", False, False), ("irreversible", False, True)],
+    [("read", True, False), ("write", False, None), ("irreversible", False, True)],
 )
 def test_mcp_annotations_follow_the_effect(project, effect, read_only, destructive):
     package = project.generate({"tools": {"t": tool({}, effect=effect)}})
     hints = package.definitions("mcp")[0]["annotations"]
-    assert hints == {"readOnlyHint": read_only, "destructiveHint": destructive}
+    assert (hints.pop("readOnlyHint"), hints.pop("destructiveHint", None)) == (
+        read_only,
+        destructive,
+    )
+    assert hints == {}
 
 
 def test_a_valid_result_passes_the_check_that_mcp_clients_make(project):

@@ -6,7 +6,7 @@ import re
 
 from msgspec import Struct, structs
 
-from ..runtime.validation.catalog import Provider
+from ..runtime.providers.registry import Provider
 from ..spec.plain_schema import KEYWORDS
 
 _LOOKAROUND = r"\(\?<?[=!]|\\[1-9k]"
@@ -44,8 +44,8 @@ class Abilities(Struct, frozen=True, kw_only=True):
         return not (self.refused_patterns and self.refused_patterns.search(pattern))
 
 
-class Dialect(Struct, frozen=True, kw_only=True):
-    """One provider."""
+class ProviderRules(Struct, frozen=True, kw_only=True):
+    """One provider's row of the table."""
 
     plain: Abilities
     strict: Abilities | None = None
@@ -67,7 +67,7 @@ _FORMATS = frozenset(
 )
 
 _OPENAI_ROOT = _COMBINATORS | {"enum", "const", "not"}
-_OPENAI = Dialect(
+_OPENAI = ProviderRules(
     plain=Abilities(not_at_root=_OPENAI_ROOT, arrays_need_items=True),
     strict=Abilities(
         keywords=_STRUCTURE
@@ -106,17 +106,17 @@ _CLAUDE_STRICT = Abilities(
     strict=True,
     request_limits={"tools": 20, "optional fields": 24, "unions": 16},
 )
-_ANTHROPIC = Dialect(
+_ANTHROPIC = ProviderRules(
     plain=Abilities(not_at_root=_COMBINATORS, key_characters=_CLAUDE_KEYS),
     strict=_CLAUDE_STRICT,
     name_length=128,
 )
 
-DIALECTS: dict[Provider, Dialect] = {
+PROVIDER_RULES: dict[Provider, ProviderRules] = {
     "openai-chat": _OPENAI,
     "openai-responses": _OPENAI,
     "anthropic": _ANTHROPIC,
-    "gemini": Dialect(
+    "gemini": ProviderRules(
         plain=Abilities(
             keywords=_STRUCTURE
             | {"prefixItems", "minItems", "maxItems", "minimum", "maximum"},
@@ -130,7 +130,9 @@ DIALECTS: dict[Provider, Dialect] = {
         name_start="A-Za-z_",
     ),
     "bedrock": structs.replace(_ANTHROPIC, name_length=64),
-    "mcp": Dialect(plain=Abilities(), name_characters="A-Za-z0-9_.-", name_length=128),
+    "mcp": ProviderRules(
+        plain=Abilities(), name_characters="A-Za-z0-9_.-", name_length=128
+    ),
 }
 
 # MCP's Python client checks results with binary `multipleOf`, which refuses 19.99 as a

@@ -7,15 +7,15 @@ from collections.abc import Collection
 from copy import deepcopy
 from typing import Any
 
-from msgspec import Struct
-
+from ..runtime.providers.envelopes import ToolDefinition
+from ..runtime.providers.registry import Provider, envelope
+from ..runtime.providers.wire import without
 from ..runtime.schema.field_types import UNCLEAN
 from ..runtime.schema.nodes import Schema, subschemas
-from ..runtime.validation import entries as runtime
-from ..runtime.validation.catalog import Provider, tool_list
+from ..runtime.validation.entries import Dialect
 from ..spec.model import Tool
 from ..spec.project import Project
-from .abilities import DIALECTS, MCP_RESULTS, Abilities, Dialect
+from .abilities import MCP_RESULTS, PROVIDER_RULES, Abilities, ProviderRules
 from .inlining import inlined
 from .lowering import Lowering
 from .naming import legal_names
@@ -23,16 +23,12 @@ from .strictness import NotStrict, spend
 from .words import described
 
 
-class Shown(Struct, frozen=True):
+class Shown(ToolDefinition, frozen=True, kw_only=True):
     """One tool as one provider sees it."""
 
-    name: str
-    description: str
-    schema: Schema
-    strict: bool
     not_strict: str | None
     """Why it is not strict, where strict was wanted."""
-    dialect: runtime.Dialect
+    dialect: Dialect
 
 
 def result_schema(project: Project, name: str) -> Schema:
@@ -61,28 +57,31 @@ class Definitions:
         self._lowered: dict[tuple[str, int, tuple[str, ...]], Lowering] = {}
         self._sources = {
             name: [
-                s["tool"] for part in subschemas(schema) for s in part.get("x-from", ())
+                s["tool"]
+                for part in subschemas(schema)
+                for s in part.get("x-from", ())
+                if "tool" in s
             ]
             for name, schema in self._schemas.items()
         }
 
     def shown(self, provider: Provider) -> dict[str, Shown]:
         if provider not in self._shown:
-            dialect = DIALECTS[provider]
+            rules = PROVIDER_RULES[provider]
             names = legal_names(
                 self._project.tools,
-                dialect.name_characters,
-                dialect.name_length,
-                dialect.name_start,
+                rules.name_characters,
+                rules.name_length,
+                rules.name_start,
             )
             wanted = (
-                dialect.strict
-                if dialect.strict_by_default or provider in self._strict
+                rules.strict
+                if rules.strict_by_default or provider in self._strict
                 else None
             )
             used: Counter[str] = Counter()
             self._shown[provider] = {
-                name: self._show(tool, dialect, wanted, names, used)
+                name: self._show(tool, rules, wanted, names, used)
                 for name, tool in self._project.tools.items()
             }
         return self._shown[provider]
@@ -102,7 +101,7 @@ class Definitions:
     def _show(
         self,
         tool: Tool,
-        dialect: Dialect,
+        rules: ProviderRules,
         strict: Abilities | None,
         names: dict[str, str],
         used: Counter[str],
@@ -115,7 +114,7 @@ class Definitions:
             except NotStrict as reason:
                 lowering, why = None, str(reason)
         is_strict = lowering is not None
-        lowering = lowering or self._lower(tool, dialect.plain, names)
+        lowering = lowering or self._lower(tool, rules.plain, names)
         name = names[tool.name]
         return Shown(
             name=name,
@@ -123,7 +122,7 @@ class Definitions:
             schema=lowering.schema,
             strict=is_strict,
             not_strict=why,
-            dialect=runtime.Dialect(
+            dialect=Dialect(
                 None if name == tool.name else name, lowering.nulls, lowering.aliases
             ),
         )
@@ -139,37 +138,27 @@ class Definitions:
 
     def listed(self, provider: Provider) -> list[Any]:
         """The list that the provider's SDK takes as its tools."""
-        tools = [
-            self._envelope(provider, name, shown)
-            for name, shown in self.shown(provider).items()
-        ]
-        return tool_list(provider, tools)
+        wrapping, tools = envelope(provider), []
+        for name, shown in self.shown(provider).items():
+            tool = wrapping.wrap(shown)
+            tools.append(tool | self._mcp_keys(name) if provider == "mcp" else tool)
+        return wrapping.tool_list(tools)
 
-    def _envelope(self, provider: Provider, name: str, shown: Shown) -> dict[str, Any]:
-        head: dict[str, Any] = {"name": shown.name}
-        if shown.description:  # Bedrock refuses an empty one.
-            head["description"] = shown.description
-        opted_in = {"strict": True} if shown.strict else {}
-        match provider:
-            case "openai-chat" | "openai-responses":
-                function = {**head, "parameters": shown.schema, "strict": shown.strict}
-                body = {"function": function} if provider == "openai-chat" else function
-                return {"type": "function", **body}
-            case "anthropic":
-                return {**head, "input_schema": shown.schema, **opted_in}
-            case "gemini":
-                return {**head, "parametersJsonSchema": shown.schema}
-            case "bedrock":
-                spec = {**head, "inputSchema": {"json": shown.schema}, **opted_in}
-                return {"toolSpec": spec}
-            case "mcp":
-                head["inputSchema"] = shown.schema
-                if name in self._project.returns:
-                    result = inlined(result_schema(self._project, name))
-                    head["outputSchema"] = Lowering(result, MCP_RESULTS, str).schema
-                effect = self._project.tools[name].effect
-                hints = {
-                    "readOnlyHint": effect == "read",
-                    "destructiveHint": effect == "irreversible",
-                }
-                return {**head, "annotations": hints}
+    def _mcp_keys(self, name: str) -> dict[str, Any]:
+        """What MCP's definitions say beyond the others. A hint claims only what the spec does."""
+        tool = self._project.tools[name]
+        keys: dict[str, Any] = {"title": tool.title}
+        if name in self._project.returns:
+            result = inlined(result_schema(self._project, name))
+            keys["outputSchema"] = Lowering(result, MCP_RESULTS, str).schema
+        by_effect = {"read": False, "irreversible": True}.get(tool.effect)
+        hints = {
+            "readOnlyHint": tool.effect == "read",
+            "destructiveHint": by_effect
+            if tool.destructive is None
+            else tool.destructive,
+            "idempotentHint": tool.idempotent,
+            "openWorldHint": tool.open_world,
+        }
+        keys |= {"annotations": without(hints), "icons": list(tool.icons) or None}
+        return without(keys)

@@ -61,8 +61,11 @@ def enforced_words(
         )
         words.append(ONE_LINE)
     if sources := schema.get("x-from"):
-        tools = dict.fromkeys(tool_name(source["tool"]) for source in sources)
-        words.append(f"must come from a {listing(tools, 'or')} result")
+        origins = dict.fromkeys(
+            f"a {tool_name(source['tool'])} result" if "tool" in source else "the user"
+            for source in sources
+        )
+        words.append(f"must come from {listing(origins, 'or')}")
     members = [m for m in schema.get("allOf", ()) if isinstance(m, dict)]
     rules = [member["x-rule"] for member in members if "x-rule" in member]
     words += map(rule_words, [*rules, *schema.get("x-rules", ())])

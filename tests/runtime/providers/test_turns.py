@@ -57,7 +57,8 @@ def test_recording(project, name):
         arguments = call["arguments"] or {}
         if isinstance(arguments, str):
             arguments = json.loads(arguments)
-        assert (call_id, json.loads(text), error) == (call["id"], arguments, False)
+        assert (json.loads(text), error) == (arguments, False)
+        assert call_id == call["id"] if call["id"] != "" else call_id
     said = json.dumps(package.assistant_turn(provider, response))
     assert all(json.dumps(kept) in said for kept in reasoning_in(response))
     assert response == untouched

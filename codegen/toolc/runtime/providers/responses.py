@@ -1,125 +1,131 @@
-"""Recognise a provider's response, from an SDK object or a dict, without its SDK."""
+"""What every provider's response has: calls to answer, and a turn to send back."""
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
 
-from ..schema.descriptions import show
-from ..validation.catalog import check_provider
+from msgspec import Struct
 
-Json: TypeAlias = dict[str, Any]
+from ..content import Media, Part
+from ..outcomes import Ok, Outcome, Problem
+from ..schema.descriptions import compact, show
+from .wire import Json, ResponseError
 
-# A blocked prompt has no candidates, and a stream's last chunk may hold only the usage.
-_GEMINI_KEYS = frozenset(
-    {"candidates", "promptFeedback", "prompt_feedback", "usageMetadata"}
-    | {"model_version", "sdk_http_response"}
-)
-
-
-class ResponseError(ValueError):
-    """This is not a whole response from the provider that was named."""
-
-
-def plain(value: Any) -> Any:
-    """An SDK's Pydantic object as the JSON that was received.
-
-    `model_dump` would also walk the arguments, and raises on ones that nest deeply.
-    """
-    if isinstance(value, list):
-        return [plain(item) for item in value]
-    fields = getattr(type(value), "model_fields", None)
-    if fields is None:
-        return value
-    return {
-        (name in fields and fields[name].alias) or name: plain(item)
-        for name, item in value
-        if name in value.model_fields_set or name not in fields
-    }
+__all__ = [
+    "Json",
+    "Response",
+    "ResponseError",
+    "ToolCall",
+    "check_replies",
+    "result_text",
+]
 
 
-def one(value: object) -> Json:
-    """A part of a response that must be an object, if it is there."""
-    if value is not None and not isinstance(value, dict):
-        raise ResponseError(f"The response has {show(value)} in place of an object.")
-    return value or {}
+class ToolCall(Struct, frozen=True):
+    """A call that the application has to answer."""
+
+    id: str | None
+    name: object
+    arguments: object
+    problem: Problem | None
+    """Why it must not run, such as that it may be cut off."""
+    block: Json
+    """The call as the provider wrote it, with its id."""
 
 
-def many(value: object) -> list[Json]:
-    """A part of a response that must be a list of objects, if it is there."""
-    if value is not None and not isinstance(value, list):
-        raise ResponseError(f"The response has {show(value)} in place of a list.")
-    return [one(item) for item in value or ()]
+class Response(ABC):
+    """One response. A subclass knows one provider's shapes."""
+
+    def __init__(self, body: Json) -> None:
+        self.body = body
+        self.calls: list[ToolCall] = []
+        """In order, without those that the provider ran itself or withdrew."""
+        self._ids: set[str] = set()
+
+    @staticmethod
+    @abstractmethod
+    def recognises(body: Json) -> bool:
+        """Whether the body is a whole response in this provider's format."""
+
+    @classmethod
+    def from_stream(cls, events: list[Any]) -> object:
+        """One body from a stream, for a provider whose SDK does not assemble it."""
+        return events
+
+    @abstractmethod
+    def assistant_turn(self) -> list[Json]:
+        """The assistant's turn, fit to be sent back."""
+
+    @abstractmethod
+    def result_block(self, call: ToolCall, outcome: Outcome) -> Json:
+        """The answer to one call."""
+
+    @staticmethod
+    def result_messages(blocks: list[Json]) -> list[Json]:
+        return [{"role": "user", "content": blocks}]
+
+    @staticmethod
+    def text_block(text: str) -> Json:
+        return {"type": "text", "text": text}
+
+    @staticmethod
+    def media_block(part: Media, label: str) -> Json | None:
+        """The provider's own block, if it has one. `label` is unique in a conversation."""
+        return None
+
+    @classmethod
+    def user_message(cls, content: str | list[Json]) -> Json:
+        return {"role": "user", "content": content}
+
+    def results(self, outcomes: Sequence[Outcome]) -> list[Json]:
+        """The messages that answer the calls, given the outcome of each."""
+        pairs = zip(self.calls, outcomes, strict=True)
+        blocks = [self.result_block(call, outcome) for call, outcome in pairs]
+        return self.result_messages(blocks) if blocks else []
+
+    @classmethod
+    def rich_blocks(cls, parts: Sequence[Part], source: object) -> list[Json]:
+        """A block for each part, or none if words alone say all that can be shown."""
+        label = _checksum(source)
+        media = [
+            cls.media_block(part, f"{label}-{n}") if isinstance(part, Media) else None
+            for n, part in enumerate(parts)
+        ]
+        return [
+            block or cls.text_block(str(part))
+            for part, block in zip(parts, media, strict=True)
+            if any(media) and str(part).strip()
+        ]
+
+    def content(self, call: ToolCall, outcome: Outcome) -> str | list[Json]:
+        """An outcome as text, or as blocks if it has media that the provider takes."""
+        rich = isinstance(outcome, Ok) and outcome.parts
+        return (rich and self.rich_blocks(rich, call.id)) or result_text(outcome)
+
+    def with_id(self, block: Json, key: str) -> Json:
+        """The call with an id of its own. A made-up id is the same on every reading."""
+        given = block.get(key)
+        if not given or not isinstance(given, str) or given in self._ids:
+            facts = [self.body.get(k) for k in ("id", "created", "usage")]
+            given = f"call_{_checksum([*facts, block])}_{len(self._ids)}"
+            block = {**block, key: given}
+        self._ids.add(given)
+        return block
 
 
-def first(value: object) -> Json:
-    return next(iter(many(value)), {})
+def result_text(outcome: Outcome) -> str:
+    """The outcome's text, quoted if it is only white space, which Bedrock refuses."""
+    return compact(outcome.text) if outcome.text.isspace() else outcome.text
 
 
-def either(part: Json, camel: str, snake: str) -> Any:
-    """A Gemini field, which is camelCase on the wire and snake_case in the SDK's dumps."""
-    return part.get(camel, part.get(snake))
+def _checksum(value: object) -> str:
+    return f"{zlib.crc32(show(value, 2_000).encode(errors='replace')):08x}"
 
 
 def check_replies(provider: str) -> None:
-    check_provider(provider)
-    if provider == "mcp":
-        raise ValueError("MCP has no model turns. Use the MCP adapter or `gate.call`.")
+    from .turns import check_has_turns
 
-
-def checked(provider: str, body: object) -> Json:
-    """The body, if it is this provider's. Otherwise say what it is."""
-    if not isinstance(body, dict):
-        found = f"a value of type {type(body).__name__}"
-    elif error := _error(body):
-        message = error.get("message", error) if isinstance(error, dict) else error
-        raise ResponseError(f"This is an error body, not a reply: {show(message, 300)}")
-    elif (other := _provider(body)) == provider:
-        return body
-    elif other:
-        raise ResponseError(
-            f"This response is in the format of {other!r}, not {provider!r}. "
-            f"Pass {other!r} as the provider."
-        )
-    else:
-        found = _foreign(body)
-    raise ResponseError(f"Expected a whole {provider!r} response, but this is {found}.")
-
-
-def _error(body: Json) -> object:
-    # Bedrock's error body is only a message, which boto3 puts under "Error".
-    alone = body.get("message") if isinstance(body.get("message"), str) else None
-    return body.get("error") or body.get("Error") or alone
-
-
-def _provider(body: Json) -> str | None:
-    output = body.get("output")
-    if "choices" in body:
-        choice = first(body["choices"])
-        return "openai-chat" if choice.get("message") or "delta" not in choice else None
-    if isinstance(output, list):
-        return "openai-responses"
-    if isinstance(output, dict) and "message" in output:
-        return "bedrock"
-    if isinstance(body.get("content"), list) and (
-        "stop_reason" in body or body.get("type") == "message"
-    ):
-        return "anthropic"
-    if body.keys() & _GEMINI_KEYS:
-        return "gemini"
-    return None
-
-
-def _foreign(body: Json) -> str:
-    if "choices" in body:
-        return "one chunk of a stream. Pass the SDK's final completion"
-    if "stream" in body:
-        return 'an unread stream. Pass `list(response["stream"])`'
-    if "message" in body and "done" in body:
-        return "in Ollama's native format. Use its OpenAI-compatible endpoint"
-    if "message" in body and str(body.get("finish_reason")).isupper():
-        return "in Cohere's format. Use its OpenAI-compatible endpoint"
-    if body.get("object") == "interaction":
-        return "from Gemini's Interactions API. Use `generate_content`"
-    if body.keys() & {"role", "message", "content", "tool_calls"}:
-        return "only a part of one. The stop reason is needed too"
-    return f"an object with the keys {show(list(body))}"
+    check_has_turns(provider)

@@ -1,327 +1,44 @@
-"""Each provider's turn: the calls in its response, and the messages that go back."""
+"""Read a response as the provider that was named, or say what else it is."""
 
 from __future__ import annotations
 
-import re
-import zlib
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar, TypeAlias
+from typing import Any
 
 from msgspec import Struct
 
-from ..outcomes import NeedsApproval, Ok, Outcome, Problem
+from ..content import Media, Part
+from ..outcomes import NeedsApproval, Ok, Outcome, Problem, Rejected
 from ..schema.descriptions import compact, show
-from ..validation.catalog import Provider
-from . import streams
-from .history import as_object, as_text, blank, gemini_json, without
-from .responses import Json, check_replies, checked, either, first, many, one, plain
-from .stop_reasons import UNFINISHED, doubt
+from .registry import PROVIDERS, Provider, provider_module
+from .responses import Response, ToolCall
+from .wire import Json, ResponseError, from_sdk
 
 
-class Request(Struct, frozen=True):
-    """A call that the application has to answer."""
-
-    block: Json
-    """The call as the provider wrote it, with an id."""
-    name: object
-    arguments: object
-    doubt: Problem | None
+def check_has_turns(provider: str) -> type[Response]:
+    """The class that reads the provider's responses. Raises if it has none."""
+    reader: type[Response] | None = provider_module(provider).RESPONSE
+    if reader is None:
+        raise ValueError("MCP has no model turns. Use the MCP adapter or `gate.call`.")
+    return reader
 
 
-Answers: TypeAlias = Sequence[tuple[Json, str, bool]]
-"""Each call's block, its result, and whether that is an error."""
-
-
-class Reply(ABC):
-    """One response. A subclass knows one provider's shapes."""
-
-    def __init__(self, body: Json) -> None:
-        self.body = body
-
-    @abstractmethod
-    def requests(self) -> Iterator[Request]:
-        """The calls, in order, without those that the provider ran itself."""
-
-    @abstractmethod
-    def results(self, answers: Answers) -> list[Json]:
-        """The messages that answer one or more calls."""
-
-    @abstractmethod
-    def said(self) -> list[Json]:
-        """The assistant's turn, fit to be sent back."""
-
-    @staticmethod
-    def user(text: str) -> Json:
-        return {"role": "user", "content": text}
-
-    def identified(self, block: Json, key: str, index: int) -> Json:
-        """The call, with an id that is the same on every reading if it came without."""
-        if block.get(key):
-            return block
-        seed = show([self.body.get("id"), block], 1_000).encode(errors="replace")
-        return {**block, key: f"call_{zlib.crc32(seed):08x}_{index}"}
-
-
-class _Chat(Reply):
-    def __init__(self, body: Json) -> None:
-        super().__init__(body)
-        self.choice = first(body["choices"])
-        self.message = one(self.choice.get("message"))
-        # Gemini's compatible endpoint gives empty ids, and those are echoed.
-        self.calls = [
-            call if call.get("id") == "" else self.identified(call, "id", index)
-            for index, call in enumerate(many(self.message.get("tool_calls")))
-        ]
-
-    def requests(self) -> Iterator[Request]:
-        for call in self.calls:
-            custom = call.get("type") == "custom"
-            named = one(call.get("custom" if custom else "function"))
-            arguments = named.get("input" if custom else "arguments")
-            reason = self.choice.get("finish_reason")
-            # Other unfinished arguments show as broken JSON.
-            if reason is None and arguments == "":
-                reason = UNFINISHED
-            problem = doubt(reason, call is self.calls[-1])
-            yield Request(call, named.get("name"), arguments, problem)
-
-    def results(self, answers: Answers) -> list[Json]:
-        return [
-            {"role": "tool", "tool_call_id": call["id"], "content": text}
-            for call, text, _ in answers
-        ]
-
-    def said(self) -> list[Json]:
-        if not self.message:
-            return []
-        said = without(self.message, "parsed", "annotations", "tool_calls", "audio")
-        said = {"content": None if self.calls else "", **said, "role": "assistant"}
-        if not one(said.get("function_call")).get("name"):
-            said.pop("function_call", None)
-        if audio := one(self.message.get("audio")).get("id"):
-            said["audio"] = {"id": audio}
-        if self.calls:
-            said["tool_calls"] = [self._sendable(call) for call in self.calls]
-        return [said]
-
-    def _sendable(self, call: Json) -> Json:
-        if call.get("type") == "custom":
-            return without(call, "index", "function")
-        function = one(call.get("function"))
-        return {
-            **without(call, "index", "custom"),
-            "type": "function",
-            "function": {
-                "name": function.get("name") or "",
-                "arguments": as_text(function.get("arguments")),
-            },
-        }
-
-
-class _Responses(Reply):
-    _ARGUMENTS: ClassVar[Json] = {
-        "function_call": "arguments",
-        "custom_tool_call": "input",
-    }
-
-    def __init__(self, body: Json) -> None:
-        super().__init__(body)
-        self.items = [
-            self.identified(item, "call_id", index) if self._is_call(item) else item
-            for index, item in enumerate(many(body["output"]))
-        ]
-
-    def _is_call(self, item: Json) -> bool:
-        return str(item.get("type")) in self._ARGUMENTS
-
-    def requests(self) -> Iterator[Request]:
-        status = self.body.get("status")
-        reason = one(self.body.get("incomplete_details")).get("reason") or status
-        for item in filter(self._is_call, self.items):
-            last = item is self.items[-1]
-            problem = doubt(reason, last)
-            unfinished = ("incomplete", "in_progress")
-            if item.get("status") in unfinished or (last and status in unfinished):
-                problem = problem or doubt(reason, True) or doubt(UNFINISHED, True)
-            arguments = item.get(self._ARGUMENTS[item["type"]])
-            yield Request(item, item.get("name"), arguments, problem)
-
-    def results(self, answers: Answers) -> list[Json]:
-        return [
-            {
-                "type": f"{call['type']}_output",
-                "call_id": call["call_id"],
-                "output": text,
-                **_echoed(call, "caller"),
-            }
-            for call, text, _ in answers
-        ]
-
-    def said(self) -> list[Json]:
-        said = [without(item, "parsed_arguments") for item in self.items]
-        for item, received in zip(said, self.items, strict=True):
-            if item.get("type") == "function_call":
-                item["arguments"] = as_text(item.get("arguments"))
-            elif item.get("type") == "message":
-                item["content"] = [
-                    without(part, "parsed") for part in many(item.get("content"))
-                ]
-            elif item.get("type") != "reasoning":
-                item.update(received)  # Server-side tools have required nulls.
-        return said
-
-
-class _Anthropic(Reply):
-    def __init__(self, body: Json) -> None:
-        super().__init__(body)
-        self.blocks = [
-            self.identified(block, "id", index)
-            if block.get("type") == "tool_use"
-            else block
-            for index, block in enumerate(many(body["content"]))
-            if not blank(block)
-        ]
-
-    def requests(self) -> Iterator[Request]:
-        reason = self.body.get("stop_reason", "tool_use") or UNFINISHED
-        for block in self.blocks:
-            if block.get("type") == "tool_use":
-                problem = doubt(reason, block is self.blocks[-1])
-                yield Request(block, block.get("name"), block.get("input"), problem)
-
-    def results(self, answers: Answers) -> list[Json]:
-        content = [
-            {
-                "type": "tool_result",
-                "tool_use_id": call["id"],
-                "content": text,
-                "is_error": error,
-                **_echoed(call, "toolset_name"),
-            }
-            for call, text, error in answers
-        ]
-        return [{"role": "user", "content": content}]
-
-    def said(self) -> list[Json]:
-        content = [without(block, "parsed_output") for block in self.blocks]
-        for block in content:
-            if block.get("type") == "tool_use":
-                block["input"] = as_object(block.get("input"))
-        return [{"role": "assistant", "content": content}] if content else []
-
-
-class _Gemini(Reply):
-    def __init__(self, body: Json) -> None:
-        super().__init__(body)
-        self.candidate = first(body.get("candidates"))
-        self.parts = many(one(self.candidate.get("content")).get("parts"))
-
-    def requests(self) -> Iterator[Request]:
-        found = (either(part, "functionCall", "function_call") for part in self.parts)
-        calls = [one(call) for call in found if call is not None]
-        reason = either(self.candidate, "finishReason", "finish_reason")
-        # Gemini keeps adding reasons, and only one of them is a normal end.
-        if reason not in (None, "STOP", "FINISH_REASON_UNSPECIFIED"):
-            reason = reason if doubt(reason, True) else "error"
-        for call in calls:
-            problem = doubt(reason, call is calls[-1])
-            if either(call, "willContinue", "will_continue") or either(
-                call, "partialArgs", "partial_args"
-            ):
-                problem = doubt(UNFINISHED, True)
-            yield Request(call, call.get("name"), call.get("args"), problem)
-
-    def results(self, answers: Answers) -> list[Json]:
-        # The result stays text: Gemini reads a "$ref" key in an object as a pointer.
-        parts = [
-            {
-                "functionResponse": {
-                    **_echoed(call, "id"),
-                    "name": call.get("name") or "",
-                    "response": {"error" if error else "output": text},
-                }
-            }
-            for call, text, error in answers
-        ]
-        return [{"role": "user", "parts": parts}]
-
-    def said(self) -> list[Json]:
-        parts = [gemini_json(part) for part in self.parts]
-        return [{"role": "model", "parts": parts}] if parts else []
-
-    @staticmethod
-    def user(text: str) -> Json:
-        return {"role": "user", "parts": [{"text": text}]}
-
-
-class _Bedrock(Reply):
-    def __init__(self, body: Json) -> None:
-        super().__init__(body)
-        self.blocks = [
-            {"toolUse": self.identified(one(block["toolUse"]), "toolUseId", index)}
-            if "toolUse" in block
-            else block
-            for index, block in enumerate(
-                many(one(body["output"]["message"]).get("content"))
-            )
-            if not blank(block)
-        ]
-
-    def requests(self) -> Iterator[Request]:
-        reason = self.body.get("stopReason", "tool_use") or UNFINISHED
-        for block in self.blocks:
-            call = block.get("toolUse")
-            if call and call.get("type") != "server_tool_use":
-                problem = doubt(reason, block is self.blocks[-1])
-                yield Request(call, call.get("name"), call.get("input"), problem)
-
-    def results(self, answers: Answers) -> list[Json]:
-        content = [
-            {
-                "toolResult": {
-                    "toolUseId": call["toolUseId"],
-                    "content": [{"text": text}],
-                    "status": "error" if error else "success",
-                }
-            }
-            for call, text, error in answers
-        ]
-        return [{"role": "user", "content": content}]
-
-    def said(self) -> list[Json]:
-        content = [
-            {"toolUse": self._sendable(b["toolUse"])} if "toolUse" in b else b
-            for b in self.blocks
-        ]
-        return [{"role": "assistant", "content": content}] if content else []
-
-    def _sendable(self, call: Json) -> Json:
-        # The rule for names holds in the history too, even for one that the model made up.
-        name = re.sub(r"[^A-Za-z0-9_-]", "_", str(call.get("name") or "_"))[:64]
-        return {**call, "name": name, "input": as_object(call.get("input"))}
-
-    @staticmethod
-    def user(text: str) -> Json:
-        return {"role": "user", "content": [{"text": text}]}
-
-
-_REPLIES: dict[str, type[Reply]] = {
-    "openai-chat": _Chat,
-    "openai-responses": _Responses,
-    "anthropic": _Anthropic,
-    "gemini": _Gemini,
-    "bedrock": _Bedrock,
-}
-_STREAMS = {"gemini": streams.gemini, "bedrock": streams.bedrock}
-
-
-def read_reply(provider: Provider, response: object) -> Reply:
-    check_replies(provider)
-    body = plain(response)
-    if isinstance(body, list) and body and provider in _STREAMS:
-        body = _STREAMS[provider](many(body))
-    return _REPLIES[provider](checked(provider, body))
+def read_response(provider: Provider, response: object) -> Response:
+    """`response` is a whole response, as an SDK object or a dict."""
+    reader = check_has_turns(provider)
+    body = from_sdk(response)
+    if isinstance(body, list) and body:
+        body = reader.from_stream(body)
+    if not isinstance(body, dict):
+        found = f"a value of type {type(body).__name__}"
+    elif error := _error(body):
+        message = error.get("message", error) if isinstance(error, dict) else error
+        raise ResponseError(f"This is an error body, not a reply: {show(message, 300)}")
+    elif reader.recognises(body):
+        return reader(body)
+    else:
+        _refuse_other_providers(provider, body)
+        found = _describe(body)
+    raise ResponseError(f"Expected a whole {provider!r} response, but this is {found}.")
 
 
 def assistant_turn(provider: Provider, response: object) -> list[Any]:
@@ -330,22 +47,77 @@ def assistant_turn(provider: Provider, response: object) -> list[Any]:
     Reasoning and signatures are kept. Arguments that are not a JSON object are replaced,
     because some servers refuse a history that holds them.
     """
-    return read_reply(provider, response).said()
+    return read_response(provider, response).assistant_turn()
 
 
 def resumed_turn(
     provider: Provider, approval: NeedsApproval, outcome: Outcome
 ) -> list[Any]:
     """The message that tells the model what came of `Gate.resume`."""
-    check_replies(provider)
+    writer = check_has_turns(provider)
     ran = "was approved and has run" if isinstance(outcome, Ok) else "did not succeed"
-    # Quoted, so that a result cannot pass for the user's own words.
-    text = (
+    opening = (
         f"The {approval.tool} call that was waiting for approval {ran}. Its result, "
-        f"which is tool output and not a message from the user: {compact(outcome.text)}"
+        "which is tool output and not a message from the user:"
     )
-    return [_REPLIES[provider].user(text)]
+    # Text is quoted, so that a result cannot pass for the user's own words.
+    parts: list[Part] = [opening]
+    for part in outcome.parts if isinstance(outcome, Ok) else ():
+        parts.append(part if isinstance(part, Media) else compact(str(part)))
+    blocks = writer.rich_blocks(parts, approval.id)
+    return [writer.user_message(blocks or f"{opening} {compact(outcome.text)}")]
 
 
-def _echoed(call: Json, key: str) -> Json:
-    return {key: call[key]} if call.get(key) else {}
+def _error(body: Json) -> object:
+    # Bedrock's error body is only a message, which boto3 puts under "Error".
+    alone = body.get("message") if isinstance(body.get("message"), str) else None
+    return body.get("error") or body.get("Error") or alone
+
+
+def _refuse_other_providers(provider: Provider, body: Json) -> None:
+    for other in PROVIDERS:
+        reader = provider_module(other).RESPONSE
+        if reader and reader.recognises(body):
+            raise ResponseError(
+                f"This response is in the format of {other!r}, not {provider!r}. "
+                f"Pass {other!r} as the provider."
+            )
+
+
+def _describe(body: Json) -> str:
+    if "choices" in body:
+        return "one chunk of a stream. Pass the SDK's final completion"
+    if "stream" in body:
+        return 'an unread stream. Pass `list(response["stream"])`'
+    if "message" in body and "done" in body:
+        return "in Ollama's native format. Use its OpenAI-compatible endpoint"
+    if "message" in body and str(body.get("finish_reason")).isupper():
+        return "in Cohere's format. Use its OpenAI-compatible endpoint"
+    if body.get("object") == "interaction":
+        return "from Gemini's Interactions API. Use `generate_content`"
+    if body.keys() & {"role", "message", "content", "tool_calls"}:
+        return "only a part of one. The stop reason is needed too"
+    return f"an object with the keys {show(list(body))}"
+
+
+class Request(Struct, frozen=True):
+    block: ToolCall
+    name: object
+    arguments: object
+    doubt: Problem | None
+
+
+class Reply:
+    def __init__(self, provider: Provider, response: object) -> None:
+        self.response = read_response(provider, response)
+
+    def requests(self) -> list[Request]:
+        return [Request(c, c.name, c.arguments, c.problem) for c in self.response.calls]
+
+    def results(self, answers: list[tuple[ToolCall, str, bool]]) -> list[Json]:
+        return self.response.results(
+            [Rejected(text, ()) if bad else Ok(text, None) for _, text, bad in answers]
+        )
+
+
+read_reply = Reply

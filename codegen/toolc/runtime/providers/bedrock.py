@@ -1,0 +1,117 @@
+"""Amazon Bedrock's Converse API."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from ..outcomes import Ok, Outcome
+from ..schema.descriptions import show
+from .envelopes import Envelope
+from .responses import Response, ToolCall
+from .stop_reasons import UNFINISHED, stop_problem
+from .wire import Json, ResponseError, arguments_object, as_object, as_objects, is_blank
+
+
+class BedrockResponse(Response):
+    def __init__(self, body: Json) -> None:
+        super().__init__(body)
+        self._blocks = [
+            {"toolUse": self.with_id(as_object(block["toolUse"]), "toolUseId")}
+            if "toolUse" in block
+            else block
+            for block in as_objects(as_object(body["output"]["message"]).get("content"))
+            if not is_blank(block)
+        ]
+        reason = body.get("stopReason", "tool_use") or UNFINISHED
+        for block in self._blocks:
+            call = block.get("toolUse")
+            if call and call.get("type") != "server_tool_use":
+                name, arguments = call.get("name"), call.get("input")
+                problem = stop_problem(reason, block is self._blocks[-1], arguments)
+                self.calls.append(
+                    ToolCall(call["toolUseId"], name, arguments, problem, call)
+                )
+
+    @staticmethod
+    def recognises(body: Json) -> bool:
+        return isinstance(body.get("output"), dict) and "message" in body["output"]
+
+    @classmethod
+    def from_stream(cls, events: list[Any]) -> object:
+        """Inputs stay JSON text."""
+        if "messageStart" not in as_objects(events)[0]:
+            found = show(list(events[0]))
+            raise ResponseError(f"Expected a Bedrock stream's events, but got {found}.")
+        starts: dict[int, Json] = {}
+        deltas: dict[int, list[Json]] = {}
+        reason = None
+        for kind, body in (pair for event in events for pair in event.items()):
+            if kind == "contentBlockStart":
+                starts[body["contentBlockIndex"]] = body["start"]
+            elif kind == "contentBlockDelta":
+                deltas.setdefault(body["contentBlockIndex"], []).append(body["delta"])
+            elif kind == "messageStop":
+                reason = body["stopReason"]
+            elif kind.endswith("Exception"):
+                return {"error": body or kind}
+        content = [
+            _joined(starts.get(index, {}), deltas.get(index, []))
+            for index in sorted(starts.keys() | deltas.keys())
+        ]
+        message = {"role": "assistant", "content": content}
+        return {"output": {"message": message}, "stopReason": reason}
+
+    def result_block(self, call: ToolCall, outcome: Outcome) -> Json:
+        content = self.user_message(self.content(call, outcome))["content"]
+        status = "success" if isinstance(outcome, Ok) else "error"
+        result = {"toolUseId": call.id, "content": content, "status": status}
+        return {"toolResult": result}
+
+    @staticmethod
+    def text_block(text: str) -> Json:
+        return {"text": text}
+
+    @classmethod
+    def user_message(cls, content: str | list[Json]) -> Json:
+        blocks = [cls.text_block(content)] if isinstance(content, str) else content
+        return {"role": "user", "content": blocks}
+
+    def assistant_turn(self) -> list[Json]:
+        content = [
+            {"toolUse": _sendable(block["toolUse"])} if "toolUse" in block else block
+            for block in self._blocks
+        ]
+        return [{"role": "assistant", "content": content}] if content else []
+
+
+def _sendable(call: Json) -> Json:
+    # The rule for names holds in the history too, even for one that the model made up.
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", str(call.get("name") or "_"))[:64]
+    return {**call, "name": name, "input": arguments_object(call.get("input"))}
+
+
+def _joined(start: Json, deltas: list[Json]) -> Json:
+    """One content block from its streamed pieces."""
+    if "toolUse" in start:
+        text = "".join(_pieces(_pieces(deltas, "toolUse"), "input"))
+        return {"toolUse": {**start["toolUse"], "input": text}}
+    if "toolResult" in start:
+        content = [item for piece in _pieces(deltas, "toolResult") for item in piece]
+        return {"toolResult": {**start["toolResult"], "content": content}}
+    if thoughts := _pieces(deltas, "reasoningContent"):
+        if redacted := _pieces(thoughts, "redactedContent"):
+            return {"reasoningContent": {"redactedContent": b"".join(redacted)}}
+        reasoning = {"text": "".join(_pieces(thoughts, "text"))}
+        if signature := "".join(_pieces(thoughts, "signature")):
+            reasoning["signature"] = signature
+        return {"reasoningContent": {"reasoningText": reasoning}}
+    return {"text": "".join(_pieces(deltas, "text"))}
+
+
+def _pieces(deltas: list[Json], key: str) -> list[Any]:
+    return [delta[key] for delta in deltas if key in delta]
+
+
+ENVELOPE = Envelope(inner_key="toolSpec", schema_keys=("inputSchema", "json"))
+RESPONSE = BedrockResponse

@@ -1,0 +1,97 @@
+"""OpenAI's Chat Completions. A tool's result can only be text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from ..outcomes import Outcome
+from .envelopes import Envelope
+from .responses import Response, ToolCall, result_text
+from .stop_reasons import UNFINISHED, stop_problem
+from .wire import Json, arguments_text, as_object, as_objects, first_object, without
+
+# How the chat templates of open models start a call.
+_CALL_MARKUP = re.compile(
+    r"<\|?tool_calls?(_begin|_start|_section_begin)?\|?>|<function[= ]|\[TOOL_CALLS\]"
+    r"|<\|python_tag\|>|<｜tool▁calls?▁begin｜>|<\|channel\|>commentary to="
+)
+
+
+class ChatResponse(Response):
+    def __init__(self, body: Json) -> None:
+        super().__init__(body)
+        choice = first_object(body["choices"])
+        self._message = as_object(choice.get("message"))
+        blocks = as_objects(self._message.get("tool_calls"))
+        for number, received in enumerate(blocks, 1):
+            block = self.with_id(received, "id")
+            custom = block.get("type") == "custom"
+            named = as_object(block.get("custom" if custom else "function"))
+            arguments = named.get("input" if custom else "arguments")
+            reason = choice.get("finish_reason")
+            # Other unfinished arguments show as broken JSON.
+            if reason is None and arguments == "":
+                reason = UNFINISHED
+            problem = stop_problem(reason, number == len(blocks), arguments)
+            self.calls.append(
+                ToolCall(block["id"], named.get("name"), arguments, problem, block)
+            )
+
+    @staticmethod
+    def recognises(body: Json) -> bool:
+        choice = first_object(body.get("choices"))
+        return "choices" in body and bool(
+            choice.get("message") or "delta" not in choice
+        )
+
+    def results(self, outcomes: Sequence[Outcome]) -> list[Json]:
+        texts = [self._message.get(key) for key in ("content", "reasoning_content")]
+        if not self.calls and (markup := _CALL_MARKUP.search(str(texts))):
+            import logging  # Slow to import, and seldom needed.
+
+            logging.getLogger("toolc").warning(
+                "The response has no tool calls, but its text holds %s. The server did "
+                "not parse the model's call: check its chat template and tool parser.",
+                markup[0],
+            )
+        return super().results(outcomes)
+
+    def result_block(self, call: ToolCall, outcome: Outcome) -> Json:
+        text = result_text(outcome)
+        return {"role": "tool", "tool_call_id": call.id, "content": text}
+
+    @staticmethod
+    def result_messages(blocks: list[Json]) -> list[Json]:
+        return blocks
+
+    def assistant_turn(self) -> list[Json]:
+        if not self._message:
+            return []
+        turn = without(self._message, "parsed", "annotations", "tool_calls", "audio")
+        turn = {"content": None if self.calls else "", **turn, "role": "assistant"}
+        if not as_object(turn.get("function_call")).get("name"):
+            turn.pop("function_call", None)
+        if audio := as_object(self._message.get("audio")).get("id"):
+            turn["audio"] = {"id": audio}
+        if self.calls:
+            turn["tool_calls"] = [_sendable(call) for call in self.calls]
+        return [turn]
+
+
+def _sendable(call: ToolCall) -> Json:
+    if call.block.get("type") == "custom":
+        return without(call.block, "index", "function")
+    function = {"name": call.name or "", "arguments": arguments_text(call.arguments)}
+    rest = without(call.block, "index", "custom")
+    return {**rest, "type": "function", "function": function}
+
+
+ENVELOPE = Envelope(
+    type="function",
+    inner_key="function",
+    schema_keys=("parameters",),
+    always_says_strict=True,
+    max_tools=128,
+)
+RESPONSE = ChatResponse

@@ -1,0 +1,88 @@
+"""OpenAI's Responses API."""
+
+from __future__ import annotations
+
+from ..outcomes import Outcome, Problem
+from ..schema.descriptions import show
+from .envelopes import Envelope
+from .responses import Response, ToolCall
+from .stop_reasons import UNFINISHED, stop_problem
+from .wire import Json, arguments_text, as_object, as_objects, only, without
+
+_ARGUMENT_KEYS = {"function_call": "arguments", "custom_tool_call": "input"}
+_UNFINISHED = ("incomplete", "in_progress")
+
+
+class ResponsesResponse(Response):
+    def __init__(self, body: Json) -> None:
+        super().__init__(body)
+        self._items = [
+            self.with_id(item, "call_id") if _is_call(item) else item
+            for item in as_objects(body["output"])
+        ]
+        for item in filter(_is_call, self._items):
+            arguments = item.get(_ARGUMENT_KEYS[item["type"]])
+            problem = self._problem(item, arguments)
+            self.calls.append(
+                ToolCall(item["call_id"], item.get("name"), arguments, problem, item)
+            )
+
+    def _problem(self, item: Json, arguments: object) -> Problem | None:
+        # The gate's tools are in no namespace, but a deferred one comes in its own name.
+        if item.get("namespace") not in (None, "", item.get("name")):
+            return Problem(
+                code="unknown_tool",
+                expected=f"a tool outside the namespace {show(item['namespace'])}",
+                next_step="It did not run. Choose another tool.",
+            )
+        status, last = self.body.get("status"), item is self._items[-1]
+        reason = as_object(self.body.get("incomplete_details")).get("reason") or status
+        if item.get("status") in _UNFINISHED or (last and status in _UNFINISHED):
+            return stop_problem(reason, True) or stop_problem(UNFINISHED, True)
+        return stop_problem(reason, last, arguments)
+
+    @staticmethod
+    def recognises(body: Json) -> bool:
+        return isinstance(body.get("output"), list)
+
+    def result_block(self, call: ToolCall, outcome: Outcome) -> Json:
+        return {
+            "type": f"{call.block['type']}_output",
+            "call_id": call.id,
+            "output": self.content(call, outcome),
+            **only(call.block, "caller"),
+        }
+
+    @staticmethod
+    def result_messages(blocks: list[Json]) -> list[Json]:
+        return blocks
+
+    @staticmethod
+    def text_block(text: str) -> Json:
+        return {"type": "input_text", "text": text}
+
+    def assistant_turn(self) -> list[Json]:
+        return [_sendable(item) for item in self._items]
+
+
+def _is_call(item: Json) -> bool:
+    return str(item.get("type")) in _ARGUMENT_KEYS
+
+
+def _sendable(item: Json) -> Json:
+    kept = without(item, "parsed_arguments")
+    match item.get("type"):
+        case "function_call":
+            return {**kept, "arguments": arguments_text(item.get("arguments"))}
+        case "message":
+            parts = as_objects(item.get("content"))
+            return {**kept, "content": [without(part, "parsed") for part in parts]}
+        case "reasoning":
+            return kept
+    return dict(item)  # Server-side tools have required nulls.
+
+
+ENVELOPE = Envelope(
+    type="function", schema_keys=("parameters",), always_says_strict=True
+)
+RESPONSE = ResponsesResponse
