@@ -1,0 +1,63 @@
+"""Write what the runtime needs to forward calls: `forwards.json`."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from ..config import Settings
+from ..runtime.schema.field_types import KINDS
+from ..runtime.upstreams.plan import Forwarded, Plan
+from ..runtime.upstreams.values import references
+from ..spec.model import Forward, Upstream
+from ..spec.project import Project
+
+_DURATIONS = ("timeout", "start_timeout")
+
+
+def upstream_kinds(project: Project) -> set[str]:
+    """The back ends that the project's tools use."""
+    upstreams = project.specs.upstreams
+    return {upstreams[t.forward.to].kind for t in project.tools.values() if t.forward}
+
+
+def forwarding_plan(project: Project, settings: Settings) -> Plan:
+    upstreams = project.specs.upstreams
+    tools = {
+        name: _forwarded(project, name, tool.forward)
+        for name, tool in project.tools.items()
+        if tool.forward
+    }
+    used = {tool.to for tool in tools.values()}
+    return Plan(
+        folder=os.path.relpath(".", settings.generated).replace(os.sep, "/"),
+        upstreams={n: runtime_settings(u) for n, u in upstreams.items() if n in used},
+        tools=tools,
+    )
+
+
+def runtime_settings(upstream: Upstream) -> dict[str, Any]:
+    """An upstream's keys, with durations in seconds."""
+    return {
+        key: KINDS["duration"].read(value).total_seconds()
+        if key in _DURATIONS
+        else value
+        for key, value in upstream.settings.items()
+    }
+
+
+def _forwarded(project: Project, name: str, forward: Forward) -> Forwarded:
+    upstream = project.specs.upstreams[forward.to]
+    route = forward.route
+    if upstream.kind == "mcp":
+        route = {"tool": name, **route}
+        if forward.to in project.pins:
+            route["pin"] = project.pins[forward.to].get(route["tool"], "")
+    named = references([*upstream.settings.values(), *forward.fixed.values()])
+    return Forwarded(
+        to=forward.to,
+        route=route,
+        fixed=forward.fixed,
+        keep=forward.keep,
+        roots=tuple(dict.fromkeys(root for kind, root in named if kind == "root")),
+    )
