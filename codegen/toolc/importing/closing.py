@@ -6,19 +6,20 @@ an `allOf`, say, would refuse the properties of the other parts.
 
 from __future__ import annotations
 
-from collections import Counter
+from collections.abc import Callable
+from copy import deepcopy
 from typing import Any
 
 from ..runtime.schema.nodes import (
     REF,
+    Document,
     Node,
     Schema,
     is_annotation,
-    references,
     subschemas,
 )
 from ..runtime.schema.unions import shared_tag
-from ..spec.references import reachable
+from .named_types import ReferenceGraph, rename
 
 _IN_PLACE = (
     "allOf",
@@ -34,36 +35,63 @@ _IN_PLACE = (
 _SAYS_EXTRAS = ("additionalProperties", "unevaluatedProperties", "patternProperties")
 
 
-def close_objects(root: Schema, defs: dict[str, Any]) -> bool:
-    """Change the schemas in place, and say whether any was closed."""
+def close_objects(
+    roots: dict[str, Schema], defs: dict[str, Any], claim: Callable[[str], str]
+) -> set[str]:
+    """Change the schemas in place, and return the roots that now refuse more.
+
+    A type that is a whole value in one place and a part in another gets an open copy.
+    """
     finder = _Finder(defs)
-    found = finder.find(root, is_root=True)
-    by_name = {name: finder.find(schema) for name, schema in defs.items()}
-    uses = Counter(
-        name for schema in (root, *defs.values()) for name in references(schema)
-    )
-    parts = [
-        {"$ref": REF + name} for name in defs if uses[name] != finder.whole_uses[name]
+    in_roots = {tool: finder.find(root, is_root=True) for tool, root in roots.items()}
+    in_types: dict[str, list[tuple[Schema, str]]] = {}
+    for use in finder.whole_uses:
+        if (name := use["$ref"].removeprefix(REF)) not in in_types:
+            in_types[name] = finder.find(defs[name])
+    closed = {name for name, spots in in_types.items() if spots}
+    graph = ReferenceGraph(defs)
+    changed = {
+        tool
+        for tool, root in roots.items()
+        if in_roots[tool] or not closed.isdisjoint(graph.needed_by(root))
+    }
+    whole = set(map(id, finder.whole_uses))
+    part_uses = [
+        part
+        for schema in (*roots.values(), *(defs[name] for name in in_types))
+        for part in subschemas(schema)
+        if "$ref" in part and id(part) not in whole
     ]
-    stay_open = set(reachable({"allOf": parts}, defs))
-    found += [spot for name in defs if name not in stay_open for spot in by_name[name]]
-    for schema, keyword in found:
+    parts = graph.reached(use["$ref"].removeprefix(REF) for use in part_uses)
+    copies = {
+        name: claim(f"Open{name}")
+        for name in parts
+        if name in in_types and not closed.isdisjoint(graph.reached([name]))
+    }
+    defs.update({copy: deepcopy(defs[name]) for name, copy in copies.items()})
+    stay_open = [
+        defs[copies.get(n, n)] for n in parts if n in copies or n not in in_types
+    ]
+    rename([*part_uses, *stay_open], lambda name: copies.get(name, name))
+    for spots in (*in_roots.values(), *in_types.values()):
+        for schema, keyword in spots:
+            _close(schema, keyword)
+    return changed
+
+
+def _close(schema: Schema, keyword: str) -> None:
+    if keyword == "additionalProperties":
         needs = schema.get("dependentRequired", {}).values()
-        if keyword == "additionalProperties":
-            for key in (
-                *schema.get("required", ()),
-                *(k for keys in needs for k in keys),
-            ):
-                schema["properties"].setdefault(key, {})
-        schema[keyword] = False
-    return bool(found)
+        for key in (*schema.get("required", ()), *(k for keys in needs for k in keys)):
+            schema["properties"].setdefault(key, {})
+    schema[keyword] = False
 
 
 class _Finder:
     def __init__(self, defs: dict[str, Any]) -> None:
         self._defs = defs
-        self.whole_uses: Counter[str] = Counter()
-        """How often each of `defs` stands for a whole value."""
+        self.whole_uses: list[Schema] = []
+        """The references that stand for a whole value."""
 
     def find(self, schema: Any, is_root: bool = False) -> list[tuple[Schema, str]]:
         """The objects to close, each with the keyword that closes it."""
@@ -71,7 +99,7 @@ class _Finder:
             return []
         own = {key for key in schema if not is_annotation(key)}
         if own == {"$ref"}:
-            self.whole_uses[schema["$ref"].removeprefix(REF)] += 1
+            self.whole_uses.append(schema)
             return []
         if own - {"type"} in ({"anyOf"}, {"oneOf"}) and not is_root:
             # Closing a oneOf's branches could let in a value that used to fit two of them.
@@ -104,7 +132,7 @@ class _Finder:
         return [spot for schema in schemas for spot in self.find(schema)]
 
     def _told_apart(self, branches: list[Any]) -> bool:
-        union = Node.root({"oneOf": branches, "$defs": self._defs})
+        union = Node({"oneOf": branches}, Document(self._defs))
         cores = [branch.core for branch in union.branches]
         objects = [core for core in cores if "object" in core.types or not core.types]
         return len(objects) < 2 or shared_tag(objects) is not None

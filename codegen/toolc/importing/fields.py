@@ -9,6 +9,7 @@ from ..spec.combining import ENTANGLED
 from ..spec.language import BOUND_KEYS
 from ..spec.project import backtracking
 from ..spec.values import empty_range
+from .source import FIELD_KEYWORD
 
 Body = dict[str, Any]
 
@@ -54,7 +55,9 @@ def field(schema: Any, optional: bool = False) -> Body:
     if isinstance(schema, bool):
         schema = {} if schema else {"not": {}}
     rest = {key: item for key, item in schema.items() if key not in _NOTES}
-    body = _typed(rest)
+    given = rest.pop(FIELD_KEYWORD, {})
+    body = _retyped(rest, given["type"]) if "type" in given else _typed(rest)
+    body |= given
     inner_notes = {key: body.pop(key) for key in _NOTES if key in body}
     inner_notes.pop("default", None)
     if optional and "default" not in schema:
@@ -68,6 +71,13 @@ def field(schema: Any, optional: bool = False) -> Body:
         if key in body and _is_long(body[key])
     }
     return body | notes | nested
+
+
+def _retyped(schema: Schema, name: str) -> Body:
+    """The field for a schema whose source has chosen its type."""
+    bounds = {k: v for k, v in schema.items() if k in BOUND_KEYS and k != "format"}
+    nullable = {"nullable": True} if "null" in schema.get("type", "") else {}
+    return {"type": name} | bounds | nullable
 
 
 def _is_long(value: Any) -> bool:

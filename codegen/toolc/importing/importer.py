@@ -1,229 +1,224 @@
-"""Turn definitions into one spec document that `generate` is known to take."""
+"""Turn a source's definitions into spec data that `generate` is known to take.
+
+The same source and options always give the same data, and nothing else is read or written.
+"""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection
 from copy import deepcopy
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 
-from ..findings import Finding, Findings
-from ..names import Namespace, pascal
-from ..runtime.schema.nodes import REF, Schema, is_annotation, subschemas
-from ..spec.plain_schema import BadSchema, Normaliser
-from ..spec.project import load_documents
-from ..spec.references import reachable, tangled_references
+from ..findings import Finding
+from ..runtime.schema.nodes import REF, Schema, is_annotation
+from ..spec.plain_schema import BadSchema
+from ..workers import collector_paused, progress
+from . import changes
 from .closing import close_objects
-from .definitions import Definition
-from .fields import Body, field, object_body
-from .tidying import drop_bad_values, unwrapped
+from .fields import Body, field
+from .merging import Merger
+from .named_types import UNREADABLE, NamedTypes, ReferenceGraph, reason
+from .source import Definition, ImportOptions, Source
+from .tidying import describe_defaults, drop_bad_values, move_defaults_to_uses
+from .tools import Draft, plain_tool_body, returns_body, tool_body
+from .trial import refusals
+
+
+class Imported(Struct, frozen=True):
+    tools: dict[str, Body]
+    types: dict[str, Body]
+    review: set[str]
+    """The tools whose `effect` a person should confirm."""
+    groups: dict[str, str]
+    """Each tool's group."""
+    uses: dict[str, list[str]]
+    """The types that each tool needs."""
+    changes: dict[str, list[str]]
+    """A sentence for each kind of change, with the tools that it was made to."""
+    skipped: list[Finding]
+    options: ImportOptions
+    """The options, with only those of the project's names that made a difference."""
+
+
+@collector_paused()
+def import_source(source: Source, options: ImportOptions | None = None) -> Imported:
+    return _Import(source, options or ImportOptions()).run()
+
+
+class _Import:
+    def __init__(self, source: Source, options: ImportOptions) -> None:
+        self._source = source
+        self._options = options
+        self._types = NamedTypes(source.shared, options.taken_types)
+        self._defs = self._types.defs
+        self._drafts: dict[str, Draft] = {}
+        self._type_changes: dict[str, set[str]] = {}
+        self._skipped = list(source.skipped)
+
+    def run(self) -> Imported:
+        self._read()
+        self._merge()
+        if not self._options.keep_open:
+            roots = {name: draft.arguments for name, draft in self._drafts.items()}
+            for name in close_objects(roots, self._defs, self._types.claim):
+                self._drafts[name].changes.add(changes.CLOSED)
+        self._tidy()
+        return self._imported(*self._bodies())
+
+    def _skip(self, definition: Definition, why: str) -> None:
+        name = definition.name.encode(errors="replace").decode()
+        message = f"`{name}` was skipped: {why}"
+        fix = "Correct it, and import it alone."
+        self._skipped.append(Finding(definition.at, "bad-definition", message, fix))
+
+    def _drop(self, name: str, why: str) -> None:
+        self._skip(self._drafts.pop(name).definition, why)
+
+    def _read(self) -> None:
+        """Bring every schema into canonical form, and skip the tools where that fails."""
+        definitions = self._source.definitions
+        count = len(definitions)
+        for definition in progress(definitions, count, "Importing", count > 2_000):
+            name = definition.name
+            try:
+                if name in self._drafts or name in self._options.taken_tools:
+                    raise BadSchema("another tool has this name")
+                self._drafts[name] = self._draft(definition)
+            except UNREADABLE as error:
+                self._skip(definition, reason(error))
+        self._types.finish()
+        if broken := self._types.broken:
+            graph = ReferenceGraph(self._defs)
+            for name, draft in list(self._drafts.items()):
+                if not broken.keys().isdisjoint(graph.needed_by(draft.result)):
+                    draft.drop_result()
+                if bad := [n for n in graph.needed_by(draft.arguments) if n in broken]:
+                    self._drop(name, broken[bad[0]])
+
+    def _draft(self, definition: Definition) -> Draft:
+        msgspec.json.encode(definition)  # Raises for text that no file could hold.
+        schema = definition.schema
+        if schema is None:
+            schema = {"additionalProperties": False}
+        arguments, left_out = self._types.add({} if schema is True else schema)
+        made = {*definition.notes, *map(changes.left_out, left_out)}
+        draft = Draft(definition, arguments, changes=made)
+        if definition.result is not None:
+            try:
+                draft.result, _ = self._types.add(definition.result)
+            except UNREADABLE:
+                draft.drop_result()
+        return draft
+
+    def _merge(self) -> None:
+        merger = Merger(self._defs)
+        merger.merge_types()
+        for name, draft in list(self._drafts.items()):
+            if draft.result is not None:
+                draft.result = self._object(merger.merged(draft.result))
+                if draft.result is None:
+                    draft.drop_result()
+            draft.arguments = self._object(merger.merged(draft.arguments))
+            if draft.arguments is None:
+                self._drop(name, "its arguments are not an object")
+
+    def _object(self, root: Any) -> Schema | None:
+        """The object that a tool's whole schema stands for, if it stands for one."""
+        notes: Schema = {}
+        while isinstance(root, dict):
+            if {k for k in root if not is_annotation(k)} - {"type"} != {"$ref"}:
+                return root | notes if "object" in root.get("type", "object") else None
+            notes = {k: v for k, v in root.items() if k == "description"} | notes
+            root = deepcopy(self._defs[root["$ref"].removeprefix(REF)])
+        return None
+
+    def _tidy(self) -> None:
+        drafts = self._drafts.values()
+        roots = [schema for d in drafts for schema in (d.arguments, d.result)]
+        move_defaults_to_uses([*roots, *self._defs.values()], self._defs)
+        for name, schema in reversed(self._defs.items()):
+            left_out = map(changes.left_out, self._types.left_out.get(name, ()))
+            self._type_changes[name] = {*drop_bad_values(schema, self._defs), *left_out}
+        for draft in drafts:
+            draft.changes |= drop_bad_values(draft.arguments, self._defs)
+            draft.changes |= drop_bad_values(draft.result, self._defs)
+        if self._options.forward:
+            for name, schema in self._defs.items():
+                if describe_defaults(schema):
+                    self._type_changes[name].add(changes.DESCRIBED_DEFAULT)
+            for draft in drafts:
+                describe_defaults(draft.result)
+                if describe_defaults(draft.arguments):
+                    draft.changes.add(changes.DESCRIBED_DEFAULT)
+
+    def _bodies(self) -> tuple[dict[str, Body], dict[str, Body]]:
+        """The tools and the types in the spec language, after a trial of them."""
+        graph = ReferenceGraph(self._defs)
+        for draft in self._drafts.values():
+            draft.returns = returns_body(draft, self._options.keep_open)
+            draft.uses = graph.needed_by(draft.arguments, draft.result)
+        tools = {name: tool_body(draft) for name, draft in self._drafts.items()}
+        types = {name: field(self._defs[name]) for name in self._used()}
+        bad_tools, bad_types = refusals(tools, types, self._options.context)
+        if not bad_tools and not bad_types:
+            return tools, types
+        # The language's own words are checked more closely than plain JSON Schema is.
+        for name in bad_types:
+            types[name] = {"schema": self._defs[name]}
+            self._type_changes[name].add(changes.PLAIN_SCHEMA)
+        for name in bad_tools:
+            tools[name] = plain_tool_body(self._drafts[name])
+            self._drafts[name].changes.add(changes.PLAIN_SCHEMA)
+        retried = {name: tools[name] for name in bad_tools}
+        bad_tools, bad_types = refusals(retried, types, self._options.context)
+        for name, draft in list(self._drafts.items()):
+            reasons = [bad_tools.get(name), *map(bad_types.get, draft.uses)]
+            if why := next(filter(None, reasons), None):
+                self._drop(name, why)
+        return tools, types
+
+    def _used(self) -> list[str]:
+        return sorted({name for draft in self._drafts.values() for name in draft.uses})
+
+    def _imported(self, tools: dict[str, Body], types: dict[str, Body]) -> Imported:
+        drafts, options = self._drafts, self._options
+        made: dict[str, list[str]] = {}
+        for name, draft in drafts.items():
+            for change in draft.changes.union(
+                *(self._type_changes[n] for n in draft.uses)
+            ):
+                made.setdefault(change, []).append(name)
+        published = {definition.name for definition in self._source.definitions}
+        return Imported(
+            tools={name: tools[name] | d.definition.keys for name, d in drafts.items()},
+            types={name: types[name] for name in self._used()},
+            review={
+                n for n, d in drafts.items() if d.definition.review or options.forward
+            },
+            groups={name: draft.definition.group for name, draft in drafts.items()},
+            uses={name: draft.uses for name, draft in drafts.items()},
+            changes=dict(sorted(made.items())),
+            skipped=self._skipped,
+            options=msgspec.structs.replace(
+                options,
+                taken_tools=options.taken_tools & published,
+                taken_types=frozenset(self._types.avoided),
+            ),
+        )
 
 
 class Importer:
-    def __init__(
-        self,
-        keep_open: bool,
-        tools: Collection[str] = (),
-        types: Collection[str] = (),
-        context: Collection[str] = (),
-    ) -> None:
-        """`tools`, `types` and `context` are the names that the project already has."""
-        self._keep_open = keep_open
-        self._existing = tools
-        self._context = dict.fromkeys(context, "any")
-        self._type_names = Namespace(
-            [*types, *(pascal(name, "Type") for name in types)], joiner=""
+    """The interface before `import_source`. It goes once nothing imports it."""
+
+    def __init__(self, keep_open: bool, *names: Any) -> None:
+        tools, types, context = map(frozenset, names or ((), (), ()))
+        self.options = ImportOptions(
+            keep_open=keep_open, taken_tools=tools, taken_types=types, context=context
         )
-        self._known_types: dict[bytes, dict[str, str]] = {}
-        self.tools: dict[str, Body] = {}
-        self.types: dict[str, dict[str, Body]] = {}
-        """The types that each tool was the first to need."""
-        self._added_types: set[str] = set()
-        self.unreviewed: set[str] = set()
-        """The tools whose `effect` is a guess."""
-        self.changed: dict[str, list[str]] = {}
-        """The tools that each kind of change was made to."""
+        self.definitions: list[Definition] = []
+        self.add = self.definitions.append
         self.skipped: list[Finding] = []
-
-    def add(self, definition: Definition) -> None:
-        name = definition.name
-        try:
-            if name in self.tools or name in self._existing:
-                raise BadSchema("another tool has this name")
-            self._add(definition)
-        except (BadSchema, RecursionError, UnicodeError) as error:
-            reason = (
-                error
-                if isinstance(error, BadSchema)
-                else "it is nested too deeply, or its text is broken"
-            )
-            message = (
-                f"`{name.encode(errors='replace').decode()}` was skipped: {reason}"
-            )
-            self.skipped.append(
-                Finding(
-                    definition.at,
-                    "bad-definition",
-                    message,
-                    "Correct it, and import it alone.",
-                )
-            )
-
-    def _add(self, definition: Definition) -> None:
-        msgspec.json.encode(
-            [
-                definition.name,
-                definition.description,
-                definition.schema,
-                definition.result,
-            ]
-        )
-        changes: Counter[str] = Counter()
-        source = (
-            {"additionalProperties": False}
-            if definition.schema is None
-            else definition.schema
-        )
-        root, defs = self._prepared(source, changes, close=not self._keep_open)
-        effect = _effect(definition.annotations)
-        head: Body = {
-            "description": (
-                definition.description or root.get("description", "")
-            ).strip()
-        }
-        head = {key: text for key, text in head.items() if text} | {
-            "effect": effect or "write"
-        }
-        root = {
-            key: item
-            for key, item in root.items()
-            if key != "type" and not is_annotation(key)
-        }
-        returns, result_defs = self._returns(definition.result, changes)
-        types = {name: field(schema) for name, schema in (defs | result_defs).items()}
-        tool = head | _parameters(deepcopy(root)) | returns
-        if self._refusal(definition.name, tool, types):
-            # The language's own words are checked more closely than plain JSON Schema is.
-            tool = head | {"schema": root} | returns
-            types = {
-                name: {"schema": schema}
-                for name, schema in (defs | result_defs).items()
-            }
-            if reason := self._refusal(definition.name, tool, types):
-                raise BadSchema(reason)
-        self.tools[definition.name] = tool
-        self.types[definition.name] = {
-            name: body for name, body in types.items() if name not in self._added_types
-        }
-        self._added_types.update(types)
-        if effect is None:
-            self.unreviewed.add(definition.name)
-        for change in changes:
-            self.changed.setdefault(change, []).append(definition.name)
-
-    def _prepared(
-        self, source: Any, changes: Counter[str], close: bool
-    ) -> tuple[Schema, dict[str, Any]]:
-        local = Namespace(joiner="")
-        normaliser = Normaliser(
-            {} if source is True else source,
-            lambda hint: local.claim(pascal(hint, "Type")),
-        )
-        root = unwrapped(normaliser.run())
-        defs = {name: unwrapped(schema) for name, schema in normaliser.defs.items()}
-        if tangled := tangled_references(defs):
-            raise BadSchema(tangled[2])
-        while isinstance(root, dict) and {k for k in root if not is_annotation(k)} - {
-            "type"
-        } == {"$ref"}:
-            root = deepcopy(defs[root["$ref"].removeprefix(REF)])
-        if not isinstance(root, dict) or "object" not in root.get("type", "object"):
-            raise BadSchema("its arguments are not an object")
-        defs = {name: defs[name] for name in reachable(root, defs)}
-        if close and close_objects(root, defs):
-            changes["closed"] += 1
-        drop_bad_values(root, defs, changes)
-        for schema in defs.values():
-            # In the spec language, a type's default would make each use of it optional.
-            if isinstance(schema, dict):
-                schema.pop("default", None)
-        return root, self._renamed(root, defs)
-
-    def _renamed(self, root: Schema, defs: dict[str, Any]) -> dict[str, Any]:
-        """Give types names of their own in the project. Tools with the same types share them."""
-        key = msgspec.json.encode(defs, order="sorted")
-        if key not in self._known_types:
-            self._known_types[key] = {
-                name: self._type_names.claim(name) for name in defs
-            }
-        names = self._known_types[key]
-        for part in [
-            part for top in (root, *defs.values()) for part in subschemas(top)
-        ]:
-            if "$ref" in part:
-                part["$ref"] = REF + names[part["$ref"].removeprefix(REF)]
-        return {names[name]: schema for name, schema in defs.items()}
-
-    def _returns(
-        self, source: Any, changes: Counter[str]
-    ) -> tuple[Body, dict[str, Any]]:
-        if source is None:
-            return {}, {}
-        try:
-            root, defs = self._prepared(source, Counter(), close=False)
-        except BadSchema:
-            root, defs = {}, {}
-        rest = {
-            key: item
-            for key, item in root.items()
-            if key != "type" and not is_annotation(key)
-        }
-        body = object_body(rest, is_root=True)
-        closable = "additionalProperties" not in body or not (
-            self._keep_open or "additionalProperties" in root
-        )
-        if body["fields"] and closable and not rest and "rules" not in body:
-            return {"returns": body["fields"]}, defs
-        changes["result"] += 1
-        return {}, {}
-
-    def _refusal(self, name: str, tool: Body, types: dict[str, Body]) -> str | None:
-        try:
-            load_documents(
-                {
-                    "import.yaml": {
-                        "context": self._context,
-                        "types": types,
-                        "tools": {name: tool},
-                    }
-                }
-            )
-        except Findings as findings:
-            return findings.findings[0].message
-        return None
-
-
-def _parameters(rest: Schema) -> Body:
-    body = object_body(rest, is_root=True)
-    fields = body.pop("fields")
-    return (
-        ({"parameters": fields} if fields or rest else {})
-        | body
-        | ({"schema": rest} if rest else {})
-    )
-
-
-def _effect(annotations: dict[str, Any]) -> str | None:
-    if annotations.get("readOnlyHint") is True:
-        return "read"
-    if annotations.get("destructiveHint") is False:
-        return "write"
-    # MCP takes a tool that writes to be destructive unless it says otherwise.
-    if (
-        annotations.get("destructiveHint") is True
-        or annotations.get("readOnlyHint") is False
-    ):
-        return "irreversible"
-    return None
+        self.unreviewed: set[str] = set()
+        self.changed: dict[str, list[str]] = {}

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
+from ..runtime.schema.descriptions import spaced
 from ..runtime.schema.nodes import (
+    REF,
     Node,
-    Schema,
     is_annotation,
     map_subschemas,
     subschemas,
 )
 from ..spec.project import backtracking
+from ..spec.references import reachable
 from ..spec.values import value_fault
+from . import changes
 
 
 def unwrapped(schema: Any) -> Any:
@@ -31,28 +34,60 @@ def unwrapped(schema: Any) -> Any:
     return schema
 
 
-def drop_bad_values(root: Schema, defs: dict[str, Any], changes: Counter[str]) -> None:
+def drop_bad_values(top: Any, defs: dict[str, Any]) -> set[str]:
     """Remove the defaults, examples and enum members that break their own schemas."""
-    backtracks = backtracking({**root, "$defs": defs})
+    made = set()
     # Inner ones first, since an outer default is completed by them.
-    for schema in reversed(
-        [part for top in (root, *defs.values()) for part in subschemas(top)]
-    ):
+    for schema in reversed(subschemas(top)):
         for key in schema.get("required", ()):
             inner = schema.get("properties", {}).get(key)
             if isinstance(inner, dict) and inner.pop("default", ...) is not ...:
-                changes["required default"] += 1
+                made.add(changes.REQUIRED_DEFAULT)
         if schema.keys().isdisjoint(("default", "examples", "enum")):
             continue
-        node = Node.root({**schema, "$defs": defs} if defs else schema, backtracks)
+        needed = {name: defs[name] for name in reachable(schema, defs)}
+        whole = {**schema, "$defs": needed} if needed else schema
+        node = Node.root(whole, backtracking(whole))
         if "default" in schema and value_fault(node, schema["default"]):
             del schema["default"]
-            changes["default"] += 1
-        for key in {"examples", "enum"} & schema.keys():
+            made.add(changes.BAD_DEFAULT)
+        for key, change in (
+            ("examples", changes.BAD_EXAMPLE),
+            ("enum", changes.BAD_MEMBER),
+        ):
+            if key not in schema:
+                continue
             good = [value for value in schema[key] if not value_fault(node, value)]
             if len(good) < len(schema[key]):
-                changes[key if good or key == "examples" else "unusable enum"] += 1
+                made.add(change if good or key == "examples" else changes.UNUSABLE_ENUM)
             if good:
                 schema[key] = good
             elif key == "examples":
                 del schema[key]
+    return made
+
+
+def move_defaults_to_uses(schemas: Iterable[Any], defs: dict[str, Any]) -> None:
+    """In the spec language, a type's default would make each use of it optional."""
+    defaults = {
+        REF + name: schema.pop("default")
+        for name, schema in defs.items()
+        if isinstance(schema, dict) and "default" in schema
+    }
+    for schema in [part for top in schemas for part in subschemas(top) if defaults]:
+        for key, inner in schema.get("properties", {}).items():
+            optional = key not in schema.get("required", ())
+            if optional and isinstance(inner, dict) and inner.get("$ref") in defaults:
+                inner.setdefault("default", defaults[inner["$ref"]])
+
+
+def describe_defaults(top: Any) -> bool:
+    """Put each default in words, so that it is never sent. Say whether there were any."""
+    holders = [schema for schema in subschemas(top) if "default" in schema]
+    for schema in holders:
+        default = schema.pop("default")
+        text = schema.get("description", "").strip()
+        if default is not None:
+            joiner = "" if not text else " " if text[-1] in ".!?:。" else ". "
+            schema["description"] = f"{text}{joiner}Default: {spaced(default)}."
+    return bool(holders)

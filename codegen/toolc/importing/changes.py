@@ -1,0 +1,25 @@
+"""The words for each kind of change that import makes to a definition."""
+
+CLOSED = "Closed objects that list properties and say nothing of other keys (--keep-open keeps them open)"
+BAD_DEFAULT = "Dropped a default that breaks its own schema"
+REQUIRED_DEFAULT = "Dropped the default of a required parameter"
+DESCRIBED_DEFAULT = (
+    "Moved defaults into descriptions, so that the upstream gets only what was sent"
+)
+BAD_EXAMPLE = "Dropped an example that breaks its own schema"
+BAD_MEMBER = "Dropped enum members that their own schema refuses"
+UNUSABLE_ENUM = "Kept an enum of which the schema refuses every member; review it"
+RESULT = "Dropped an output schema that `returns` cannot say"
+PLAIN_SCHEMA = "Kept plain JSON Schema, where the spec language would have refused it"
+
+
+def left_out(keyword: str) -> str:
+    return f"Left out `{keyword}`, which nothing would enforce"
+
+
+def unread_key(key: str) -> str:
+    return f"Left out the definition's `{key}`, which a spec has no place for"
+
+
+def malformed(key: str) -> str:
+    return f"Left out `{key}` that a spec would refuse"

@@ -1,0 +1,128 @@
+"""The named schemas of one import. Tools that publish the same schema share one name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
+
+import msgspec
+
+from ..names import Namespace, pascal
+from ..runtime.schema.nodes import REF, references, subschemas
+from ..spec.plain_schema import BadSchema
+from ..spec.references import tangled_references
+from .dialects import LenientNormaliser
+from .tidying import unwrapped
+
+_LOCAL = "/"
+"""Starts the name of a schema's own definition. No shared name can hold it."""
+
+
+class NamedTypes:
+    def __init__(self, shared: dict[str, Any], taken: Collection[str]) -> None:
+        self.defs: dict[str, Any] = {}
+        self.broken: dict[str, str] = {}
+        """Why each unusable type is so. `defs` holds an empty schema for it."""
+        self.left_out: dict[str, list[str]] = {}
+        """The keywords that each shared type lost."""
+        self.avoided: set[str] = set()
+        """The project's names that a type here would otherwise have had."""
+        self._shared = shared
+        self._taken = {pascal(name, "Type") for name in taken}
+        self._names = Namespace(joiner="")
+        self._by_content: dict[object, str] = {}
+        self._waiting: list[tuple[str, Any]] = []
+
+    def claim(self, hint: str) -> str:
+        """A name that no other type has, here or in the project."""
+        while (name := self._names.claim(pascal(hint, "Type"))) in self._taken:
+            self.avoided.add(name)
+        return name
+
+    def add(self, source: Any) -> tuple[Any, list[str]]:
+        """The canonical form of a schema, and what it lost. Its definitions join `defs`."""
+        local = Namespace(joiner="")
+        normaliser = LenientNormaliser(
+            msgspec.json.decode(msgspec.json.encode(source)),
+            lambda hint: _LOCAL + local.claim(pascal(hint, "Type")),
+            self._shared,
+        )
+        root = unwrapped(normaliser.run())
+        own = {name: unwrapped(schema) for name, schema in normaliser.defs.items()}
+        names, new = {}, []
+        for name, content in _contents(own).items():
+            if content not in self._by_content:
+                self._by_content[content] = self.claim(name)
+                self.defs[self._by_content[content]] = own[name]
+                new.append(own[name])
+            names[name] = self._by_content[content]
+        rename([root, *new], lambda name: names.get(name) or self._shared_name(name))
+        return root, normaliser.left_out
+
+    def _shared_name(self, name: str) -> str:
+        if name not in self._by_content:
+            self._by_content[name] = self.claim(name)
+            self._waiting.append((self._by_content[name], self._shared[name]))
+        return self._by_content[name]
+
+    def finish(self) -> None:
+        """Read the shared schemas that were reached, and find the unusable types."""
+        for name, source in self._waiting:
+            try:
+                self.defs[name], self.left_out[name] = self.add(source)
+            except UNREADABLE as error:
+                self._give_up(name, f"in `{name}`, {reason(error)}")
+        while tangled := tangled_references(self.defs):
+            self._give_up(tangled[0], tangled[2])
+
+    def _give_up(self, name: str, why: str) -> None:
+        self.defs[name], self.broken[name] = {}, why
+
+
+UNREADABLE = (BadSchema, RecursionError, UnicodeError)
+
+
+def reason(error: Exception) -> str:
+    if isinstance(error, BadSchema):
+        return str(error)
+    return "it is nested too deeply, or its text is broken"
+
+
+class ReferenceGraph:
+    """Which types refer to which, worked out once."""
+
+    def __init__(self, defs: dict[str, Any]) -> None:
+        self._direct = {
+            name: list(dict.fromkeys(references(schema)))
+            for name, schema in defs.items()
+        }
+
+    def reached(self, names: Iterable[str]) -> list[str]:
+        """These names, and all that they lead to."""
+        found = list(dict.fromkeys(names))
+        seen = set(found)
+        for name in found:
+            new = [other for other in self._direct.get(name, ()) if other not in seen]
+            seen.update(new)
+            found += new
+        return found
+
+    def needed_by(self, *schemas: Any) -> list[str]:
+        return self.reached(name for schema in schemas for name in references(schema))
+
+
+def _contents(defs: dict[str, Any]) -> dict[str, object]:
+    """For each definition, a key that is equal when it, and all that it uses, are equal."""
+    graph = ReferenceGraph(defs)
+    texts = {n: msgspec.json.encode([n, s], order="sorted") for n, s in defs.items()}
+    return {
+        name: tuple(map(texts.get, sorted(graph.reached([name])))) + (name,)
+        for name in defs
+    }
+
+
+def rename(schemas: Iterable[Any], new_name: Callable[[str], str]) -> None:
+    """Change every reference in place."""
+    for part in [part for schema in schemas for part in subschemas(schema)]:
+        if "$ref" in part:
+            part["$ref"] = REF + new_name(part["$ref"].removeprefix(REF))
