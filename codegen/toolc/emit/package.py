@@ -24,6 +24,7 @@ from .runtime_copy import runtime_files
 from .shapes import reach
 from .structs import write_structs
 from .templating import render
+from .upstreams import forwarding_plan, upstream_kinds
 
 _DRAFT = "https://json-schema.org/draft/2020-12/schema"
 _encode = msgspec.json.Encoder().encode
@@ -104,7 +105,8 @@ class Package:
         )
 
     def files(self) -> dict[str, str]:
-        files = self._python() | self._data | runtime_files(self.settings.adapters)
+        runtime = runtime_files(self.settings.adapters, upstream_kinds(self.project))
+        files = self._python() | self._data | runtime
         return dict(sorted(files.items()))
 
     def _python(self) -> dict[str, str]:
@@ -115,7 +117,11 @@ class Package:
         for name, entry in self.entries.items():
             by_module[entry.module][name] = entry
         files = {
-            "__init__.py": render("package.py.jinja", header=header()),
+            "__init__.py": render(
+                "package.py.jinja",
+                header=header(),
+                forwards=bool(upstream_kinds(self.project)),
+            ),
             "_checks/__init__.py": header(),
         }
         for module, entries in by_module.items():
@@ -160,6 +166,8 @@ class Package:
                 self.definitions.listed(provider)
             )
         files["catalog.json"] = json_text(self.entries)
+        if upstream_kinds(project):
+            files["forwards.json"] = json_text(forwarding_plan(project, self.settings))
         return files
 
 

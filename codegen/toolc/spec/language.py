@@ -65,6 +65,15 @@ def _limit(about: str) -> Key:
     return Key(about, "a whole number, 1 or more", schema)
 
 
+def _duration(about: str) -> Key:
+    schema = {
+        "type": "string",
+        **KINDS["duration"].keywords,
+        "allOf": [{"pattern": "[1-9]"}],
+    }
+    return Key(about, "a duration above zero, such as PT20S or PT5M", schema)
+
+
 def _named(about: str, what: str) -> Key:
     holds = {"additionalProperties": _ref(what)}
     return Key(
@@ -112,6 +121,53 @@ _ICON = {
     },
     "required": ["src"],
     "additionalProperties": False,
+}
+_NAME = {"type": "string", "minLength": 1}
+_REFERENCE = {
+    "type": "object",
+    "properties": dict.fromkeys(("env", "context", "root", "prefix"), _NAME),
+    "oneOf": [{"required": [source]} for source in ("env", "context", "root")],
+    "additionalProperties": False,
+}
+_CONSTANT = {"type": "object", "required": ["const"], "maxProperties": 1}
+_SETTING = {"anyOf": [{"type": "string"}, _REFERENCE]}
+_SETTING_WORDS = "quoted text, {env: NAME}, {context: field} or {root: name}"
+
+
+def _settings(about: str) -> Key:
+    schema = {"type": "object", "additionalProperties": _SETTING}
+    return Key(about, f"a mapping of names to {_SETTING_WORDS}", schema)
+
+
+UPSTREAM_KEYS = {
+    "command": Key(
+        "Starts an MCP server on stdio. No shell runs it.",
+        f"a list of words, each {_SETTING_WORDS}",
+        {"type": "array", "items": _SETTING, "minItems": 1},
+    ),
+    "url": Key("An MCP server on streamable HTTP.", _SETTING_WORDS, _SETTING),
+    "base_url": Key("A REST API.", _SETTING_WORDS, _SETTING),
+    "env": _settings("The command's environment, besides HOME, PATH and the like."),
+    "cwd": Key(
+        "The folder that the command runs in, from the project's.",
+        _SETTING_WORDS,
+        _SETTING,
+    ),
+    "headers": _settings("Sent with every request."),
+    "auth": Key(
+        "The credentials of a REST API, by the name of their scheme.",
+        "a mapping such as {token: {bearer: {env: API_TOKEN}}}",
+        {"type": "object"},
+    ),
+    "timeout": _duration("The longest wait for an answer, unless the tool sets one."),
+    "start_timeout": _duration("The longest wait for an MCP server to start."),
+    "shared": _flag("All callers use one session, and so see each other's state."),
+    "max_sessions": _limit("The most idle sessions to keep open."),
+    "paths": Key(
+        "How a `path` is sent: absolute for a command, relative for a URL, unless set.",
+        "absolute or relative",
+        {"enum": ["absolute", "relative"]},
+    ),
 }
 
 RULE_KEYS = {
@@ -259,13 +315,29 @@ TOOL_KEYS = {
         "a list of names, such as [billing]",
         {"type": "array", "items": {"type": "string", "pattern": r"\S"}},
     ),
-    "timeout": Key(
-        "The longest that the handler may run.",
-        "a duration above zero, such as PT20S or PT5M",
+    "timeout": _duration("The longest that the handler may run."),
+    "forward": Key(
+        "The upstream that runs this tool, so that it needs no handler.",
+        "the name of an upstream, or a mapping such as {to: git, tool: git_log}",
+        {"type": ["string", "object"], "required": ["to"], "properties": {"to": _NAME}},
+    ),
+    "fixed": Key(
+        "Arguments that the upstream gets, and the model neither sees nor sends.",
+        "a mapping of names to constants, {context: field}, {env: NAME}, {root: name} or {const: a mapping}",
         {
-            "type": "string",
-            **KINDS["duration"].keywords,
-            "allOf": [{"pattern": "[1-9]"}],
+            "type": "object",
+            "additionalProperties": {
+                "anyOf": [{"not": {"type": "object"}}, _REFERENCE, _CONSTANT]
+            },
+        },
+    ),
+    "keep": Key(
+        "The fields of the upstream's JSON result that the model sees.",
+        "a list such as [id, 'items[].name']",
+        {
+            "type": "array",
+            "items": {"type": "string", "pattern": r"[^.\[\]]"},
+            "minItems": 1,
         },
     ),
     "max_calls": _limit("The most runs in one conversation."),
@@ -286,13 +358,20 @@ TOOL_KEYS = {
 
 FILE_KEYS = {
     "tools": _named("The tools, by name.", "tool"),
+    "upstreams": _named("The servers that tools forward to, by name.", "upstream"),
     "types": _named("Named types, shared by all files.", "field"),
     "context": _named(
         "What the application supplies. The model never sees it.", "field"
     ),
 }
 
-TABLES = {"file": FILE_KEYS, "tool": TOOL_KEYS, "field": FIELD_KEYS, "rule": RULE_KEYS}
+TABLES = {
+    "file": FILE_KEYS,
+    "tool": TOOL_KEYS,
+    "field": FIELD_KEYS,
+    "rule": RULE_KEYS,
+    "upstream": UPSTREAM_KEYS,
+}
 
 
 @cache

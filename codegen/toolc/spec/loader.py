@@ -10,7 +10,7 @@ from ..names import is_class_path, module_name
 from ..runtime.schema.descriptions import show
 from ..runtime.schema.field_types import KINDS
 from .language import BOUND_KEYS, TABLES, TYPES, accepts
-from .model import Field, NamedType, Rule, Specs, Tool
+from .model import Field, Forward, NamedType, Rule, Specs, Tool, Upstream
 from .yaml_tree import key_at, value_at
 
 _KEYWORDS = frozenset(
@@ -39,11 +39,12 @@ class Loader:
         self._tools: dict[str, Tool] = {}
         self._types: dict[str, NamedType] = {}
         self._context: dict[str, Field] = {}
+        self._upstreams: dict[str, Upstream] = {}
         self._defined: dict[tuple[str, str], Position] = {}
 
     def specs(self) -> Specs:
         context = Field(at=Position("context"), type="object", fields=self._context)
-        return Specs(self._modules, self._tools, self._types, context)
+        return Specs(self._modules, self._tools, self._types, context, self._upstreams)
 
     def _report(self, at: Position, rule: str, message: str, fix: str) -> None:
         self.findings.append(Finding(at, rule, message, fix))
@@ -71,6 +72,10 @@ class Loader:
             field = self._live_field(body, at) if is_live else self._field(body, at)
             if self._is_new("context field", name, at):
                 self._context[name] = field
+        for name, body, at in _entries(keys.get("upstreams"), start):
+            upstream = self._upstream(name, body, at)
+            if self._is_new("upstream", name, at):
+                self._upstreams[name] = upstream
         for name, body, at in _entries(keys.get("tools"), start):
             tool = self._tool(name, body, at, module)
             if self._is_new("tool", name, at):
@@ -122,6 +127,16 @@ class Loader:
                 )
         return good
 
+    def _upstream(self, name: str, body: Any, at: Position) -> Upstream:
+        keys = self._keys("upstream", body, at)
+        return Upstream(
+            name=name,
+            at=at,
+            places={key: value_at(body, key, at) for key in keys},
+            settings=_plain(keys),
+            broken=not isinstance(body, dict) or len(keys) < len(body),
+        )
+
     def _tool(self, name: str, body: Any, at: Position, module: str) -> Tool:
         keys = self._keys("tool", body, at)
         places = {key: value_at(body, key, at) for key in keys}
@@ -168,6 +183,7 @@ class Loader:
             returns=returns,
             checks=dict(keys.get("checks", {})),
             deprecated=keys.get("deprecated"),
+            forward=_forward(keys) if "forward" in keys else None,
             tags=tuple(dict.fromkeys(keys.get("tags", ()))),
             timeout=KINDS["duration"].read(keys["timeout"])
             if "timeout" in keys
@@ -313,6 +329,13 @@ class Loader:
                 }
             rules.append(Rule(at, keys))
         return tuple(rules)
+
+
+def _forward(tool: dict[str, Any]) -> Forward:
+    given = tool["forward"]
+    route = {"to": given} if isinstance(given, str) else _plain(given)
+    fixed, keep = _plain(tool.get("fixed", {})), tuple(tool.get("keep", ()))
+    return Forward(route.pop("to"), route, fixed, keep)
 
 
 def _entries(body: Any, at: Position) -> list[tuple[str, Any, Position]]:

@@ -79,6 +79,29 @@ class Field(Struct, frozen=True, kw_only=True):
             yield from child.walk()
 
 
+class Upstream(Struct, frozen=True, kw_only=True):
+    """An MCP server or a REST API that runs tools."""
+
+    name: str
+    at: Position
+    places: dict[str, Position]
+    settings: dict[str, Any]
+    """Its keys, as written."""
+    broken: bool
+
+    @property
+    def kind(self) -> Literal["mcp", "http"]:
+        return "http" if "base_url" in self.settings else "mcp"
+
+
+class Forward(Struct, frozen=True):
+    to: str
+    route: dict[str, Any]
+    """The other keys of `forward`, which tell the upstream's back end what to call."""
+    fixed: dict[str, Any]
+    keep: tuple[str, ...]
+
+
 class Tool(Struct, frozen=True, kw_only=True):
     name: str
     at: Position
@@ -91,6 +114,7 @@ class Tool(Struct, frozen=True, kw_only=True):
     returns: Field | None
     checks: dict[str, str]
     deprecated: str | None
+    forward: Forward | None = None
     tags: tuple[str, ...] = ()
     timeout: timedelta | None = None
     max_calls: int | None = None
@@ -114,3 +138,4 @@ class Specs(Struct, frozen=True):
     tools: dict[str, Tool]
     types: dict[str, NamedType]
     context: Field
+    upstreams: dict[str, Upstream] = {}

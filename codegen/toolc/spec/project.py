@@ -17,7 +17,9 @@ from . import yaml_tree
 from .canonical import Canonical
 from .loader import Loader
 from .model import Specs
+from .pins import pinned_digests
 from .references import reachable
+from .upstreams import upstream_findings
 from .verify import verify
 
 CONTEXT_MODULE = "_context"
@@ -40,6 +42,8 @@ class Project:
         }
         self.context = canonical.root(specs.context, CONTEXT_MODULE)
         self.defs = canonical.defs
+        self.pins: dict[str, dict[str, str]] = {}
+        """The digest of each reviewed tool, by its upstream. Only `load` reads them."""
 
     @cached_property
     def field_schemas(self) -> set[int]:
@@ -83,7 +87,9 @@ def load(config: Config, meanwhile: Callable[[], object] | None = None) -> Proje
         p.relative_to(config.specs).as_posix(): p.read_bytes()
         for p in spec_files(config.specs)
     }
-    return load_files(files, config.shown(config.specs), meanwhile)
+    project = load_files(files, config.shown(config.specs), meanwhile)
+    project.pins = pinned_digests(config.specs, project.specs)
+    return project
 
 
 def load_files(
@@ -115,13 +121,20 @@ def load_documents(
         *loader.findings,
         *project.canonical.findings,
         *verify(project),
+        *upstream_findings(project),
     ]
     if None in documents.values():
         # A file that could not be read may define what these look for.
         findings = [
             f
             for f in findings
-            if f.rule not in ("unknown-type", "unknown-source", "unknown-tool")
+            if f.rule
+            not in (
+                "unknown-type",
+                "unknown-source",
+                "unknown-tool",
+                "unknown-upstream",
+            )
         ]
     if findings:
         raise Findings(findings)
