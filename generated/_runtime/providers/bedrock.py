@@ -5,14 +5,29 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
+from ..content import Media
 from ..outcomes import Ok, Outcome
 from ..schema.descriptions import show
 from .envelopes import Envelope
+from .media import IMAGE_TYPES, PDF, media_type, plain_text
 from .responses import Response, ToolCall
 from .stop_reasons import UNFINISHED, stop_problem
 from .wire import Json, ResponseError, arguments_object, as_object, as_objects, is_blank
+
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+_DOCUMENT_FORMATS = {
+    PDF: "pdf",
+    "text/csv": "csv",
+    "text/html": "html",
+    "text/markdown": "md",
+    "application/msword": "doc",
+    "application/vnd.ms-excel": "xls",
+    f"{_OFFICE}.wordprocessingml.document": "docx",
+    f"{_OFFICE}.spreadsheetml.sheet": "xlsx",
+}
 
 
 class BedrockResponse(Response):
@@ -64,6 +79,13 @@ class BedrockResponse(Response):
         message = {"role": "assistant", "content": content}
         return {"output": {"message": message}, "stopReason": reason}
 
+    def results(self, outcomes: Sequence[Outcome], status: bool = True) -> list[Json]:
+        messages = super().results(outcomes)
+        if messages and not status:
+            for block in messages[0]["content"]:
+                del block["toolResult"]["status"]
+        return messages
+
     def result_block(self, call: ToolCall, outcome: Outcome) -> Json:
         content = self.user_message(self.content(call, outcome))["content"]
         status = "success" if isinstance(outcome, Ok) else "error"
@@ -73,6 +95,17 @@ class BedrockResponse(Response):
     @staticmethod
     def text_block(text: str) -> Json:
         return {"text": text}
+
+    @staticmethod
+    def media_block(part: Media, label: str) -> Json | None:
+        """boto3 takes the bytes themselves. A document needs a name of its own."""
+        kind, source = media_type(part), {"bytes": part.data}
+        if kind in IMAGE_TYPES:
+            return {"image": {"format": kind.removeprefix("image/"), "source": source}}
+        if suffix := _DOCUMENT_FORMATS.get(kind) or (plain_text(part) and "txt"):
+            name = f"document-{label}"
+            return {"document": {"format": suffix, "name": name, "source": source}}
+        return None
 
     @classmethod
     def user_message(cls, content: str | list[Json]) -> Json:

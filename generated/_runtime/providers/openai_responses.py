@@ -4,14 +4,17 @@
 
 from __future__ import annotations
 
+from ..content import File, Media
 from ..outcomes import Outcome, Problem
 from ..schema.descriptions import show
 from .envelopes import Envelope
+from .media import IMAGE_TYPES, PDF, base64_text, media_type, plain_text
 from .responses import Response, ToolCall
 from .stop_reasons import UNFINISHED, stop_problem
 from .wire import Json, arguments_text, as_object, as_objects, only, without
 
 _ARGUMENT_KEYS = {"function_call": "arguments", "custom_tool_call": "input"}
+_AUDIO_TYPES = {"audio/wav", "audio/mpeg", "audio/mp4", "audio/webm", "audio/ogg"}
 _UNFINISHED = ("incomplete", "in_progress")
 
 
@@ -62,6 +65,32 @@ class ResponsesResponse(Response):
     @staticmethod
     def text_block(text: str) -> Json:
         return {"type": "input_text", "text": text}
+
+    @staticmethod
+    def media_block(part: Media, label: str) -> Json | None:
+        kind, suffix = media_type(part), ""
+        if kind == PDF:
+            suffix = ".pdf"
+        elif plain_text(part):
+            kind, suffix = "text/plain", ".txt"
+        elif kind not in IMAGE_TYPES | _AUDIO_TYPES:
+            return None
+        url = f"data:{kind};base64,{base64_text(part.data)}"
+        if kind in IMAGE_TYPES:
+            return {"type": "input_image", "image_url": url, "detail": "auto"}
+        if kind in _AUDIO_TYPES:
+            return {"type": "input_audio", "audio_url": url}
+        name = (isinstance(part, File) and part.name) or label
+        name = name if name.lower().endswith(suffix) else name + suffix
+        return {"type": "input_file", "filename": name, "file_data": url}
+
+    @classmethod
+    def user_message(cls, content: str | list[Json]) -> Json:
+        """Unlike a tool's output, a message takes no audio."""
+        if isinstance(content, list):
+            words = cls.text_block("[Audio that cannot be shown here]")
+            content = [words if "audio_url" in block else block for block in content]
+        return {"role": "user", "content": content}
 
     def assistant_turn(self) -> list[Json]:
         return [_sendable(item) for item in self._items]

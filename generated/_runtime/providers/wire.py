@@ -4,7 +4,6 @@
 
 from __future__ import annotations
 
-from base64 import b64encode
 from typing import Any, TypeAlias
 
 import msgspec
@@ -97,7 +96,3 @@ def arguments_object(arguments: object) -> Json:
 def arguments_text(arguments: Any) -> str:
     whole = is_object_text(arguments)
     return str(arguments) if whole else compact(arguments_object(arguments))
-
-
-def base64_text(data: bytes) -> str:
-    return b64encode(data).decode()

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from ..content import File, Media
 from ..outcomes import Ok, Outcome
 from .envelopes import Envelope
+from .media import IMAGE_TYPES, PDF, base64_text, media_type, plain_text
 from .responses import Response, ToolCall
 from .stop_reasons import UNFINISHED, stop_problem
 from .wire import Json, arguments_object, as_objects, is_blank, only, without
@@ -14,7 +16,7 @@ class AnthropicResponse(Response):
         super().__init__(body)
         self._blocks = [
             self.with_id(block, "id") if block.get("type") == "tool_use" else block
-            for block in _not_withdrawn(as_objects(body["content"]))
+            for block in not_withdrawn(as_objects(body["content"]))
             if not is_blank(block)
         ]
         reason = body.get("stop_reason", "tool_use") or UNFINISHED
@@ -41,6 +43,21 @@ class AnthropicResponse(Response):
             **only(call.block, "toolset_name"),
         }
 
+    @staticmethod
+    def media_block(part: Media, label: str) -> Json | None:
+        kind = media_type(part)
+        if kind == PDF or kind in IMAGE_TYPES:
+            data = base64_text(part.data)
+            source = {"type": "base64", "media_type": kind, "data": data}
+        elif text := plain_text(part):
+            source = {"type": "text", "media_type": "text/plain", "data": text}
+        else:
+            return None
+        if kind in IMAGE_TYPES:
+            return {"type": "image", "source": source}
+        title = part.name if isinstance(part, File) else None
+        return without({"type": "document", "source": source, "title": title or None})
+
     def assistant_turn(self) -> list[Json]:
         content = [without(block, "parsed_output") for block in self._blocks]
         for block in content:
@@ -49,20 +66,20 @@ class AnthropicResponse(Response):
         return [{"role": "assistant", "content": content}] if content else []
 
 
-def _not_withdrawn(blocks: list[Json]) -> list[Json]:
-    """A `fallback` block hands the turn to another model, and ends the open calls."""
-    kept: list[Json] = []
+def not_withdrawn(blocks: list[Json]) -> list[Json]:
+    """The blocks that stand, once a `fallback` block has handed the turn to another model.
+
+    The first model's thinking is void, and so are its calls that have no result yet.
+    """
+    kinds = [str(block.get("type")) for block in blocks]
+    end = max((n for n, kind in enumerate(kinds) if kind == "fallback"), default=0)
     answered = [block.get("tool_use_id") for block in blocks]
-    for block in blocks:
-        if block.get("type") == "fallback":
-            kept = [
-                earlier
-                for earlier in kept
-                if not str(earlier.get("type")).endswith("tool_use")
-                or earlier.get("id", "") in answered
-            ]
-        kept.append(block)
-    return kept
+    return [
+        block
+        for kind, block in zip(kinds[:end], blocks, strict=False)
+        if kind not in ("thinking", "redacted_thinking", "connector_text")
+        and (not kind.endswith("tool_use") or block.get("id", "") in answered)
+    ] + blocks[end:]
 
 
 ENVELOPE = Envelope(schema_keys=("input_schema",))

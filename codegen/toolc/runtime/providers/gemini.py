@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..content import Media
 from ..outcomes import Ok, Outcome
 from .envelopes import Envelope
-from .responses import Response, ToolCall, result_text
+from .media import PDF, base64_text, media_type, plain_text
+from .responses import Response, ToolCall
 from .stop_reasons import KNOWN_REASONS, UNFINISHED, stop_problem
-from .wire import Json, as_object, as_objects, base64_text, first_object, only, without
+from .wire import Json, as_object, as_objects, first_object, only, without
 
 # A blocked prompt has no candidates, and a stream's last chunk may hold only the usage.
 _RESPONSE_KEYS = frozenset(
@@ -65,8 +67,12 @@ class GeminiResponse(Response):
     def result_block(self, call: ToolCall, outcome: Outcome) -> Json:
         # The result stays text: Gemini reads a "$ref" key in an object as a pointer.
         key = "output" if isinstance(outcome, Ok) else "error"
-        answer = {"name": call.name or "", "response": {key: result_text(outcome)}}
-        return {"functionResponse": {**only(call.block, "id"), **answer}}
+        answer = {**only(call.block, "id"), "name": call.name or ""}
+        content = self.content(call, outcome)
+        if isinstance(content, list):  # Its `parts` take no text.
+            answer["parts"] = [block for block in content if "text" not in block]
+            content = "\n".join(block.get("text", "[Attached]") for block in content)
+        return {"functionResponse": {**answer, "response": {key: content}}}
 
     @staticmethod
     def result_messages(blocks: list[Json]) -> list[Json]:
@@ -75,6 +81,15 @@ class GeminiResponse(Response):
     @staticmethod
     def text_block(text: str) -> Json:
         return {"text": text}
+
+    @staticmethod
+    def media_block(part: Media, label: str) -> Json | None:
+        kind = media_type(part)
+        if plain_text(part):
+            kind = "text/plain"
+        elif kind not in (PDF, "image/png", "image/jpeg", "image/webp"):
+            return None
+        return {"inlineData": {"mimeType": kind, "data": base64_text(part.data)}}
 
     @classmethod
     def user_message(cls, content: str | list[Json]) -> Json:

@@ -45,7 +45,7 @@ class ChatResponse(Response):
             choice.get("message") or "delta" not in choice
         )
 
-    def results(self, outcomes: Sequence[Outcome]) -> list[Json]:
+    def results(self, outcomes: Sequence[Outcome], status: bool = True) -> list[Json]:
         texts = [self._message.get(key) for key in ("content", "reasoning_content")]
         if not self.calls and (markup := _CALL_MARKUP.search(str(texts))):
             import logging  # Slow to import, and seldom needed.

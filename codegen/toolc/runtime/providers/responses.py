@@ -73,15 +73,21 @@ class Response(ABC):
 
     @staticmethod
     def media_block(part: Media, label: str) -> Json | None:
-        """The provider's own block, if it has one. `label` is unique in a conversation."""
+        """The provider's own block for this media type, if it has one.
+
+        `label` is a name for the part that no other in the conversation has.
+        """
         return None
 
     @classmethod
     def user_message(cls, content: str | list[Json]) -> Json:
         return {"role": "user", "content": content}
 
-    def results(self, outcomes: Sequence[Outcome]) -> list[Json]:
-        """The messages that answer the calls, given the outcome of each."""
+    def results(self, outcomes: Sequence[Outcome], status: bool = True) -> list[Json]:
+        """The messages that answer the calls, given the outcome of each.
+
+        `status=False` leaves out Bedrock's `status`, which some of its models refuse.
+        """
         pairs = zip(self.calls, outcomes, strict=True)
         blocks = [self.result_block(call, outcome) for call, outcome in pairs]
         return self.result_messages(blocks) if blocks else []
@@ -89,15 +95,18 @@ class Response(ABC):
     @classmethod
     def rich_blocks(cls, parts: Sequence[Part], source: object) -> list[Json]:
         """A block for each part, or none if words alone say all that can be shown."""
-        label = _checksum(source)
         media = [
-            cls.media_block(part, f"{label}-{n}") if isinstance(part, Media) else None
-            for n, part in enumerate(parts)
+            cls.media_block(part, f"{_checksum(source)}-{number}")
+            if isinstance(part, Media) and part.data
+            else None
+            for number, part in enumerate(parts)
         ]
+        if not any(media):
+            return []
         return [
             block or cls.text_block(str(part))
             for part, block in zip(parts, media, strict=True)
-            if any(media) and str(part).strip()
+            if str(part).strip()
         ]
 
     def content(self, call: ToolCall, outcome: Outcome) -> str | list[Json]:
