@@ -12,9 +12,9 @@ from types import SimpleNamespace
 from typing import Any
 
 from toolc.findings import Position
-from toolc.importing.definitions import Definition, find_definitions
-from toolc.importing.importer import Importer
-from toolc.importing.writing import spec_texts
+from toolc.importing.importer import import_source
+from toolc.importing.layout import spec_files, spec_text
+from toolc.importing.tool_lists import from_value
 
 REPOSITORY = Path(__file__).parent.parent
 CORPUS = REPOSITORY.parent / "shared" / "corpus"
@@ -129,12 +129,10 @@ def definitions(count: int) -> list[dict[str, Any]]:
 def many_tools(folder: Path, count: int, per_file: int = 20) -> list[dict[str, Any]]:
     """Write the specs of a project with this many tools, and return their definitions."""
     tools = definitions(count)
-    importer = Importer(keep_open=False)
-    for found in find_definitions(tools, Position("made up")):
-        assert isinstance(found, Definition)
-        importer.add(found)
+    imported = import_source(from_value(tools, Position("made up")))
     (folder / "specs").mkdir(parents=True)
-    for number, (_, text) in enumerate(spec_texts(importer, "", per_file)):
+    for number, file in enumerate(spec_files(imported, per_file)):
+        text = spec_text(imported, file, "")
         (folder / f"specs/part_{number}.yaml").write_text(text)
     return tools
 
