@@ -11,9 +11,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+import msgspec
+
+from ..outcomes import Problem
 from ..schema.descriptions import CLEAN_LINE, expected, limit_words, listing
 from ..schema.field_types import UNCLEAN
 from ..schema.nodes import Node, Schema, Steps, is_annotation, subschemas
+from ..schema.patterns import budget
 from ..schema.unions import closest, plausible, shared_tag
 from .problems import (
     Fault,
@@ -90,6 +94,16 @@ def faults(node: Node, value: Any, steps: Steps = ()) -> Iterator[Fault]:
         if fault.quoting_step and not node.notes["has_secrets"]:
             fault.next_step = fault.quoting_step
         yield fault
+
+
+def first_problem(node: Node, value: Any) -> Problem | None:
+    """What is wrong with a value, or None if it is valid."""
+    budget.reset()
+    return None if node.is_valid(value) else next(faults(node, value)).problem()
+
+
+def first_problem_in_text(node: Node, text: str) -> Problem | None:
+    return first_problem(node, msgspec.json.decode(text))
 
 
 def _field_faults(field: Node, value: Any, steps: Steps) -> Iterable[Fault]:

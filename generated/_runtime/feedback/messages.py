@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,7 @@ MAX_CORRECTED_TEXT = 700
 
 REPEATED = "You already sent this exact call, and it was refused. Do not repeat it."
 STOP = "Several calls in a row have been refused. Stop retrying and ask the user."
+_INDEX = re.compile(r"\[[0-9]+\]")
 _MOST_RENAMES = 3
 _UNUSABLE = frozenset({"invalid_unicode", "too_large", "too_deep", "cut_off"})
 
@@ -96,6 +98,11 @@ def _finding(problem: Problem) -> str:
     if received == [] and code.endswith("_one"):
         return "received none of the fields"
     return f"received {show(received)}"
+
+
+def mistakes(problems: Sequence[Problem]) -> frozenset[str]:
+    """What a refusal was about, without values or indexes, to compare with later ones."""
+    return frozenset(f"{p.code} {_INDEX.sub('', p.path[:200])}" for p in problems)
 
 
 def with_warnings(text: str, repeated: bool, stuck: bool) -> str:

@@ -13,6 +13,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from jsonschema_rs import Validator
 
+from ..outcomes import Fix, Problem
 from . import patterns
 from .keywords import X_FROM, X_SENSITIVE, X_TYPE
 
@@ -54,18 +55,22 @@ class Document:
 
     def named(self, name: str) -> Node:
         if name not in self._named:
-            self._named[name] = Node(self.defs[name], self)
+            self._named[name] = Node(self.defs[name], self, REF + name)
         return self._named[name]
 
 
 class Node:
     """One subschema. Everything about it is worked out on first use."""
 
-    def __init__(self, schema: Schema | bool, document: Document) -> None:
+    def __init__(
+        self, schema: Schema | bool, document: Document, location: str = ""
+    ) -> None:
         if isinstance(schema, bool):
             schema = {} if schema else dict(NOTHING)
         self.schema = schema
         self.document = document
+        self.location = location
+        """A JSON pointer, which names this node throughout the project."""
         self.notes: dict[str, Any] = {}
         self._children: dict[str, list[Node]] = {}
         self._computed: dict[object, Any] = {}
@@ -74,21 +79,25 @@ class Node:
     def root(cls, schema: Schema, backtracking: bool = False) -> Node:
         return cls(schema, Document(schema.get("$defs", {}), backtracking))
 
-    def child(self, schema: Schema | bool) -> Node:
-        return Node(schema, self.document)
+    def child(self, schema: Schema | bool, *steps: str | int) -> Node:
+        """A node in the same document. Only one reached by `steps` has a location."""
+        parts = [str(step).replace("~", "~0").replace("/", "~1") for step in steps]
+        location = "/".join([self.location, *parts]) if steps else ""
+        return Node(schema, self.document, location)
 
     def keyword(self, name: str) -> Node | None:
         """The subschema under a keyword that holds one."""
         if name not in self.schema:
             return None
         if name not in self._children:
-            self._children[name] = [self.child(self.schema[name])]
+            self._children[name] = [self.child(self.schema[name], name)]
         return self._children[name][0]
 
     def members(self, name: str) -> list[Node]:
         """The subschemas under a keyword that holds a list of them."""
         if name not in self._children:
-            self._children[name] = [self.child(s) for s in self.schema.get(name, ())]
+            listed = enumerate(self.schema.get(name, ()))
+            self._children[name] = [self.child(s, name, i) for i, s in listed]
         return self._children[name]
 
     @cached_property
@@ -155,7 +164,8 @@ class Node:
 
     @cached_property
     def properties(self) -> dict[str, Node]:
-        return {k: self.child(s) for k, s in self.schema.get("properties", {}).items()}
+        fields = self.schema.get("properties", {}).items()
+        return {key: self.child(s, "properties", key) for key, s in fields}
 
     @cached_property
     def required(self) -> frozenset[str]:
@@ -252,6 +262,25 @@ def path_text(steps: Steps) -> str:
         return steps[0]
     text = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in steps)
     return text.removeprefix(".")
+
+
+def problem_at(
+    steps: Steps,
+    code: str,
+    received: Any,
+    expected: str,
+    next_step: str,
+    fix: Fix | None = None,
+) -> Problem:
+    return Problem(
+        path=path_text(steps),
+        code=code,
+        received=received,
+        expected=expected,
+        next_step=next_step,
+        steps=steps,
+        fix=fix,
+    )
 
 
 def map_subschemas(schema: Schema, change: Callable[[Any], Any]) -> Schema:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any, Literal, TypeAlias, get_args
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
 from ..decoding.arguments import Limits
 from ..feedback import messages
@@ -15,6 +16,9 @@ from . import package_data
 from .entries import Entry
 from .fast_path import Accept
 from .tool import Tool
+
+if TYPE_CHECKING:
+    from ..search.index import Index
 
 Provider: TypeAlias = Literal[
     "openai-chat", "openai-responses", "anthropic", "gemini", "bedrock", "mcp"
@@ -71,13 +75,23 @@ class Catalog:
         dialect = self.entries[name].dialects.get(provider or "")
         return dialect.name if dialect and dialect.name else name
 
+    @cached_property
+    def index(self) -> Index:
+        """The search index, which only a search or an unknown name builds."""
+        from ..search.index import Index
+
+        listed = package_data.load(self.package, "definitions/mcp.json")
+        return Index(dict(zip(self.entries, listed, strict=True)))
+
     def unknown(
         self, name: object, provider: str | None, offered: Collection[str]
     ) -> Rejected:
         """The refusal for a tool that does not exist."""
-        names = [self.shown_name(known, provider) for known in offered]
+        names = {self.shown_name(known, provider): known for known in offered}
         text = name.encode(errors="replace").decode() if isinstance(name, str) else None
-        near = nearest(text or "", names)
+        misspelt = names.get(nearest(text or "", list(names)) or "")
+        similar = self.index.suggest(text or "", set(offered), misspelt)
+        near = " or ".join(self.shown_name(known, provider) for known in similar)
         # A model may write a whole call, secrets and all, where the name belongs.
         odd = text and not like_a_tool(text)
         if odd and any(entry.sensitive for entry in self.entries.values()):
@@ -85,7 +99,7 @@ class Catalog:
         problem = Problem(
             code="unknown_tool",
             received=text,
-            expected=f"the name of a tool: {listing(names, 'or', 400) or 'none is offered'}",
+            expected=f"the name of a tool: {listing(list(names), 'or', 400) or 'none is offered'}",
             next_step=f"Did you mean {near}?" if near else "Choose one of those tools.",
         )
         return Rejected(messages.rejected(None, [problem]), (problem,))
