@@ -1,0 +1,98 @@
+"""Write a request's body: JSON, a form, multipart, text or a file."""
+
+from __future__ import annotations
+
+import mimetypes
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl
+
+from aiohttp import MultipartWriter, Payload, get_payload
+
+from .http_route import FORM, Encoding, Route, bare_type, is_json
+from .http_styles import bracketed, expand, text, to_json, unsendable
+
+_JSON = Encoding(content="application/json")
+
+
+def payload(route: Route, content: str, value: Any) -> Payload:
+    """A payload is used up when it is sent, so each attempt needs a new one."""
+    kind = bare_type(content)
+    if isinstance(value, Path):
+        return _file("body", value, content)
+    if isinstance(value, dict) and kind.startswith("multipart/"):
+        writer = MultipartWriter(kind.removeprefix("multipart/"))
+        parts = [part for name in value for part in _parts(route, name, value[name])]
+        # A server that streams a file to disk wants to know the other fields first.
+        for part in sorted(parts, key=lambda part: part.filename is not None):
+            writer.append_payload(part)
+        return writer
+    if isinstance(value, dict) and kind == FORM:
+        fields = (_form_field(route, k, v) for k, v in value.items() if v is not None)
+        written = "&".join(filter(None, fields))
+    elif is_json(kind):
+        written = to_json("body", value)
+    else:
+        written = text("body", value)
+        if kind.startswith("text/") and not written.isascii():
+            content = f"{kind}; charset=utf-8"
+    return get_payload(written.encode(), content_type=content)
+
+
+def _styled(route: Route, how: Encoding) -> bool:
+    stated = how.style or route.style or how.explode is not None or how.allow_reserved
+    return bool(stated) and how.content is None
+
+
+def _form_field(route: Route, name: str, value: Any) -> str:
+    how = route.encoding.get(name, Encoding())
+    if isinstance(value, dict) and not _styled(route, how):
+        how = _JSON
+    return expand(name, value, how, route.style or "form")
+
+
+def _parts(route: Route, name: str, value: Any) -> Iterator[Payload]:
+    how = route.encoding.get(name, Encoding())
+    several = isinstance(value, list)
+    named: list[tuple[str, Any]]
+    if isinstance(value, Path) or (several and any(isinstance(v, Path) for v in value)):
+        named = [(name, item) for item in (value if several else [value])]
+    elif (how.style or route.style) == "deepObject" and how.content is None:
+        named = bracketed(name, value)
+    elif _styled(route, how) and value is not None:
+        named = parse_qsl(_form_field(route, name, value), keep_blank_values=True)
+    elif several and not is_json(how.content or ""):
+        named = [(name, item) for item in value]
+    else:
+        named = [(name, value)]
+    for key, item in named:
+        if not key.isprintable():
+            raise unsendable("body", "has a key that holds a control character")
+        if isinstance(item, Path):
+            part = _file(name, item, how.content or mimetypes.guess_type(item.name)[0])
+            part.set_content_disposition(
+                "form-data", False, name=key, filename=item.name
+            )
+        elif item is not None:
+            content = how.content or (
+                _JSON.content
+                if isinstance(item, list | dict)
+                else "text/plain; charset=utf-8"
+            )
+            written = (
+                to_json(name, item) if is_json(content or "") else text(name, item)
+            )
+            part = get_payload(written.encode(), content_type=content)
+            part.set_content_disposition("form-data", False, name=key)
+        else:
+            continue
+        yield part
+
+
+def _file(name: str, path: Path, content: str | None) -> Payload:
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        raise unsendable(name, "names no file that can be read")
+    content = content or "application/octet-stream"
+    return get_payload(path.open("rb"), content_type=content, disposition=None)

@@ -1,0 +1,85 @@
+"""Choose a request's credentials, and keep them out of what comes back."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import quote, quote_plus, unquote
+
+from msgspec import Struct
+
+from ..outcomes import ToolError
+from .backend import Unset
+from .http_requests import CONTROL
+from .http_route import Route, Scheme
+
+
+class Credentials(Struct):
+    headers: dict[str, str] = {}
+    query: dict[str, str] = {}
+    cookies: dict[str, str] = {}
+    secrets: list[str] = []
+    missing: list[str] = []
+    """The schemes that have no value for this caller."""
+
+    def add(self, scheme: Scheme, resolve: Callable[[Any], Any]) -> None:
+        if scheme.username is not None:
+            password = "" if scheme.password is None else resolve(scheme.password)
+            secret = b64encode(
+                f"{resolve(scheme.username)}:{password}".encode()
+            ).decode()
+            self.headers["Authorization"] = f"Basic {secret}"
+        else:
+            # A token that was read from a file often ends in a line break.
+            secret = str(resolve(scheme.bearer or scheme.value)).strip()
+            if CONTROL.search(secret):
+                raise ToolError("Nothing was sent: a credential holds a line break.")
+            if scheme.query is not None:
+                self.query[scheme.query] = secret
+            elif scheme.cookie is not None:
+                self.cookies[scheme.cookie] = quote(secret, "!#$%&'()*+/:<=>?@[]^`{|}")
+            elif scheme.header is not None:
+                self.headers[scheme.header] = secret
+            else:
+                self.headers["Authorization"] = f"Bearer {secret}"
+        self.secrets.append(secret)
+
+    def query_pairs(self) -> list[str]:
+        return [f"{quote(k, '')}={quote(v, '')}" for k, v in self.query.items()]
+
+    def stripped(self, query: str) -> list[str]:
+        """The pairs of a query that the server wrote, less any credential that it echoed."""
+        return [
+            pair
+            for pair in query.split("&")
+            if pair and unquote(pair.partition("=")[2]) not in self.secrets
+        ]
+
+    def masked(self, text: str) -> str:
+        for secret in filter(None, self.secrets):
+            for form in secret, quote(secret, ""), quote_plus(secret):
+                text = text.replace(form, "[redacted]")
+        return text
+
+
+def choose(
+    route: Route, schemes: dict[str, Scheme], resolve: Callable[[Any], Any]
+) -> Credentials:
+    """The first choice that has all its values, or else the one that has most.
+
+    Many operations answer without credentials, whatever their description says, so a
+    request goes out even with none.
+    """
+    partial = []
+    for choice in schemes if route.auth is None else route.auth:
+        found = Credentials()
+        for name in [choice] if isinstance(choice, str) else choice:
+            try:
+                found.add(schemes[name], resolve)
+            except Unset:
+                found.missing.append(name)
+        if not found.missing:
+            return found
+        partial.append(found)
+    return max(partial, key=lambda found: len(found.secrets), default=Credentials())
