@@ -1,0 +1,5 @@
+"""Read a Swagger 2.0, OpenAPI 3.0 or OpenAPI 3.1 description as tool definitions."""
+
+from .reading import Described, Selection, is_description, read_description
+
+__all__ = ["Described", "Selection", "is_description", "read_description"]

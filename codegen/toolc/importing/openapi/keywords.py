@@ -1,0 +1,92 @@
+"""Rewrite one schema's OpenAPI keywords and idioms as plain JSON Schema."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .composition import Composition, listed
+from .document import Object
+from .prose import plain, sentences
+
+INTEGER_RANGES = {
+    **{f"int{n}": (-(2 ** (n - 1)), 2 ** (n - 1) - 1) for n in (8, 16, 32, 64)},
+    **{f"uint{n}": (0, 2**n - 1) for n in (8, 16, 32, 64)},
+}
+_FORMAT_WORDS = {
+    "byte": "In base64.",
+    "base64": "In base64.",
+    "unix-time": "In Unix time.",
+}
+RESTATED_FORMATS = {*INTEGER_RANGES, *_FORMAT_WORDS, "float", "double", "password"}
+"""The formats that are said in another way, or that say nothing of a JSON value."""
+_NOTES = frozenset({"title", "description", "deprecated", "type"})
+
+
+def restated(source: Object, composition: Composition) -> Object:
+    """A shallow copy. The schemas inside it are left as they are."""
+    schema = dict(source)
+    description = plain(schema.pop("description", ""))
+    if isinstance(schema.get("type"), str):
+        schema["type"] = schema["type"].lower()
+    if schema.get("x-nullable") is True:
+        schema["nullable"] = True
+    if "type" not in schema and "$ref" not in schema:
+        if "properties" in schema:
+            schema["type"] = "object"
+        elif "items" in schema:
+            schema["type"] = "array"
+    if schema.get("type") == "file":
+        schema["type"] = "string"
+    if "oneOf" in schema or "anyOf" in schema:
+        description = sentences(description, _constants_to_enum(schema))
+    if "enum" in schema and "allOf" in schema:
+        _narrow_enum(schema, composition)
+    written = str(schema.get("format") or schema.get("contentEncoding"))
+    if written in INTEGER_RANGES and schema.get("type") == "string":
+        schema.setdefault("pattern", "^[0-9]+$" if written[0] == "u" else "^-?[0-9]+$")
+    words = _FORMAT_WORDS.get(written, "")
+    if words and words.split()[1].rstrip(".").lower() not in description.lower():
+        description = sentences(description, words)
+    if schema.get("deprecated") is True:
+        description = marked_deprecated(description)
+    if description:
+        schema["description"] = description
+    return schema
+
+
+def marked_deprecated(description: str) -> str:
+    if "deprecated" in description.lower():
+        return description
+    return sentences("Deprecated.", description)
+
+
+def _constants_to_enum(schema: Object) -> str:
+    """A union of constants is an enum with a note on each member. Returns the notes."""
+    key = "oneOf" if "oneOf" in schema else "anyOf"
+    branches = listed(schema, key)
+    constant = all(
+        isinstance(b, dict) and b.keys() - _NOTES == {"const"} for b in branches
+    )
+    if not branches or not constant or "enum" in schema:
+        return ""
+    del schema[key]
+    schema["enum"] = [branch["const"] for branch in branches]
+    return "; ".join(
+        f"{branch['const']}: {meaning.rstrip('.')}"
+        for branch in branches
+        if (meaning := plain(branch.get("description") or branch.get("title")))
+        and meaning.lower() != str(branch["const"]).lower()
+    )
+
+
+def _narrow_enum(schema: Object, composition: Composition) -> None:
+    """An enum that picks from a wider one needs no mention of it."""
+    wider: list[Any] = []
+    for part in composition.parts({"allOf": schema["allOf"]})[:-1]:
+        part = {k: v for k, v in part.items() if k not in ("$ref", "format")}
+        _constants_to_enum(part)
+        if part.keys() - _NOTES - {"enum"}:
+            return
+        wider += listed(part, "enum")
+    if all(member in wider for member in listed(schema, "enum")):
+        del schema["allOf"]
