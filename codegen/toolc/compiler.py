@@ -6,8 +6,8 @@ from importlib import import_module
 
 from .config import Config
 from .emit.package import Package
-from .emit.stubs import Handlers
 from .findings import Finding, counted
+from .handler_files.handlers import Handlers
 from .output import Output, replace
 from .spec.project import load
 from .workers import collector_paused
@@ -21,15 +21,16 @@ class Build:
         self.config = config
         self.project = load(config, meanwhile=_import_generator)
         self.package = Package(self.project, config.settings)
-        self.output = Output(config, self.package.files())
-        self.handlers = Handlers(config, self.package)
+        files = self.package.files()
+        self.output = Output(config, files)
+        self.handlers = Handlers(config, self.package, files)
 
     def differences(self) -> list[Finding]:
         """Every way in which the disk does not match the specs."""
         return [
             *self.output.differences(),
             *self.handlers.missing(),
-            *self.handlers.orphaned(),
+            *self.handlers.broken(),
         ]
 
     def write(self) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import shutil
 from pathlib import Path
@@ -10,141 +11,142 @@ from .config import Config
 from .emit.modules import MARK
 from .findings import Finding, Findings, Position
 
-MANIFEST = ".toolc-files"
-"""Lists the files that toolc wrote, so that one whose header was edited away is still known."""
+_ATTRIBUTES = ".gitattributes"
+_ATTRIBUTES_TEXT = f"""\
+# {MARK}. Do not edit.
+# GitHub and GitLab fold these files in reviews.
+* linguist-generated gitlab-generated
+"""
+# toolc 0.1 wrote `.toolc-files`. It carries the mark, so it is removed as an orphan.
+_ENDINGS = ".py", ".json", _ATTRIBUTES, ".toolc-files"
 _REGENERATE = "Run `toolc generate`, and commit the result."
+
+
+def is_generated(data: bytes) -> bool:
+    """Whether a file starts with toolc's mark."""
+    head = data[:200].removeprefix(codecs.BOM_UTF8)
+    in_json = f'"$comment": "{MARK}'.encode()
+    return head.startswith(f"# {MARK}".encode()) or in_json in head
 
 
 class Output:
     def __init__(self, config: Config, files: dict[str, str]) -> None:
         self._config = config
         self._folder = config.generated
+        self._on_disk = _read_folder(self._folder)
         self._files = {name: text.encode() for name, text in files.items()}
-        self._files[MANIFEST] = "".join(
-            f"{name}\n" for name in [f"# {MARK}. Do not edit.", *files]
-        ).encode()
-        self._on_disk: dict[str, bytes] = {}
-        for place, folders, names in os.walk(self._folder):
-            folders[:] = [name for name in folders if name != "__pycache__"]
-            prefix = Path(place).relative_to(self._folder).as_posix() + "/"
-            for name in names:
-                if name.endswith((".py", ".json", MANIFEST)) and os.path.isfile(
-                    file := os.path.join(place, name)
-                ):
-                    # git may have changed the line ends.
-                    self._on_disk[(prefix + name).removeprefix("./")] = (
-                        Path(file).read_bytes().replace(b"\r\n", b"\n")
-                    )
-
-    def _at(self, name: str) -> Position:
-        return Position(self._config.shown(self._folder / name))
-
-    def _marked(self, name: str) -> bool:
-        head = self._on_disk[name][:200].removeprefix(b"\xef\xbb\xbf")
-        return (
-            head.startswith(f"# {MARK}".encode())
-            or f'"$comment": "{MARK}'.encode() in head
-        )
-
-    def _changed(self) -> list[str]:
-        return [
+        attributes = self._on_disk.get(_ATTRIBUTES)
+        if not attributes or is_generated(attributes):  # The user's own is left alone.
+            self._files[_ATTRIBUTES] = _ATTRIBUTES_TEXT.encode()
+        self._changed = [
             name
             for name, data in self._files.items()
             if self._on_disk.get(name) != data
         ]
-
-    def _orphans(self) -> list[str]:
-        return sorted(
+        self._orphans = sorted(
             name
             for name in self._on_disk.keys() - self._files.keys()
-            if self._marked(name)
+            if is_generated(self._on_disk[name]) or self._is_old_catalog(name)
         )
 
+    def _is_old_catalog(self, name: str) -> bool:
+        """toolc 0.1 wrote one catalog for all specs, without a mark."""
+        return (
+            name == "catalog.json"
+            and is_generated(self._on_disk.get("__init__.py", b""))
+            and not any(other.startswith("_catalog/") for other in self._on_disk)
+        )
+
+    def _finding(self, name: str, rule: str, message: str, fix: str) -> Finding:
+        at = Position(self._config.shown(self._folder / name))
+        return Finding(at, rule, message, fix)
+
     def differences(self) -> list[Finding]:
-        findings = [
-            Finding(
-                self._at(name),
-                "stale-output",
-                "this is not what the specs compile to",
-                _REGENERATE,
-            )
-            if name in self._on_disk
-            else Finding(
-                self._at(name),
-                "missing-output",
-                "this file has not been generated",
-                _REGENERATE,
-            )
-            for name in self._changed()
-        ]
-        return findings + [
-            Finding(
-                self._at(name),
-                "orphaned-output",
-                "no spec generates this file",
-                _REGENERATE,
-            )
-            for name in self._orphans()
-        ]
+        stale = "stale-output", "this is not what the specs compile to"
+        missing = "missing-output", "this file has not been generated"
+        orphaned = "orphaned-output", "no spec generates this file"
+        kinds = {n: stale if n in self._on_disk else missing for n in self._changed}
+        kinds |= dict.fromkeys(self._orphans, orphaned)
+        return [self._finding(name, *kind, _REGENERATE) for name, kind in kinds.items()]
 
     def require_ownership(self) -> None:
         """Refuse to write over a file that toolc did not make."""
-        listed = set(
-            self._on_disk.get(MANIFEST, b"").decode(errors="replace").splitlines()
-        )
-        ours = any(map(self._marked, self._on_disk))
+        message = "toolc would write here, and did not make this file"
         fix = "Move it elsewhere, or name another `generated` folder in [tool.toolc]."
         foreign = [
-            Finding(
-                self._at(name),
-                "foreign-file",
-                "toolc would write here, and did not make this file",
-                fix,
-            )
-            for name in self._changed()
-            if self._on_disk.get(name, b"").strip()
-            and not (self._marked(name) or name in listed)
-            # Without a manifest to go by, only a spec's module can be someone else's.
-            and not (
-                ours
-                and (
-                    name.startswith(("_", "."))
-                    or name.endswith(".json")
-                    or "__init__.py" not in listed
-                )
-            )
+            self._finding(name, "foreign-file", message, fix)
+            for name in self._changed
+            if (data := self._on_disk.get(name, b"")).strip()
+            and not is_generated(data)
+            and not self._was_generated(name)
         ]
         if foreign:
             raise Findings(foreign)
 
+    def _was_generated(self, name: str) -> bool:
+        """Whether the rest of the folder shows a file without the mark to be toolc's."""
+        if not any(map(is_generated, self._on_disk.values())):
+            return False
+        catalog = b"".join(
+            data
+            for other, data in self._on_disk.items()
+            if other.startswith(("_catalog/", "catalog.json"))
+        )
+        folder, _, file = name.partition("/")
+        if name.endswith(".py") and not name.startswith("_"):
+            module = name.removesuffix(".py").replace("/", ".")
+            return (
+                f"_catalog/{module}.json" in self._on_disk
+                or f'"module": "{module}"'.encode() in catalog
+            )
+        if folder == "schemas" and not file.startswith("_"):
+            return f'"{file.partition(".")[0]}"'.encode() in catalog
+        return True
+
     def write(self) -> tuple[int, int]:
         """How many files were written and removed. Removal comes last."""
-        changed, orphans = self._changed(), self._orphans()
-        for folder in {(self._folder / name).parent for name in changed}:
+        for folder in {(self._folder / name).parent for name in self._changed}:
             folder.mkdir(parents=True, exist_ok=True)
-        for name in changed:
+        for name in self._changed:
             if name in self._on_disk:
                 replace(self._folder / name, self._files[name])
+                _remove_bytecode(self._folder / name)
             else:
                 (self._folder / name).write_bytes(self._files[name])
-        for name in orphans:
+        for name in self._orphans:
             (self._folder / name).unlink()
-        for name in (*changed, *orphans):
-            # Python trusts bytecode whose source has the same size and the same second.
-            file = self._folder / name
-            if name in self._on_disk and name.endswith(".py"):
-                for cached in file.parent.glob(f"__pycache__/{file.stem}.*.pyc"):
-                    cached.unlink(missing_ok=True)
-        for name in reversed(orphans):
-            for folder in (self._folder / name).parents:
-                for empty in folder / "__pycache__", folder:
-                    if (
-                        empty.is_relative_to(self._folder)
-                        and empty.is_dir()
-                        and not any(empty.iterdir())
-                    ):
-                        empty.rmdir()
-        return len(changed), len(orphans)
+            _remove_bytecode(self._folder / name)
+        for name in reversed(self._orphans):
+            self._remove_empty_parents(self._folder / name)
+        return len(self._changed), len(self._orphans)
+
+    def _remove_empty_parents(self, file: Path) -> None:
+        for parent in file.parents:
+            for folder in parent / "__pycache__", parent:
+                is_inside = folder.is_relative_to(self._folder) and folder.is_dir()
+                if is_inside and not any(folder.iterdir()):
+                    folder.rmdir()
+
+
+def _read_folder(folder: Path) -> dict[str, bytes]:
+    """The files that may be toolc's, by their paths inside the folder."""
+    found = {}
+    for place, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name != "__pycache__"]
+        prefix = f"{Path(place).relative_to(folder).as_posix()}/".removeprefix("./")
+        for name in names:
+            if name.endswith(_ENDINGS) and os.path.isfile(path := f"{place}/{name}"):
+                with open(path, "rb", buffering=0) as file:
+                    # git may have changed the line ends.
+                    found[prefix + name] = file.read().replace(b"\r\n", b"\n")
+    return found
+
+
+def _remove_bytecode(file: Path) -> None:
+    """Python trusts bytecode whose source has the same size and the same second."""
+    if file.suffix == ".py":
+        for cached in file.parent.glob(f"__pycache__/{file.stem}.*.pyc"):
+            cached.unlink(missing_ok=True)
 
 
 def replace(file: Path, data: bytes, follow_link: bool = False) -> None:

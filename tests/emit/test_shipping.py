@@ -6,8 +6,8 @@ import pytest
 
 from support import Project
 
-CALL = (
 EMPTY_LIBRARY = "class Struct:\n def __init_subclass__(cls, **options): pass"
+CALL = (
     "import generated; print(generated.parse('ping', {}), generated.definitions('mcp'))"
 )
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import gc
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -12,11 +13,12 @@ import click
 from ..compiler import Build
 from ..config import find_config
 from ..findings import CannotRun, Findings, counted
+from ..handler_files.discovery import handler_paths
 from ..lint.linter import is_error, lint
 from ..spec.project import spec_files
 from .lint import tally
 
-_POLL_SECONDS = 0.25
+_POLL_SECONDS = 0.1
 
 # Python would spend a tenth of a short run looking for garbage as it exits.
 atexit.register(gc.freeze)
@@ -34,40 +36,47 @@ def generate(watch: bool) -> None:
         _generate()
 
 
-def _generate() -> None:
+def _generate() -> bool:
+    """Whether the user's code is in order too."""
     build = Build(find_config(Path.cwd()))
     click.echo(build.write())
-    for finding in build.handlers.orphaned():
-        click.echo(finding)
+    broken = build.handlers.broken()
+    for line in *broken, *build.handlers.notes():
+        click.echo(line)
     findings = lint(build.project, build.package.definitions)
     click.echo(tally(findings) + (" Run `toolc lint` to see them." if findings else ""))
+    return not broken
 
 
 def _watch() -> None:
-    seen = None
-    try:
+    """Generate when a spec is saved; after a failure, also when its cause may be gone."""
+    seen, failed = None, False
+    with suppress(KeyboardInterrupt):
         while True:
-            try:
-                if (now := _snapshot()) != seen:
-                    seen = now
-                    _generate()
-            except (Findings, CannotRun, OSError) as error:
-                click.echo(error)
+            now = _snapshot()
+            if not seen or now[0] != seen[0] or (failed and now != seen):
+                try:
+                    failed = not _generate()
+                except (Findings, CannotRun, OSError) as error:
+                    click.echo(error)
+                    failed = True
+            seen = now
             time.sleep(_POLL_SECONDS)
-    except KeyboardInterrupt:
-        pass
 
 
-def _snapshot() -> object:
-    """Something that differs whenever a spec or the settings have been saved."""
+def _snapshot() -> tuple[object, object]:
+    """Two values that change with the specs or settings, and with the user's code."""
     try:
         config = find_config(Path.cwd())
-        return config, [
-            (file, (s := file.stat()).st_mtime_ns, s.st_size)
-            for file in spec_files(config.specs)
-        ]
+        specs = [*spec_files(config.specs), *config.specs.rglob("[!.]*.json")]
+        code = [*handler_paths(config), *config.generated.glob("[!_]*")]
+        return (config, _stamps(specs)), _stamps(code)
     except (CannotRun, OSError) as error:
-        return str(error)
+        return str(error), None
+
+
+def _stamps(files: list[Path]) -> list[tuple[Path, int, int, int]]:
+    return [(f, (s := f.stat()).st_mtime_ns, s.st_ctime_ns, s.st_size) for f in files]
 
 
 @click.command()
@@ -77,4 +86,6 @@ def check() -> None:
     errors = filter(is_error, lint(build.project, build.package.definitions))
     if findings := [*build.differences(), *errors]:
         raise Findings(findings)
+    for note in build.handlers.notes():
+        click.echo(note)
     click.echo(f"{counted(len(build.project.tools), 'tool')}: up to date.")
