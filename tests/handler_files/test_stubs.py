@@ -57,7 +57,7 @@ def test_a_stub_keeps_the_file_valid_and_its_names(project, code, still_true):
     [
         (["t/__init__.py", "t/search.py"], "t/__init__.py"),
         (["t/search.py"], "t/__init__.py"),
-        (["area/mine.py"], "t.py"),
+        (["my-tools.py"], "t.py"),
     ],
 )
 def test_handlers_in_packages_and_plain_folders(project, files, stub_file):
@@ -86,7 +86,7 @@ def test_a_handler_that_is_imported_from_the_application(project):
 @pytest.mark.parametrize(
     ("files", "says"),
     [
-        ({"my-tools.py": FIND}, "unreachable-handler the gate never loads"),
+        ({"my.tools.py": FIND}, "unreachable-handler the gate never loads"),
         ({"a.py": FIND, "a/__init__.py": ""}, "the package handlers/a in its place"),
         ({"a.py": "", "a/b.py": FIND}, "handlers/a.py in place of its folder"),
         ({"a.py": f"{FIND}def find(): ..."}, "`find` is defined again on line 4"),

@@ -45,7 +45,7 @@ def why_not_loaded(config: Config, path: Path) -> str | None:
     place = config.handlers.parent
     for depth, part in enumerate(parts, 1):
         place /= part
-        if not part.isidentifier() or part == "__main__":
+        if "." in part or part == "__main__":
             return f"`{part}` cannot be imported as a module"
         is_package = (place / "__init__.py").is_file()
         if depth == len(parts) and is_package:

@@ -143,11 +143,12 @@ class StaleImports:
         for name in wanted:
             if len(homes := self._exports.homes(name)) == 1 and name != "implements":
                 votes.update(homes)
-        votes.update(
-            self._exports.symbol_homes[claim.symbol or ""]
-            for claim in self._all_claims
-            if claim.module == names[0].module
-        )
+        if "implements" in wanted or "*" in wanted:
+            votes.update(
+                self._exports.symbol_homes[claim.symbol or ""]
+                for claim in self._all_claims
+                if claim.module == names[0].module
+            )
         del votes[self._exports.package]
         return [home for home, _ in votes.most_common()]
 
