@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from msgspec import Struct
 
-from ..runtime.schema.nodes import Node, Schema, is_annotation
+from ..runtime.schema.nodes import Node, Schema, is_annotation, per_node
 from .proofs import covers, overlap
 
 Trail: TypeAlias = tuple[tuple[Node, str | int], ...]
@@ -121,10 +121,12 @@ def _options(node: Node, by_type: bool = False) -> list[Node]:
     """The alternatives of a union that says nothing else, or each of several types."""
     if _keywords(node) in ({"anyOf"}, {"oneOf"}):
         return node.branches
-    named: Any = node.schema.get("type")
-    if not (by_type and isinstance(named, list) and len(named) > 1):
+    return _each_type(node) if by_type else []
+
+
+@per_node
+def _each_type(node: Node) -> list[Node]:
+    named = node.schema.get("type")
+    if not isinstance(named, list) or len(named) < 2:
         return []
-    if "by type" not in node.notes:
-        node.notes["by type"] = [node.child({**node.schema, "type": t}) for t in named]
-    options: list[Node] = node.notes["by type"]
-    return options
+    return [node.child({**node.schema, "type": kind}) for kind in named]

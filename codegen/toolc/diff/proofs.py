@@ -14,6 +14,7 @@ from ..runtime.schema.nodes import (
     Schema,
     is_annotation,
     map_subschemas,
+    per_node,
     references,
 )
 
@@ -74,15 +75,11 @@ def _nought(number: str) -> int:
     return 0
 
 
+@per_node
 def _canonical(node: Node) -> CanonicalSchema:
-    if "canonical" not in node.notes:
-        if _sprawls(_meaning(node)):
-            raise CanonicalizationError("it is too large to compare whole")
-        node.notes["canonical"] = canonicalize(
-            _meaning(node), draft=20, validate_formats=True, offline=True
-        )
-    canonical: CanonicalSchema = node.notes["canonical"]
-    return canonical
+    if _sprawls(_meaning(node)):
+        raise CanonicalizationError("it is too large to compare whole")
+    return canonicalize(_meaning(node), draft=20, validate_formats=True, offline=True)
 
 
 def _sprawls(meaning: Schema) -> bool:
@@ -98,19 +95,17 @@ def _sprawls(meaning: Schema) -> bool:
     return False
 
 
+@per_node
 def _meaning(node: Node) -> Schema:
     """The node's schema, with no annotations and just the `$defs` that it needs."""
-    if "meaning" not in node.notes:
-        schema = _provable(node.schema)
-        defs: Schema = {}
-        names = references(schema)
-        for name in names:
-            if name not in defs:
-                defs[name] = _provable(node.document.defs[name])
-                names += references(defs[name])
-        node.notes["meaning"] = {**schema, "$defs": defs}
-    meaning: Schema = node.notes["meaning"]
-    return meaning
+    schema = _provable(node.schema)
+    defs: Schema = {}
+    names = references(schema)
+    for name in names:
+        if name not in defs:
+            defs[name] = _provable(node.document.defs[name])
+            names += references(defs[name])
+    return {**schema, "$defs": defs}
 
 
 def _provable(schema: Any) -> Any:

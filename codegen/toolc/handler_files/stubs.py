@@ -40,7 +40,7 @@ def all_stubs(package: Package) -> dict[str, Stub]:
                 tool.description,
                 entry.struct,
                 package.plan.results[name].name if entry.returns else None,
-                optional=getattr(tool, "forward", None) is not None,
+                optional=tool.forward is not None,
             )
         )
         stubs += [
