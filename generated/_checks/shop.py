@@ -5,7 +5,6 @@
 from __future__ import annotations
 
 import datetime as dt
-from typing import Any
 
 from msgspec import UNSET
 
@@ -33,19 +32,17 @@ def check_search_products(args: SearchProducts) -> int:
 
 def check_place_order(args: PlaceOrder) -> int:
     strings = 1
-    strings += _check_each_place_order_lines_item(args.lines)
+    for item in args.lines:
+        strings += _check_place_order_lines_item(item)
     if args.note is not UNSET:
         strings += 2
     return strings
 
 
-def _check_each_place_order_lines_item(items: list[PlaceOrderLinesItem]) -> int:
-    product_id_values: list[Any] = []
-    for item in items:
-        product_id_values.append(item.product_id)
-    if not _product_id_schema.accepts_all(product_id_values):
+def _check_place_order_lines_item(args: PlaceOrderLinesItem) -> int:
+    if not _product_id_schema.accepts(args.product_id):
         raise Unsure
-    return 3 * len(items)
+    return 3
 
 
 def check_list_orders(args: ListOrders) -> int:

@@ -1,6 +1,6 @@
 """Write the quick checks that, with a Struct's own types, accept an ordinary call.
 
-See the runtime's `fast` module for what they promise. They may be unsure about a valid
+See the runtime's `quick_checks` module for what they promise. They may be unsure about a valid
 call, and must never pass an invalid one.
 """
 
@@ -12,9 +12,10 @@ from typing import Any
 from ..names import Namespace, snake
 from ..runtime.schema.descriptions import compact
 from ..runtime.schema.field_types import KINDS, UNCLEAN
+from ..runtime.schema.keywords import X_RULES
 from ..runtime.schema.nodes import Schema
 from ..runtime.validation.quick_checks import EXACT
-from .fast_path import own_rules, residue
+from .fast_path import own_rules, unchecked
 from .shapes import TEMPORAL, Record, Shape, Slot
 from .source import Block, lay_out, literal
 from .structs import default_value, held
@@ -69,29 +70,26 @@ class CheckWriter:
         self._by_name = by_name
         self._names = Namespace()
         self._matchers: dict[str, str] = {}
-        self._functions: dict[tuple[Record, bool], str] = {}
-        self._queue: list[tuple[Record, bool]] = []
+        self._functions: dict[Record, str] = {}
+        self._queue: list[Record] = []
         self._locals = Namespace()
         self.constants: list[str] = []
         self.functions: list[str] = []
 
     def add_tool(self, symbol: str, root: Record) -> None:
-        self._functions[root, False] = f"check_{symbol}"
-        self._queue = [(root, False)]
-        for record, many in self._queue:
-            self._locals = Namespace(("args", "strings", "items"))
-            name = self._functions[record, many]
-            takes = f"items: list[{record.name}]" if many else f"args: {record.name}"
-            header = f"def {name}({takes}) -> int"
-            body = self._columns(record) if many else self._body(record)
-            self.functions.append("\n".join(lay_out([(header, body)])))
+        self._functions[root] = f"check_{symbol}"
+        self._queue = [root]
+        for record in self._queue:
+            self._locals = Namespace(("args", "strings"))
+            header = f"def {self._functions[record]}(args: {record.name}) -> int"
+            self.functions.append("\n".join(lay_out([(header, self._body(record))])))
 
-    def _function(self, record: Record, many: bool = False) -> str:
-        if (record, many) not in self._functions:
-            stem = f"_check_{'each_' if many else ''}{snake(record.name, 'struct')}"
-            self._functions[record, many] = self._names.claim(stem)
-            self._queue.append((record, many))
-        return self._functions[record, many]
+    def _function(self, record: Record) -> str:
+        if record not in self._functions:
+            stem = f"_check_{snake(record.name, 'struct')}"
+            self._functions[record] = self._names.claim(stem)
+            self._queue.append(record)
+        return self._functions[record]
 
     def _matcher(self, slot: Slot, schema: Schema) -> str:
         key = compact(schema)
@@ -137,12 +135,12 @@ class CheckWriter:
                 body += steps
         for rule in own_rules(record) or ():
             body += self._presence(record, rule)
-        for rule in record.node.schema.get("x-rules", ()):
+        for rule in record.node.schema.get(X_RULES, ()):
             body += self._order(record, rule)
         return _totalled(str(fixed), body)
 
     def _constraints(self, slot: Slot, shape: Shape, value: str) -> Block:
-        left = residue(slot)
+        left = unchecked(slot)
         if isinstance(left, bool):
             return []
         if left == {"not": UNCLEAN} and shape.kind == "string":
@@ -168,9 +166,6 @@ class CheckWriter:
 
     def _each(self, shape: Shape, value: str, counted: bool) -> Block:
         inner = shape.members[0]
-        if shape.kind == "array" and inner.record and self._is_flat(inner.record):
-            call = f"{self._function(inner.record, many=True)}({value})"
-            return [f"strings += {call}" if counted else call]
         item = self._locals.claim("item")
         count, steps = self._value(inner, item, counted)
         block = _add(count + (counted and shape.kind == "map"), f"len({value})")
@@ -199,49 +194,6 @@ class CheckWriter:
         return block[:1] + [
             (f"el{s[0]}", s[1]) for s in block[1:] if isinstance(s, tuple)
         ]
-
-    def _is_flat(self, record: Record) -> bool:
-        """Whether a list of these can be checked a field at a time, which is faster."""
-        if own_rules(record) or "x-rules" in record.node.schema:
-            return False
-        for slot in record.fields:
-            null_default = slot.has_default and slot.node.schema["default"] is None
-            shape = slot.shape.present if null_default else slot.shape
-            if shape.kind not in _SCALARS:
-                return False
-            if not slot.required and self._given(slot, slot.attribute) is None:
-                return False
-        return True
-
-    def _columns(self, record: Record) -> Block:
-        fixed = 0
-        lists: Block = []
-        gather: Block = []
-        body: Block = []
-        for slot in record.fields:
-            value = f"item.{slot.attribute}"
-            shape, left = slot.shape.present, residue(slot)
-            column = self._locals.claim(f"{slot.attribute.rstrip('_')}_values")
-            tests = []
-            steps: Block = []
-            if left == {"not": UNCLEAN}:
-                steps += self._constraints(slot, shape, value)
-            elif not isinstance(left, bool):
-                tests.append(f"not {self._matcher(slot, left)}.accepts_all({column})")
-            if shape.kind == "number" and not _bounded(slot):
-                tests.append(f"not exact({column})")
-            if tests:
-                lists.append(f"{column}: list[Any] = []")
-                steps.append(f"{column}.append({value})")
-            if slot.required:
-                fixed += 1 + _quoted(shape)
-                gather += steps
-            else:
-                given = self._given(slot, value) or ""
-                gather += _when(given, _add(1 + _quoted(shape)) + steps)
-            body += _unsure_if(*tests)
-        loop: Block = [("for item in items", gather)] if gather else []
-        return _totalled(f"{fixed} * len(items)", lists + loop + body)
 
     def _presence(self, record: Record, rule: dict[str, Any]) -> Block:
         slots = {slot.key: slot for slot in record.slots}

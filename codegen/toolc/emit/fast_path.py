@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ..runtime.schema.descriptions import compact
+from ..runtime.schema.keywords import X_FROM, X_RULE, X_RULES
 from ..runtime.schema.nodes import (
     Node,
     Schema,
@@ -21,7 +21,6 @@ from .shapes import TEMPORAL, Record, Shape, Slot, reach
 from .structs import held
 
 _MAX_NESTED_RECORDS = 40
-_LONG_TEXT = 400
 _FAMILIES = {
     **dict.fromkeys(("uuid", *TEMPORAL), "string"),
     **dict.fromkeys(("struct", "map"), "object"),
@@ -41,7 +40,7 @@ def decodable(root: Record) -> bool:
 
 
 def _shape_decodable(shape: Shape) -> bool:
-    if shape.opaque or shape.kind == "path":
+    if shape.opaque or shape.kind in ("path", "decimal"):
         return False
     if shape.kind != "union":
         # Its check has a loop for each level, and Python nests only 20 of them.
@@ -135,7 +134,7 @@ def own_rules(record: Record) -> list[dict[str, Any]] | None:
     """The object's rules about presence, or None if its Struct cannot show all of its schema."""
     node = record.node
     members = node.schema.get("allOf", [])
-    rules = [m["x-rule"] for m in members if isinstance(m, dict) and "x-rule" in m]
+    rules = [m[X_RULE] for m in members if isinstance(m, dict) and X_RULE in m]
     defaulted = {slot.key for slot in record.slots if slot.has_default}
     named = {name for rule in rules for name in rule_names(rule)}
     if (
@@ -148,7 +147,7 @@ def own_rules(record: Record) -> list[dict[str, Any]] | None:
     return None
 
 
-def residue(slot: Slot) -> Schema | bool:
+def unchecked(slot: Slot) -> Schema | bool:
     """What is left to check once a field is decoded.
 
     True for nothing, a schema that its value must match, or False if only the canonical
@@ -175,38 +174,28 @@ def fast_path(root: Record) -> FastPath | None:
     records = reach(root)
     shapes = [shape for record in records for shape in record.shapes()]
     kinds = {shape.kind for shape in shapes}
-    sizer = _Sizer()
-    texts = [
-        slot
-        for slot in root.slots
-        if slot.shape.present.kind == "string"
-        and sizer.size(slot.shape, slot.node) > 6 * _LONG_TEXT
-    ]
-    size = sizer.record(root, skip=texts)
-    depth = sizer.depth(Shape("struct", record=root))
+    depth = _depth(Shape("struct", record=root), {})
+    left = [unchecked(slot) for record in records for slot in record.slots]
+    rules = [own_rules(record) for record in records]
+    ordered = any(X_RULES in record.node.schema for record in records)
     return FastPath(
-        recheck=any(
-            own_rules(r) is None or any(residue(s) is False for s in r.slots)
-            for r in records
-        ),
-        recheck_struct="number" in kinds
-        or any("x-rules" in record.node.schema for record in records),
-        deep=depth == math.inf,
+        constrained=ordered or any(rules) or any(isinstance(s, dict) for s in left),
+        recheck=None in rules or False in left,
+        recheck_struct=ordered or "number" in kinds,
         floats=not kinds.isdisjoint(("number", "any")),
+        deep=depth == math.inf,
         depth=1 if depth == math.inf else int(depth),
-        size=int(size) if size < 2**40 else None,
-        texts={slot.key: slot.attribute for slot in texts},
         sourced=_sourced(root),
     )
 
 
 def _sourced(root: Record) -> dict[str, tuple[str, ...]]:
     direct = {
-        slot.attribute: slot.node.schema["x-from"]
+        slot.attribute: slot.node.schema[X_FROM]
         for slot in root.fields
-        if "x-from" in slot.node.schema
+        if X_FROM in slot.node.schema
     }
-    marks = [part for part in subschemas(root.node.schema) if "x-from" in part]
+    marks = [part for part in subschemas(root.node.schema) if X_FROM in part]
     if len(marks) != len(direct) or references(root.node.schema):
         return {}
     return {
@@ -215,57 +204,16 @@ def _sourced(root: Record) -> dict[str, tuple[str, ...]]:
     }
 
 
-class _Sizer:
-    """Upper bounds on the bytes and the nesting of valid values."""
-
-    def __init__(self) -> None:
-        self._sizes: dict[Record, float] = {}
-        self._depths: dict[Record, float] = {}
-
-    def record(self, record: Record, skip: list[Slot] | None = None) -> float:
-        if record not in self._sizes:
-            self._sizes[record] = math.inf
-            if len(self._sizes) <= _MAX_NESTED_RECORDS:
-                self._sizes[record] = 2 + sum(
-                    6 * len(slot.key)
-                    + 6
-                    + (0 if slot in (skip or ()) else self.size(slot.shape, slot.node))
-                    for slot in record.slots
-                )
-        return self._sizes[record]
-
-    def size(self, shape: Shape, node: Node | None) -> float:
-        # Alternatives of one Python type are merged, so the bounds come from the schema.
-        leaves = node.leaves if node else []
-        if shape.record:
-            return self.record(shape.record)
-        if shape.kind == "union":
-            return max(self.size(member, node) for member in shape.members)
-        if shape.kind == "literal":
-            return max(len(compact(choice).encode()) for choice in shape.choices)
-        if shape.kind in ("string", "array"):
-            fitting = [leaf for leaf in leaves if shape.kind in leaf.types]
-            if len(fitting) != 1:
-                return math.inf
-            if shape.kind == "string":
-                return 2 + 6 * float(fitting[0].schema.get("maxLength", math.inf))
-            return 2 + (1 + self.size(shape.members[0], fitting[0].items)) * max(
-                1.0, fitting[0].schema.get("maxItems", math.inf)
-            )
-        return math.inf if shape.kind in ("any", "map") else 400
-
-    def depth(self, shape: Shape) -> float:
-        if shape.kind == "any":
-            return math.inf
-        if shape.record:
-            record = shape.record
-            if record not in self._depths:
-                self._depths[record] = math.inf
-                if len(self._depths) <= _MAX_NESTED_RECORDS:
-                    self._depths[record] = 1 + max(
-                        (self.depth(slot.shape) for slot in record.slots), default=0
-                    )
-            return self._depths[record]
-        return (shape.kind in ("array", "map")) + max(
-            map(self.depth, shape.members), default=0
-        )
+def _depth(shape: Shape, known: dict[Record, float]) -> float:
+    """An upper bound on how deeply a valid value nests."""
+    if shape.kind == "any":
+        return math.inf
+    if record := shape.record:
+        if record not in known:
+            known[record] = math.inf
+            if len(known) <= _MAX_NESTED_RECORDS:
+                inner = (_depth(slot.shape, known) for slot in record.slots)
+                known[record] = 1 + max(inner, default=0)
+        return known[record]
+    inner = (_depth(member, known) for member in shape.members)
+    return (shape.kind in ("array", "map")) + max(inner, default=0)

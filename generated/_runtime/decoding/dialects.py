@@ -12,77 +12,84 @@ from msgspec import UNSET
 from ..outcomes import Repair
 from ..schema.nodes import Node, Steps, path_text
 from ..schema.unions import meant, plausible
-from .arguments import Limits, decode
+from .arguments import DEFAULT_LIMITS, decode
 from .errors import Unreadable
 
 
-def drop_nulls(node: Node, value: Any) -> Any:
-    """Leave out each null that a strict definition asked for in place of no value."""
-    return _drop_nulls([node], value)
+def rename(value: dict[str, Any], keys: dict[str, str]) -> dict[str, Any]:
+    """The arguments under the spec's names. `keys` has the name for each alias."""
+    for alias, key in keys.items():
+        if alias in value and key in value:
+            raise Unreadable("repeated_key", [value[alias], value[key]], (alias,))
+    return {keys.get(key, key): item for key, item in value.items()}
 
 
-def _drop_nulls(nodes: list[Node], value: Any) -> Any:
-    """All the alternatives are followed at once, since trying each would be exponential.
+def drop_nulls(nodes: list[Node], value: Any) -> Any:
+    """Leave out each null that a strict definition asked for in place of no value.
 
-    A tool is not shown as strict if they could differ on what a null means.
+    All plausible alternatives are followed at once, since trying each would be
+    exponential. A tool is not shown as strict if they could differ on what a null means.
     """
-    if not nodes or not isinstance(value, (dict, list, tuple)):
+    if not nodes or not isinstance(value, (dict, list)):
         return value
     leaves = list(dict.fromkeys(leaf for node in nodes for leaf in node.leaves))
-    if not isinstance(value, dict):
+    if isinstance(value, list):
         items = [leaf.items for leaf in leaves if leaf.items]
-        return [_drop_nulls(items, item) for item in value]
+        return [drop_nulls(items, item) for item in value]
     leaves = plausible(leaves, value)
     kept = {}
     for key, item in value.items():
         holders = [leaf for leaf in leaves if key in leaf.properties]
-        fields = [leaf.properties[key] for leaf in holders]
-        if (
-            item is not None
-            or all(key in leaf.required for leaf in holders)
-            or any(field.nullable for field in fields)
-        ):
-            kept[key] = _drop_nulls(fields, item)
+        if item is not None or not _null_means_absent(holders, key):
+            kept[key] = drop_nulls([leaf.properties[key] for leaf in holders], item)
     return kept
 
 
-def unquoted(text: str) -> Any:
-    """The number, boolean, array or object that this string spells, or UNSET."""
-    if not text or text[0] not in "{[-0123456789tf" or text != text.strip():
-        return UNSET
-    if text[0] in "tf" and text not in ("true", "false"):
-        return UNSET
-    try:
-        return decode(text, Limits())
-    except (json.JSONDecodeError, Unreadable):
-        return UNSET
+def _null_means_absent(holders: list[Node], key: str) -> bool:
+    return any(key not in leaf.required for leaf in holders) and not any(
+        leaf.properties[key].nullable for leaf in holders
+    )
 
 
-def unquote(
+def convert(
     node: Node | None, value: Any, repairs: list[Repair], steps: Steps = ()
 ) -> Any:
-    """Read quoted numbers, booleans, arrays and objects. A valid value is never touched."""
+    """Unquote numbers, booleans, arrays and objects, and drop nulls in optional fields.
+
+    A valid value is never touched.
+    """
     if node is None or node.is_valid(value):
         return value
     if isinstance(value, str):
-        parsed = unquoted(value)
-        if parsed is UNSET:
+        parsed = unquoted(node, value)
+        if parsed is UNSET or not (
+            isinstance(parsed, (dict, list)) or node.is_valid(parsed)
+        ):
             return value
-        inner: list[Repair] = []
-        parsed = unquote(node, parsed, inner, steps)
-        if not isinstance(parsed, (dict, list)) and not node.is_valid(parsed):
-            return value
-        repairs += [Repair("unquoted", path_text(steps)), *inner]
-        return parsed
-    if not isinstance(value, (dict, list, tuple)):
-        return value
+        repairs.append(Repair("unquoted", path_text(steps)))
+        value = parsed
     leaf = meant(node, value)
-    if isinstance(value, dict):
-        return {
-            key: unquote(leaf.inside(key), item, repairs, (*steps, key))
-            for key, item in value.items()
-        }
-    return [
-        unquote(leaf.items, item, repairs, (*steps, index))
-        for index, item in enumerate(value)
-    ]
+    if isinstance(value, list):
+        return [
+            convert(leaf.items, v, repairs, (*steps, i)) for i, v in enumerate(value)
+        ]
+    if not isinstance(value, dict):
+        return value
+    converted = {}
+    for key, item in value.items():
+        if item is None and key in leaf.properties and _null_means_absent([leaf], key):
+            repairs.append(Repair("null_left_out", path_text((*steps, key))))
+        else:
+            converted[key] = convert(leaf.inside(key), item, repairs, (*steps, key))
+    return converted
+
+
+def unquoted(node: Node, text: str) -> Any:
+    """The number, boolean, array or object that this string spells, or UNSET."""
+    spells_one = text.startswith((*"{[-0123456789", "true", "false"))
+    if not spells_one or text != text.strip():
+        return UNSET
+    try:
+        return decode(text, DEFAULT_LIMITS, node.holds_decimals)
+    except (json.JSONDecodeError, Unreadable):
+        return UNSET

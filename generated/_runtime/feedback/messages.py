@@ -54,9 +54,9 @@ def _order(tool: str | None, problems: Sequence[Problem], call: str) -> str:
         return "Call the right tool now."
     # A small model copies a wrong key from its last call unless the order itself names it.
     renames = [
-        f'{fitted(p.expected, 40)} instead of "{fitted(p.path.rpartition(".")[2], 40)}"'
+        f'"{fitted(p.fix.value, 40)}" instead of "{fitted(str(p.steps[-1]), 40)}"'
         for p in problems
-        if _is_misnamed(p)
+        if p.fix and p.fix.action == "rename" and p.steps
     ]
     if renames:
         using = f"{tool} again, using {' and '.join(renames[:_MOST_RENAMES])}"
@@ -66,11 +66,6 @@ def _order(tool: str | None, problems: Sequence[Problem], call: str) -> str:
     if call:
         return f"Call {tool} again with exactly these arguments: {call}"
     return f"Fix the errors and call {tool} again."
-
-
-def _is_misnamed(problem: Problem) -> bool:
-    """Whether an unknown key stands for one field, whose quoted name is what is expected."""
-    return problem.code == "unknown_field" and problem.expected.startswith('"')
 
 
 def _line(problem: Problem) -> str:
@@ -85,9 +80,8 @@ def _finding(problem: Problem) -> str:
     if code == "missing" or (code == "requires" and received is None):
         return "it is missing"
     if code == "unknown_field":
-        fault = (
-            "wrong field name" if _is_misnamed(problem) else "there is no such field"
-        )
+        misnamed = problem.fix and problem.fix.action == "rename"
+        fault = "wrong field name" if misnamed else "there is no such field"
         return f"{fault} (received {show(received)})"
     if code == "repeated_key":
         return f"it was sent more than once (received {show(received)})"

@@ -8,12 +8,11 @@ JSON Schema cannot say in `x-` keywords.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from functools import cached_property, wraps
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeAlias, TypeVar
-
-from jsonschema_rs import Validator
 
 from ..outcomes import Fix, Problem
 from . import patterns
@@ -32,6 +31,7 @@ HOLDS_ONE = frozenset(
 )
 HOLDS_LIST = frozenset({"allOf", "anyOf", "oneOf", "prefixItems"})
 HOLDS_MAP = frozenset({"properties", "patternProperties", "dependentSchemas", "$defs"})
+_MAY_MATCH = frozenset({"pattern", "$ref", "allOf", "anyOf", "oneOf", "if", "not"})
 _T = TypeVar("_T")
 _TYPING = frozenset({"type", "enum", "const"})
 
@@ -54,6 +54,21 @@ class Document:
         except CycleError:
             return True
         return False
+
+    @cached_property
+    def compiled_defs(self) -> dict[str, Any]:
+        return {name: self.length_first(schema) for name, schema in self.defs.items()}
+
+    def length_first(self, schema: Any) -> Any:
+        """An equivalent schema in which no pattern runs on a string that is too long."""
+        if isinstance(schema, bool):
+            return schema
+        changed = map_subschemas(schema, self.length_first)
+        if not _MAY_MATCH.isdisjoint(schema):
+            length = Node(schema, self).max_length
+            if length < math.inf:
+                return {"if": {"maxLength": length}, "then": changed, "else": False}
+        return changed
 
     def named(self, name: str) -> Node:
         if name not in self._named:
@@ -104,17 +119,40 @@ class Node:
 
     @cached_property
     def is_valid(self) -> Callable[[Any], bool]:
-        return self.compile(self.schema).is_valid
+        return patterns.validator(
+            self._standalone(), self.document.backtracking
+        ).is_valid
+
+    @cached_property
+    def is_valid_text(self) -> Callable[[str], bool]:
+        """The same for JSON text, in a document without backtracking patterns."""
+        return patterns.text_validator(self._standalone()).is_valid
+
+    def _standalone(self) -> Schema:
+        own = {key: item for key, item in self.schema.items() if key != "$defs"}
+        schema: Schema = self.document.length_first(own)
+        return (
+            {**schema, "$defs": self.document.compiled_defs}
+            if self.document.defs
+            else schema
+        )
 
     @cached_property
     def nullable(self) -> bool:
         return (not self.types or "null" in self.types) and self.is_valid(None)
 
-    def compile(self, schema: Schema) -> Validator:
-        """A validator for a schema that may refer to this node's `$defs`."""
-        if self.document.defs:
-            schema = {**schema, "$defs": self.document.defs}
-        return patterns.validator(schema, self.document.backtracking)
+    @cached_property
+    def max_length(self) -> float:
+        """The length past which this node certainly refuses a string."""
+        lengths = [self.schema.get("maxLength", math.inf)]
+        lengths += [
+            node.max_length for node in (self.ref, *self.members("allOf")) if node
+        ]
+        texts = [b for b in self.branches if "string" in (b.core.types or ["string"])]
+        length: float = min(
+            *lengths, max((b.max_length for b in texts), default=math.inf)
+        )
+        return length
 
     @cached_property
     def ref(self) -> Node | None:
@@ -222,6 +260,26 @@ class Node:
             or any(member.sensitive for member in view.members("allOf"))
             for view in self.views()
         )
+
+    @cached_property
+    def reachable(self) -> list[Node]:
+        """This node, its leaves, and those of every value that it can hold."""
+        found, seen = [self], {self}
+        for node in found:
+            for inner in (
+                *node.leaves,
+                *node.properties.values(),
+                node.items,
+                node.values,
+            ):
+                if inner and inner not in seen:
+                    seen.add(inner)
+                    found.append(inner)
+        return found
+
+    @cached_property
+    def holds_decimals(self) -> bool:
+        return any(node.field_type == "decimal" for node in self.reachable)
 
     def inside(self, step: str | int) -> Node | None:
         """The schema of the value at this key or index."""

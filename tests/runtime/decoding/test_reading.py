@@ -91,7 +91,7 @@ def test_a_repair_keeps_values_and_is_recorded(tools, caplog, text, repairs):
         ('{"a": "\\ud800"}', "invalid_unicode"),
         ('{"a": "\ud800"}', "invalid_unicode"),
         (b'{"a": "\xff"}', "invalid_unicode"),
-        ("null", "type"),
+        ("[]", "type"),
         ({"a": float("nan")}, "invalid_number"),
         ({"a": dt.date.max}, "invalid_json"),
         ({"a": {1}}, "invalid_json"),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-import re
 from decimal import Decimal
 from typing import Any
 
@@ -12,17 +11,10 @@ import msgspec
 from msgspec import Struct
 
 from ..outcomes import Repair
-from ..schema.nodes import path_text
-from .errors import (
-    Unreadable,
-    bad_number,
-    not_a_json_value,
-    not_json,
-    not_unicode,
-    too_deep,
-    too_large,
-)
-from .repairs import mend
+from ..schema.descriptions import clip
+from ..schema.nodes import Steps
+from .errors import Unreadable
+from .repairs import mend, not_json
 
 
 class Limits(Struct, frozen=True, kw_only=True):
@@ -32,186 +24,192 @@ class Limits(Struct, frozen=True, kw_only=True):
     max_depth: int = 64
 
 
-class _Repeated(dict[str, Any]):
-    """An object in which `key` was written more than once, with `seen` as its values."""
-
-    key: str
-    seen: list[Any]
-
-
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
-_encode = msgspec.json.Encoder(decimal_format="number").encode
-_PLAIN_TYPES = {dict, list, str, int, float, bool, type(None)}
+DEFAULT_LIMITS = Limits()
 _MAX_INTEGER = 10**4300  # Where Python itself stops reading digits.
+_TOO_MANY_DIGITS = "a number of over 4,300 digits"
+_MAX_FRACTION_DIGITS = 400
+_encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
-def read(arguments: object, limits: Limits, repairs: list[Repair] | None = None) -> Any:
-    """The arguments as plain values. With `repairs`, mend the envelope and list how."""
+class _Repeated(dict[str, Any]):
+    """Stands for an object with a repeated key: that key, and the list of its values."""
+
+
+def read(
+    arguments: object,
+    limits: Limits,
+    repairs: list[Repair] | None = None,
+    decimals: bool = False,
+) -> Any:
+    """The arguments as plain values. With `repairs`, mend the envelope and list how.
+
+    With `decimals`, each fraction in JSON text is read as a `Decimal`.
+    """
     if arguments is None:
         return {}
-    if isinstance(arguments, (bytes, bytearray)):
-        if len(arguments) > limits.max_bytes:
-            too_large(limits.max_bytes)
-        try:
-            arguments = arguments.decode()
-        except UnicodeDecodeError:
-            not_unicode(())
-    if not isinstance(arguments, str):
-        # jsonschema-rs takes no subclasses of the built-in types.
-        return (
-            arguments
-            if inspect(arguments, limits)
-            else json.loads(json.dumps(arguments))
-        )
-    if len(arguments) > limits.max_bytes:
-        too_large(limits.max_bytes)
-    if not arguments.isascii():
-        try:
-            if len(arguments.encode()) > limits.max_bytes:
-                too_large(limits.max_bytes)
-        except UnicodeEncodeError:
-            not_unicode(())
+    if not isinstance(arguments, (str, bytes, bytearray)):
+        return inspect(arguments, limits, decimals)
     try:
-        return decode(arguments, limits)
+        data = arguments.encode() if isinstance(arguments, str) else arguments
+        if len(data) > limits.max_bytes:
+            raise Unreadable("too_large", detail=limits.max_bytes)
+        text = data.decode()
+    except UnicodeError:
+        raise Unreadable("invalid_unicode") from None
+    try:
+        value = decode(text, limits, decimals)
     except json.JSONDecodeError as error:
-        if not arguments.strip():
+        if not text.strip():
             return {}
-        mended, found = mend(arguments, error)
+        mended, found = mend(text, error)
         if repairs is None:
-            not_json(error)
-    try:
-        value = decode(mended, limits)
-    except json.JSONDecodeError as error:
-        not_json(error)
-    repairs += found
+            raise not_json(error) from None
+        try:
+            value = decode(mended, limits, decimals)
+        except json.JSONDecodeError as remaining:
+            raise not_json(remaining) from None
+        repairs += found
+    if value is None and repairs is not None:
+        repairs.append(Repair("null_arguments"))
+        return {}
     return value
 
 
-def decode(text: str, limits: Limits) -> Any:
+def decode(text: str, limits: Limits, decimals: bool = False) -> Any:
     """Strict JSON: no repeated keys, no NaN, no lone surrogates, nothing too deep."""
     try:
-        value = _quick_decode(text)
+        value = (_decode_decimals if decimals else _decode_doubles)(text)
+        shallow = text.count("[") + text.count("{") <= limits.max_depth
         if keeps_every_key(text, value):
-            if text.count("[") + text.count("{") > limits.max_depth:
-                inspect(value, limits, decoded=True)
-            return value
+            return value if shallow else _inspect_decoded(value, limits)
     except (ValueError, RecursionError):
         pass
     # The standard library's reader is slower, and can say where and what the fault is.
+    fraction = _decimal if decimals else _double
     try:
-        value = _EXPLAINING.decode(text)
+        value = json.JSONDecoder(
+            object_pairs_hook=_object, parse_float=fraction, parse_constant=fraction
+        ).decode(text)
     except RecursionError:
-        too_deep(limits.max_depth)
+        raise Unreadable("too_deep", detail=limits.max_depth) from None
     except json.JSONDecodeError:
         raise
     except ValueError:
-        bad_number("a number of over 4,300 digits", ())
-    inspect(value, limits, decoded=True)
-    return value
+        raise Unreadable("invalid_number", _TOO_MANY_DIGITS) from None
+    return _inspect_decoded(value, limits)
 
 
 def keeps_every_key(text: str, decoded: object) -> bool:
-    """Whether decoding lost no key, as it would with a repeated one."""
+    """True only if decoding lost no key, as it would with a repeated one.
+
+    Each key has a colon. A lost key also takes its quotes with it, and nothing but the
+    escape `\\u0022` can add a quote on the way back to text.
+    """
     if type(decoded) is dict and len(decoded) == text.count(":"):
         return True
     if "\\" in text and "\\u0022" in text:
         return False
-    return _encode(decoded).count(34) == text.count('"')
+    return _encode(decoded).count(b'"') == text.count('"')
 
 
-def _marked(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     value: dict[str, Any] = {}
     for key, item in pairs:
         if key in value:
-            repeated = _Repeated()
-            repeated.key, repeated.seen = key, [v for k, v in pairs if k == key]
-            return repeated
+            return _Repeated({key: [v for k, v in pairs if k == key]})
         value[key] = item
     return value
 
 
-def _fraction(text: str) -> float | Decimal:
+def _decimal(text: str) -> Decimal:
+    """The exact number, if it is within the range of a double."""
+    double = float(text)
+    if not double and not text.lower().partition("e")[0].strip("-0."):
+        return Decimal(text if len(text) < 20 and "e" not in text.lower() else double)
+    if not 0 < abs(double) < math.inf or len(text) > _MAX_FRACTION_DIGITS:
+        raise Unreadable("invalid_number", clip(text, 40))
+    return Decimal(text)
+
+
+def _double(text: str) -> float | Decimal:
     """A double, unless rounding would make up a whole number that was not written."""
-    number = float(text)
-    if not math.isfinite(number):
-        bad_number(text, ())
-    if not number.is_integer():
-        return number
-    if not number:
-        if text.lower().partition("e")[0].strip("-0."):
-            bad_number(text, ())
-        return number
-    exact = Decimal(text)
-    if exact != number and len(text) > 400:
-        bad_number(text, ())
-    return number if exact == number else exact
+    double = float(text)
+    if math.isfinite(double) and not double.is_integer():
+        return double
+    exact = _decimal(text)
+    return double if exact == double else exact
 
 
-_quick_decode = msgspec.json.Decoder(float_hook=_fraction).decode
-_EXPLAINING = json.JSONDecoder(
-    object_pairs_hook=_marked, parse_float=_fraction, parse_constant=_fraction
-)
+_decode_doubles = msgspec.json.Decoder(float_hook=_double).decode
+_decode_decimals = msgspec.json.Decoder(float_hook=_decimal).decode
 
 
-def inspect(value: object, limits: Limits, decoded: bool = False) -> bool:
-    """Refuse a value that is too large, too deep or not JSON. True if its types are plain."""
-    steps: list[str | int] = []
-    types: set[type] = set()
+def _inspect_decoded(value: object, limits: Limits) -> Any:
+    """The size of decoded text was measured on the text."""
+    any_size = Limits(max_bytes=2**63, max_depth=limits.max_depth)
+    return inspect(value, any_size, decimals=True)
 
-    def text_size(text: str) -> int:
-        if text.isascii():
-            return len(text) + 2
-        if _SURROGATE.search(text):
-            not_unicode(tuple(steps))
-        return len(text.encode()) + 2
 
-    def measure(item: object, room: int) -> int:
-        types.add(type(item))
+def inspect(value: object, limits: Limits, decimals: bool = False) -> Any:
+    """A copy made of the built-in types themselves, since jsonschema-rs takes no others.
+
+    Raises `Unreadable` if the value is too large, too deep or not JSON.
+    """
+    room = limits.max_bytes
+
+    def copy(item: Any, steps: Steps) -> Any:
+        nonlocal room
         if isinstance(item, str):
-            room -= text_size(item)
+            try:
+                room -= 2 + len(item if item.isascii() else item.encode())
+            except UnicodeEncodeError:
+                raise Unreadable("invalid_unicode", None, steps) from None
+            item = str.__str__(item)
         elif isinstance(item, (dict, list, tuple)):
-            room = measure_inside(item, room - 1)
-        elif isinstance(item, float):
-            if not math.isfinite(item):
-                bad_number(str(item), tuple(steps))
-            room -= 3
+            room -= 1 + len(item)
+            item = copy_container(item, steps)
+        elif item is None or isinstance(item, bool):
+            room -= 4
         elif isinstance(item, int):
             if abs(item) >= _MAX_INTEGER:
-                bad_number("a number of over 4,300 digits", tuple(steps))
+                raise Unreadable("invalid_number", _TOO_MANY_DIGITS, steps)
+            item = int(item)
             room -= len(str(item))
-        elif item is None or (decoded and isinstance(item, Decimal)):
-            room -= 4
+        elif isinstance(item, float):
+            if not math.isfinite(item):
+                raise Unreadable("invalid_number", str(item), steps)
+            item = float(item)
+            room -= 3
+        elif decimals and isinstance(item, Decimal):
+            item = _decimal(str(item) if item.is_finite() else "NaN")
+            room -= 3
         else:
-            not_a_json_value(item, tuple(steps))
-        if room < 0 and not decoded:
-            too_large(limits.max_bytes)
-        return room
+            raise _foreign(item, steps)
+        if room < 0:
+            raise Unreadable("too_large", detail=limits.max_bytes)
+        return item
 
-    def measure_inside(item: Any, room: int) -> int:
+    def copy_container(items: Any, steps: Steps) -> Any:
         if len(steps) >= limits.max_depth:
-            too_deep(limits.max_depth)
-        if isinstance(item, _Repeated):
-            raise Unreadable(
-                "repeated_key",
-                item.seen,
-                "each key once",
-                "Send it once, with the value that you mean.",
-                path_text((*steps, item.key)).encode(errors="replace").decode(),
-            )
-        keyed = isinstance(item, dict)
-        for step, inner in item.items() if keyed else enumerate(item):
-            if keyed:
-                if not isinstance(step, str):
-                    not_a_json_value(step, tuple(steps))
-                types.add(type(step))
-                room -= text_size(step) + 1
-            steps.append(step)
-            room = measure(inner, room - 1)
-            steps.pop()
-        return room
+            raise RecursionError
+        if not isinstance(items, dict):
+            return [copy(item, (*steps, index)) for index, item in enumerate(items)]
+        copied = {}
+        for key, item in items.items():
+            if not isinstance(key, str):
+                raise _foreign(key, steps)
+            key = copy(key, steps)
+            if isinstance(items, _Repeated):
+                raise Unreadable("repeated_key", item, (*steps, key))
+            copied[key] = copy(item, (*steps, key))
+        return copied
 
     try:
-        measure(value, limits.max_bytes)
+        return copy(value, ())
     except RecursionError:
-        too_deep(limits.max_depth)
-    return types <= _PLAIN_TYPES
+        raise Unreadable("too_deep", detail=limits.max_depth) from None
+
+
+def _foreign(item: object, steps: Steps) -> Unreadable:
+    received = f"a {type(item).__name__}"
+    return Unreadable("invalid_json", received, steps, "this part is not JSON")

@@ -5,18 +5,23 @@ from __future__ import annotations
 import json
 import re
 
-from ..outcomes import Repair
-from .errors import ONE_OBJECT, Unreadable, not_json
+from ..outcomes import Fix, Repair
+from .errors import Unreadable
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}\[\]]|,(?=[ \t\r\n]*+[}\]])', re.DOTALL)
 _STRAY_JSON = re.compile(r'[{}\[\]]|"\s*+:')
+_PYTHON_TOKEN = re.compile(r"""(["'])((?:(?!\1)[^\\]|\\.)*+)\1|True|False|None""")
+_REQUOTED = {"\\'": "'", '"': '\\"'}
+_CONSTANTS = {"True": "true", "False": "false", "None": "null"}
+_MAX_PYTHON_LENGTH = 2_000
+_MAX_OBJECTS = 20
 
 
 def mend(text: str, error: json.JSONDecodeError) -> tuple[str, list[Repair]]:
     """The one object in the text, without trailing commas, and what was left out."""
     start = text.find("{")
     if start < 0:
-        not_json(error)
+        raise not_json(error)
     pieces = []
     taken = start
     depth = 0
@@ -32,28 +37,20 @@ def mend(text: str, error: json.JSONDecodeError) -> tuple[str, list[Repair]]:
         elif mark == ",":
             piece = text[taken : token.start()]
             if piece.rstrip().endswith(("{", "[", ",")):
-                not_json(error)
+                raise not_json(error)
             pieces.append(piece)
             taken = token.end()
     else:
-        raise Unreadable(
-            "cut_off",
-            text,
-            f"{ONE_OBJECT}, but this one is cut off before its end",
-            "Send the whole call again, shorter if it was long.",
-        )
+        raise Unreadable("cut_off", text)
     before, after = text[:start].strip(), text[end:].strip()
     if "{" in after:
-        raise Unreadable(
-            "several_objects",
-            text,
-            ONE_OBJECT,
-            "Make a separate call for each object.",
-        )
+        if single := _repeated_object(text):
+            raise Unreadable("repeated_object", text, fix=Fix("replace", single))
+        raise Unreadable("several_objects", text)
     outside = f"{before} {after}"
     stray_value = after.startswith((",", ":", '"')) or before.endswith('"')
     if stray_value or _STRAY_JSON.search(outside) or outside.count("```") > 2:
-        not_json(error)
+        raise not_json(error)
     found = [Repair("code_fence")] if "```" in outside else []
     if re.sub(r"```\w*", "", outside).strip():
         found.append(Repair("prose"))
@@ -62,3 +59,42 @@ def mend(text: str, error: json.JSONDecodeError) -> tuple[str, list[Repair]]:
     if pieces:
         found.append(Repair("trailing_comma"))
     return "".join(pieces) + text[taken:end], found
+
+
+def _repeated_object(text: str) -> str | None:
+    """The text of the one object that all of these are. Empty ones do not count."""
+    decoder = json.JSONDecoder(parse_float=str)
+    objects: dict[str, str] = {}
+    end = 0
+    for _ in range(_MAX_OBJECTS):
+        start = text.find("{", end)
+        if start < 0:
+            return next(iter(objects.values()), "{}") if len(objects) < 2 else None
+        try:
+            value, end = decoder.raw_decode(text, start)
+            if value:
+                objects[json.dumps(value, sort_keys=True)] = text[start:end]
+        except (ValueError, RecursionError):
+            break
+    return None
+
+
+def not_json(error: json.JSONDecodeError) -> Unreadable:
+    text = error.doc
+    near = text[max(0, error.pos - 30) : error.pos + 30]
+    requoted = python_as_json(text)
+    fix = None if requoted == text else Fix("replace", requoted)
+    detail = f"the JSON breaks at character {error.pos + 1}"
+    return Unreadable("invalid_json", near, (), detail, fix)
+
+
+def python_as_json(text: str) -> str:
+    """Short text with Python's quotes and constants, written with those of JSON."""
+
+    def rewrite(token: re.Match[str]) -> str:
+        if not token[1]:
+            return _CONSTANTS[token[0]]
+        inside = re.sub(r'\\.|"', lambda m: _REQUOTED.get(m[0], m[0]), token[2])
+        return f'"{inside}"'
+
+    return _PYTHON_TOKEN.sub(rewrite, text) if len(text) <= _MAX_PYTHON_LENGTH else text

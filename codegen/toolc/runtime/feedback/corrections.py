@@ -1,4 +1,4 @@
-"""Work out what a wrong call certainly meant. The model is told; nothing is run on a guess."""
+"""Work out what a wrong value certainly meant. The model is told; nothing is run on it."""
 
 from __future__ import annotations
 
@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec import UNSET, Struct
+from msgspec import UNSET
 
 from ..decoding.dialects import unquoted
+from ..decoding.repairs import python_as_json
+from ..outcomes import Fix
 from ..schema.nodes import Node, Steps, json_type
-from .spelling import Members
+from .spelling import same_member
 
-LEAVE_OUT = object()
-"""The fix for a key that should not be sent."""
 MAX_RESPELT_LENGTH = 2_000
 
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
@@ -26,21 +26,14 @@ _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
     *("august", "september", "october", "november", "december"),
 )
-_QUANTIFIERS = frozenset({"all", "any", "none", "null"})
+_QUANTIFIERS = frozenset({"all", "any", "every"})
+PLACEHOLDERS = frozenset(
+    {"", "null", "none", "nil", "undefined", "unknown", "unspecified", "not specified"}
+    | {"not provided", "n/a", "na", "tbd", "string", "optional", "default", "dontcare"}
+    | {"empty", "placeholder", "-", "...", "[]", "{}"}
+)
+"""What models write where they have no value."""
 _ZERO_WIDTH: dict[int, None] = dict.fromkeys((0x200B, 0x2060, 0xFEFF))
-
-
-class Rename(Struct, frozen=True):
-    """The fix for a key with the wrong name. Without `key`, its object is unwrapped."""
-
-    key: str | None
-
-
-def members(leaf: Node) -> Members:
-    if "members" not in leaf.notes:
-        leaf.notes["members"] = Members(leaf.choices or ())
-    found: Members = leaf.notes["members"]
-    return found
 
 
 def certain_value(node: Node, value: Any) -> Any:
@@ -55,15 +48,24 @@ def certain_value(node: Node, value: Any) -> Any:
     return next(filter(node.is_valid, candidates), UNSET)
 
 
+def valid_or_certain(node: Node, value: Any) -> Any:
+    return value if node.is_valid(value) else certain_value(node, value)
+
+
 def _retypings(node: Node, value: Any) -> Iterator[Any]:
-    if type(value) is int:
+    if isinstance(value, list):
+        if len(value) == 1 and value[0] is not None:
+            item = valid_or_certain(node, value[0])
+            yield from () if item is UNSET else (item,)
+    elif isinstance(value, int):
         for leaf in node.leaves:
-            if leaf.schema.get("format") == "date":
+            if isinstance(value, bool):
+                member = same_member(leaf, str(value))
+                yield from (member,) if member else ()
+            elif leaf.schema.get("format") == "date":
                 yield from _dates(str(value))
-            elif leaf.schema.get("x-type") != "path" and "number" not in leaf.types:
+            elif leaf.field_type != "path" and "number" not in leaf.types:
                 yield str(value)
-    elif isinstance(value, list) and len(value) == 1 and isinstance(value[0], str):
-        yield value[0]
 
 
 def _respellings(node: Node, value: str) -> Iterator[Any]:
@@ -73,20 +75,22 @@ def _respellings(node: Node, value: str) -> Iterator[Any]:
     if text and text != value and not any(map(_keeps_spaces, node.leaves)):
         yield text
     word = text.lower()
+    parsed = unquoted(node, python_as_json(text) if text[:1] in "[{" else text)
     # 1.000 is a thousand in much of the world.
-    if "." not in text or not re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", text):
-        parsed = unquoted(text)
-        if parsed is not UNSET:
-            yield parsed
+    if parsed is not UNSET and not re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", text):
+        yield parsed
     for leaf in node.leaves:
-        form = leaf.schema.get("x-type") or leaf.schema.get("format")
+        form = leaf.field_type or leaf.schema.get("format")
         if leaf.choices:
-            if member := members(leaf).same(text):
+            if member := same_member(leaf, text):
                 yield member
         elif form in _FORMS:
             yield from _FORMS[form](word)
-        elif leaf.items and len(node.leaves) == 1 and _is_one_item(leaf.items, word):
-            yield [text]
+        elif leaf.items and len(node.leaves) == 1:
+            parts = [text] if _is_one_item(leaf.items, word) else parsed
+            if isinstance(parts, list):
+                items = [valid_or_certain(leaf.items, part) for part in parts]
+                yield from () if UNSET in items else (items,)
     if word in _WORDS:
         yield _WORDS[word]
 
@@ -95,18 +99,18 @@ def _keeps_spaces(leaf: Node) -> bool:
     """Whether outer spaces can be part of a value, as in free text or a file's name."""
     if "string" not in leaf.types or leaf.choices or "format" in leaf.schema:
         return False
-    return leaf.schema.get("x-type") in (None, "path")
+    # A decimal is suggested as a number, because only then does its schema bound it.
+    return leaf.field_type in (None, "path", "decimal")
 
 
 def _is_one_item(items: Node, word: str) -> bool:
     """Whether the text is plainly one item, and not a list of them or a word for many."""
-    if items.core.choices or items.core.schema.get("format") in (
-        "email",
-        "uuid",
-        "date",
-    ):
+    if word.startswith("[") or word.isdigit():
+        return False
+    core = items.core
+    if core.choices or core.schema.get("format") in ("email", "uuid", "date"):
         return True
-    return word.isalnum() and word not in _QUANTIFIERS and not word.isdigit()
+    return word.isalnum() and word not in _QUANTIFIERS and word not in PLACEHOLDERS
 
 
 def _dates(text: str) -> Iterator[str]:
@@ -142,21 +146,21 @@ def _durations(text: str) -> Iterator[str]:
 _FORMS = {"date": _dates, "time": _times, "duration": _durations}
 
 
-def apply(value: Any, steps: Steps, fix: Any) -> Any:
+def apply(value: Any, steps: Steps, fix: Fix) -> Any:
     """A copy of the arguments with one fix made."""
     if not steps:
-        return fix
+        return fix.value
     step, rest = steps[0], steps[1:]
     if isinstance(step, int):
         return [*value[:step], apply(value[step], rest, fix), *value[step + 1 :]]
-    if rest or not (fix is LEAVE_OUT or isinstance(fix, Rename)):
+    if rest or fix.action == "replace":
         return {**value, step: apply(value[step], rest, fix)}
     fixed: dict[str, Any] = {}
     for key, item in value.items():
         if key != step:
             fixed[key] = item
-        elif isinstance(fix, Rename):
-            moved = item if fix.key is None else {fix.key: item}
+        elif fix.action != "remove":
+            moved = item if fix.action == "unwrap" else {fix.value: item}
             if not moved.keys().isdisjoint(value):
                 raise KeyError(step)
             fixed.update(moved)

@@ -1,4 +1,4 @@
-"""Find every fault in an invalid value.
+"""Find every problem in an invalid value.
 
 jsonschema-rs judges each part. This module only descends to the parts that fail, because
 asking for all errors at once takes exponential time on recursive unions and has no limit.
@@ -6,39 +6,52 @@ asking for all errors at once takes exponential time on recursive unions and has
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 
 from ..outcomes import Problem
-from ..schema.descriptions import CLEAN_LINE, expected, limit_words, listing
+from ..schema.descriptions import (
+    CLEAN_LINE,
+    expected,
+    limit_words,
+    listing,
+    shape_words,
+)
 from ..schema.field_types import UNCLEAN
-from ..schema.nodes import Node, Schema, Steps, is_annotation, subschemas
-from ..schema.patterns import budget
+from ..schema.keywords import X_RULE
+from ..schema.nodes import Node, Schema, Steps, is_annotation, per_node, problem_at
+from ..schema.patterns import MAX_BACKTRACKED_LENGTH, budget
 from ..schema.unions import closest, plausible, shared_tag
 from .problems import (
-    Fault,
     broken_rule,
+    in_optional_field,
+    is_placeholder,
     missing,
-    needless_null,
     unknown_key,
     unmet,
     wrong_value,
 )
 
-_CONTAINERS = (dict, list, tuple)
-# Keywords whose errors could be countless, so each is judged as a whole.
-_WHOLE = ("propertyNames", "dependentSchemas")
-_COMBINING = frozenset({"$ref", "allOf", "anyOf", "oneOf", "if", *_WHOLE})
-_NOT_OWN = (
+MAX_PROBLEMS = 100
+TOO_COSTLY = problem_at(
+    (),
+    "too_large",
+    None,
+    f"strings of at most {MAX_BACKTRACKED_LENGTH} characters, and not too many, "
+    "where a pattern applies",
+    "Send less.",
+)
+
+_COMBINING = frozenset({"$ref", "allOf", "anyOf", "oneOf", "if"})
+_ABOUT_PARTS = (
     _COMBINING
     | {"$defs", "then", "else", "items", "prefixItems", "unevaluatedItems"}
     | {"properties", "required", "additionalProperties", "patternProperties"}
     | {"unevaluatedProperties"}
 )
-_PLAIN_OBJECT = {"type", "properties", "required", "additionalProperties", "$defs"}
-# A value gets one fault from its own keywords: that of the first code that it breaks.
+# A value gets one problem from its own keywords: that of the first code that it breaks.
 _KEYWORDS = {
     "type": ("type",),
     "enum": ("enum", "const"),
@@ -47,120 +60,95 @@ _KEYWORDS = {
     "pattern": ("pattern",),
     "range": ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum"),
     "multiple": ("multipleOf",),
-    "length": ("minLength", "maxLength"),
+    "length": ("minLength",),
     "size": ("minItems", "maxItems", "minProperties", "maxProperties"),
     "repeated_item": ("uniqueItems",),
     "requires": ("dependentRequired",),
 }
 
 
-class _Plan:
-    """A node's own keywords in groups, each with its code and its validator."""
-
-    def __init__(self, node: Node) -> None:
-        self.combines = not _COMBINING.isdisjoint(node.schema)
-        judging = {keyword for keyword in node.schema if not is_annotation(keyword)}
-        self.only_fields = judging <= _PLAIN_OBJECT and "object" in node.types
-        own = {
-            keyword: setting
-            for keyword, setting in node.schema.items()
-            if keyword not in _NOT_OWN and not is_annotation(keyword)
-        }
-        groups = {
-            code: {keyword: own.pop(keyword) for keyword in keywords if keyword in own}
-            for code, keywords in _KEYWORDS.items()
-            if code != "line" or own.get("not") == UNCLEAN
-        }
-        self.groups: list[tuple[str, Schema, Callable[[Any], bool]]] = [
-            (code, schema, node.compile(schema).is_valid)
-            for code, schema in {**groups, "schema": own}.items()
-            if schema
-        ]
-
-
-def _plan(node: Node) -> _Plan:
-    plan: _Plan = node.notes.get("plan") or node.notes.setdefault("plan", _Plan(node))
-    return plan
-
-
-def faults(node: Node, value: Any, steps: Steps = ()) -> Iterator[Fault]:
-    """The faults of a value that a whole schema refuses. There is always at least one."""
-    if "has_secrets" not in node.notes:
-        parts = subschemas(node.schema)
-        node.notes["has_secrets"] = any(part.get("x-sensitive") for part in parts)
-    for fault in _field_faults(node, value, steps):
-        if fault.quoting_step and not node.notes["has_secrets"]:
-            fault.next_step = fault.quoting_step
-        yield fault
-
-
 def first_problem(node: Node, value: Any) -> Problem | None:
     """What is wrong with a value, or None if it is valid."""
     budget.reset()
-    return None if node.is_valid(value) else next(faults(node, value)).problem()
+    if not node.is_valid(value):
+        return find_problems(node, value)[0]
+    return TOO_COSTLY if budget.exceeded else None
 
 
 def first_problem_in_text(node: Node, text: str) -> Problem | None:
+    """The same for JSON text, which is decoded only if it has to be."""
+    if not node.document.backtracking and node.is_valid_text(text):
+        return None
     return first_problem(node, msgspec.json.decode(text))
 
 
-def _field_faults(field: Node, value: Any, steps: Steps) -> Iterable[Fault]:
-    plan = _plan(field)
-    # The usual cases, a plain value or a plain object, cannot give a fault twice.
-    if plan.only_fields and isinstance(value, dict):
-        return _object_faults(field, value, steps)
-    if not (plan.combines or isinstance(value, _CONTAINERS)) and (
-        fault := _own_fault(field, field, plan, value, steps)
-    ):
-        return (fault,)
-    return _distinct_faults(field, value, steps)
+def find_problems(field: Node, value: Any, steps: Steps = ()) -> list[Problem]:
+    """The problems of a value that this schema refuses. There is always at least one."""
+    found = _problems(field, field, value, steps)
+    return found[:MAX_PROBLEMS] or [unmet(field, field.schema, value, steps)]
 
 
-def _distinct_faults(field: Node, value: Any, steps: Steps) -> Iterator[Fault]:
-    seen = set()
-    for fault in _faults(field, field, value, steps):
-        key = fault.steps, fault.expected
-        if key not in seen:
-            seen.add(key)
-            yield fault
-    if not seen:
-        yield unmet(field, field.schema, value, steps)
+def faults(node: Node, value: Any) -> Any:
+    return iter(find_problems(node, value))
 
 
-def _faults(field: Node, node: Node, value: Any, steps: Steps) -> Iterator[Fault]:
+def _problems(field: Node, node: Node, value: Any, steps: Steps) -> list[Problem]:
     """`field` is where the value stands; `node` is the part of its schema that fails."""
-    if "x-rule" in node.schema:
-        yield broken_rule(node.schema["x-rule"], value, steps)
-        return
-    plan = _plan(node)
-    if fault := _own_fault(field, node, plan, value, steps):
-        yield fault
-        if fault.code == "type":
-            return
+    if X_RULE in node.schema:
+        return [broken_rule(node.schema[X_RULE], value, steps)]
+    if isinstance(value, str) and len(value) > node.max_length:
+        words = expected(field)
+        if all(leaf.max_length != node.max_length for leaf in field.leaves):
+            words += f", of at most {node.max_length} characters"
+        return [wrong_value(field, value, steps, "length", words)]
+    found = []
+    for code, keywords, is_valid in _own_keywords(node):
+        if not is_valid(value):
+            found.append(_own_problem(field, node, code, keywords, value, steps))
+            if code == "type":
+                return found
+            break
     if isinstance(value, dict):
-        yield from _object_faults(node, value, steps)
-    elif isinstance(value, (list, tuple)):
+        found += _object_problems(node, value, steps)
+    elif isinstance(value, list):
         prefix, rest = node.members("prefixItems"), node.keyword("items")
         for index, item in enumerate(value):
             inner = prefix[index] if index < len(prefix) else rest
             if inner and not inner.is_valid(item):
-                yield from _field_faults(inner, item, (*steps, index))
-    if plan.combines:
-        yield from _combined_faults(field, node, value, steps)
+                found += find_problems(inner, item, (*steps, index))
+                if len(found) >= MAX_PROBLEMS:
+                    break
+    if _COMBINING.isdisjoint(node.schema):
+        return found
+    distinct: dict[tuple[Steps, str], Problem] = {}
+    for problem in found + _combined_problems(field, node, value, steps):
+        distinct.setdefault((problem.steps, problem.expected), problem)
+    return list(distinct.values())
 
 
-def _own_fault(
-    field: Node, node: Node, plan: _Plan, value: Any, steps: Steps
-) -> Fault | None:
-    for code, broken, is_valid in plan.groups:
-        if not is_valid(value):
-            return _worded(field, node, code, broken, value, steps)
-    return None
+@per_node
+def _own_keywords(node: Node) -> list[tuple[str, Schema, Callable[[Any], bool]]]:
+    """The keywords about the value as a whole, grouped by code, with their validators."""
+    own = {
+        keyword: setting
+        for keyword, setting in node.schema.items()
+        if keyword not in (*_ABOUT_PARTS, "maxLength") and not is_annotation(keyword)
+    }
+    groups = {
+        code: {keyword: own.pop(keyword) for keyword in keywords if keyword in own}
+        for code, keywords in _KEYWORDS.items()
+        if code != "line" or own.get("not") == UNCLEAN
+    }
+    return [
+        (code, keywords, node.child(keywords).is_valid)
+        for code, keywords in {**groups, "schema": own}.items()
+        if keywords
+    ]
 
 
-def _worded(
+def _own_problem(
     field: Node, node: Node, code: str, broken: Schema, value: Any, steps: Steps
-) -> Fault:
+) -> Problem:
     if code == "requires":
         return broken_rule({code: broken["dependentRequired"]}, value, steps)
     if code == "schema":
@@ -171,37 +159,15 @@ def _worded(
     elif node not in field.leaves:
         limits = expected(node) if node.types else ", ".join(limit_words(node.schema))
         words = limits or words
+    elif code == "pattern":
+        words += shape_words(field)
     return wrong_value(field, value, steps, code, words)
 
 
-def _combined_faults(
-    field: Node, node: Node, value: Any, steps: Steps
-) -> Iterator[Fault]:
-    parts = [node.ref, *node.members("allOf")]
-    if condition := node.keyword("if"):
-        parts.append(node.keyword("then" if condition.is_valid(value) else "else"))
-    for part in parts:
-        if part and not part.is_valid(value):
-            yield from _faults(field, part, value, steps)
-    for keyword in "anyOf", "oneOf":
-        if keyword in node.schema:
-            branches = node.members(keyword)
-            matches = sum(branch.is_valid(value) for branch in branches)
-            if not matches:
-                yield from _union_faults(field, branches, value, steps)
-            elif matches > 1 and keyword == "oneOf":
-                yield unmet(field, {keyword: node.schema[keyword]}, value, steps)
-    for keyword in _WHOLE:
-        if keyword in node.schema:
-            if keyword not in node.notes:
-                node.notes[keyword] = node.child({keyword: node.schema[keyword]})
-            if not node.notes[keyword].is_valid(value):
-                yield unmet(field, node.notes[keyword].schema, value, steps)
-
-
-def _object_faults(node: Node, value: dict[str, Any], steps: Steps) -> Iterator[Fault]:
+def _object_problems(node: Node, value: dict[str, Any], steps: Steps) -> list[Problem]:
     fields = node.properties
     patterned = "patternProperties" in node.schema
+    found: list[Problem] = []
     free = None
     for key, item in value.items():
         field = fields.get(key)
@@ -209,31 +175,26 @@ def _object_faults(node: Node, value: dict[str, Any], steps: Steps) -> Iterator[
             covering = _covering(node, key)
             if covering is None:
                 free = [k for k in fields if k not in value] if free is None else free
-                yield unknown_key(node, key, item, free, steps)
+                found.append(unknown_key(node, key, item, free, steps))
             for inner in covering or ():
                 if not inner.is_valid(item):
-                    yield from _field_faults(inner, item, (*steps, key))
-        if field is None or field.is_valid(item):
-            continue
-        if item is None and key not in node.required:
-            yield needless_null(field, (*steps, key))
-        else:
-            yield from _field_faults(field, item, (*steps, key))
+                    found += find_problems(inner, item, (*steps, key))
+        if field and not field.is_valid(item):
+            problems = find_problems(field, item, (*steps, key))
+            if key not in node.required and is_placeholder(item):
+                problems = [in_optional_field(field, item, (*steps, key), problems[0])]
+            found += problems
+        if len(found) >= MAX_PROBLEMS:
+            break
     for key in node.schema.get("required", ()):
         if key not in value:
-            yield missing(fields.get(key), (*steps, key))
+            found.append(missing(fields.get(key), (*steps, key)))
+    return found
 
 
 def _covering(node: Node, key: str) -> list[Node] | None:
     """The schemas that a key gets apart from `properties`; None if it is not allowed."""
-    if node.closed:
-        return None
-    if "patterned" not in node.notes:
-        node.notes["patterned"] = [
-            (node.child({"pattern": pattern}), node.child(schema))
-            for pattern, schema in node.schema.get("patternProperties", {}).items()
-        ]
-    covering = [inner for name, inner in node.notes["patterned"] if name.is_valid(key)]
+    covering = [inner for name, inner in _patterned(node) if name.is_valid(key)]
     if covering or key in node.properties:
         return covering
     if node.schema.get("additionalProperties") is False:
@@ -242,35 +203,59 @@ def _covering(node: Node, key: str) -> list[Node] | None:
     return [extra] if extra else []
 
 
-def _union_faults(
+@per_node
+def _patterned(node: Node) -> list[tuple[Node, Node]]:
+    listed = node.schema.get("patternProperties", {}).items()
+    return [(node.child({"pattern": key}), node.child(inner)) for key, inner in listed]
+
+
+def _combined_problems(
+    field: Node, node: Node, value: Any, steps: Steps
+) -> list[Problem]:
+    parts = [node.ref, *node.members("allOf")]
+    if condition := node.keyword("if"):
+        parts.append(node.keyword("then" if condition.is_valid(value) else "else"))
+    found = []
+    for part in parts:
+        if part and not part.is_valid(value):
+            found += _problems(field, part, value, steps)
+    for keyword in "anyOf", "oneOf":
+        if branches := node.members(keyword):
+            matches = sum(branch.is_valid(value) for branch in branches)
+            if not matches:
+                found += _union_problems(field, branches, value, steps)
+            elif matches > 1 and keyword == "oneOf":
+                found.append(
+                    unmet(field, {keyword: node.schema[keyword]}, value, steps)
+                )
+    return found
+
+
+def _union_problems(
     field: Node, branches: list[Node], value: Any, steps: Steps
-) -> Iterator[Fault]:
-    """The faults of the branch that the model meant."""
-    leaves = plausible([leaf for b in branches for leaf in b.leaves], value)
+) -> list[Problem]:
+    """The problems of the branch that the model meant."""
+    leaves = plausible([leaf for branch in branches for leaf in branch.leaves], value)
     fitting = [b for b in branches if any(leaf in leaves for leaf in b.leaves)]
     if len(fitting) > 1 and isinstance(value, dict):
         if undecided := _undecided(field, fitting, value, steps):
-            yield undecided
-            return
+            return [undecided]
         leaf = closest(leaves, value)
-        fitting = [next(b for b in fitting if leaf in b.leaves)]
+        fitting = [next(branch for branch in fitting if leaf in branch.leaves)]
     if len(fitting) == 1:
-        meant = fitting[0]
-        whole = isinstance(value, _CONTAINERS)
-        yield from _faults(meant if whole else field, meant, value, steps)
-    else:
-        words = "; or ".join(dict.fromkeys(map(expected, branches)))
-        yield wrong_value(field, value, steps, "format" if fitting else "type", words)
+        whole = isinstance(value, (dict, list))
+        return _problems(fitting[0] if whole else field, fitting[0], value, steps)
+    words = "; or ".join(dict.fromkeys(map(expected, branches)))
+    return [wrong_value(field, value, steps, "format" if fitting else "type", words)]
 
 
 def _undecided(
     field: Node, branches: list[Node], value: dict[str, Any], steps: Steps
-) -> Fault | None:
-    """The fault of an object that does not say which branch it is."""
+) -> Problem | None:
+    """The problem of an object that does not say which branch it is."""
     if all(branch.schema.keys() == {"required"} for branch in branches):
         options = [listing(branch.schema["required"]) for branch in branches]
-        words, step = f"one of: {'; '.join(options)}", f"Add {listing(options, 'or')}."
-        return Fault(steps, "at_least_one", [], words, step)
+        return broken_rule({"at_least_one": options}, {}, steps)
     tag = shared_tag([branch.core for branch in branches])
     if tag is None:
         return None

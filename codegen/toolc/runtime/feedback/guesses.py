@@ -10,45 +10,57 @@ from msgspec import UNSET
 
 from ..decoding.dialects import unquoted
 from ..schema.nodes import Node
-from .corrections import MAX_RESPELT_LENGTH, certain_value, members
-from .spelling import nearest
+from .corrections import MAX_RESPELT_LENGTH, valid_or_certain
+from .spelling import likely_member, likely_name
 
 _MOST_ITEMS = 20
+_QUANTITY = re.compile(r"(-?[0-9]+(?:[.,][0-9]{1,2})?) ?([^0-9]{0,12})")
+_MULTIPLIER = re.compile(r"[kmb%]$|hundred|thousand|[mb]illion|dozen|[百千万亿]")
+_UNITS = re.compile(
+    r"(?<![a-z])(ms|millis\w*|sec(?:ond)?s?|minutes?|hours?|days?|weeks?|months?|years?"
+    r"|cents|percent|[kmg]b|bytes|meters|km|miles|kg|grams)(?![a-z])"
+)
+# Keys that say so little that the value has to show which field was meant.
+_VAGUE_KEYS = frozenset({"when", "date", "time", "value", "type", "kind", "id"})
 
 
-def likely_value(node: Node, value: Any) -> Any:
+def likely_value(node: Node, value: Any, key: str = "") -> Any:
     """A valid value that this invalid one may stand for, or UNSET. Never a clamped one."""
     if isinstance(value, str) and len(value) > MAX_RESPELT_LENGTH:
         return UNSET
     for leaf in node.leaves:
-        for candidate in _candidates(leaf, value):
+        if leaf.choices:
+            candidates = _members(leaf, value)
+        elif leaf.items:
+            candidates = _arrays(leaf.items, value)
+        elif leaf.properties:
+            candidates = _objects(leaf, value)
+        elif "number" in leaf.types or "integer" in leaf.types:
+            candidates = _numbers(node, value, key)
+        else:
+            candidates = _strings(leaf, value)
+        for candidate in candidates:
             if candidate is not UNSET and node.is_valid(candidate):
                 return candidate
     return UNSET
 
 
-def _candidates(leaf: Node, value: Any) -> Iterator[Any]:
-    if leaf.choices:
-        if isinstance(value, str):
-            yield members(leaf).likely(value) or UNSET
-    elif leaf.items:
-        yield from _arrays(leaf.items, value)
-    elif leaf.properties:
-        yield from _objects(leaf, value)
-    elif "string" in leaf.types:
-        yield from _strings(leaf, value)
-    elif isinstance(value, str) and (
-        number := re.fullmatch(r"(-?[0-9]+(?:[.,][0-9]{1,2})?)[^0-9]{0,12}", value)
-    ):
-        yield unquoted(number[1].replace(",", "."))
+def _members(leaf: Node, value: Any) -> Iterator[Any]:
+    if isinstance(value, str):
+        yield likely_member(leaf, value) or UNSET
 
 
-def _fitted(node: Node, value: Any) -> Any:
-    """The value itself if it is valid, else the best reading of it, or UNSET."""
-    if node.is_valid(value):
-        return value
-    fix = certain_value(node, value)
-    return likely_value(node, value) if fix is UNSET else fix
+def _numbers(node: Node, value: Any, key: str) -> Iterator[Any]:
+    """The number in `30s`, unless the field counts in another unit."""
+    if isinstance(value, str) and (quantity := _QUANTITY.fullmatch(value.lower())):
+        number, unit = quantity.groups()
+        about = re.sub("([A-Z])(?=[a-z])", r" \1", f"{key} {node.mark('description')}")
+        units = _UNITS.findall(about.lower())
+        same_unit = all(
+            named.startswith(unit.removesuffix("s") or unit) for named in units
+        )
+        if same_unit and not _MULTIPLIER.match(unit):
+            yield unquoted(node, number.replace(",", "."))
 
 
 def _arrays(items: Node, value: Any) -> Iterator[list[Any]]:
@@ -56,20 +68,31 @@ def _arrays(items: Node, value: Any) -> Iterator[list[Any]]:
         if len(value) <= _MOST_ITEMS:
             yield [item for n, item in enumerate(value) if item not in value[:n]]
     elif isinstance(value, str) and not any(leaf.items for leaf in items.leaves):
-        parts = value.split(",", _MOST_ITEMS)
-        fitted = [_fitted(items, part.strip()) for part in parts]
-        if value and UNSET not in fitted:
-            yield fitted
+        parts = _split(value)
+        found = [valid_or_certain(items, part) for part in parts]
+        found = [
+            likely_value(items, part) if item is UNSET else item
+            for part, item in zip(parts, found, strict=True)
+        ]
+        if found and UNSET not in found:
+            yield found
     elif value is not None:
         yield [value]
 
 
+def _split(text: str) -> list[str]:
+    """The items of `a, b` or `(a, 'b')`, or none if a comma may be inside one."""
+    text = text.strip()
+    if text[:1] + text[-1:] in ("[]", "()", "{}"):
+        text = text[1:-1]
+    parts = [re.sub(r"""^(["'])(.*)\1$""", r"\2", p.strip()) for p in text.split(",")]
+    unclear = re.compile(r"""^$|^'|'$|["()\[\]{}]""").search
+    return [] if len(parts) > _MOST_ITEMS or any(map(unclear, parts)) else parts
+
+
 def _objects(leaf: Node, value: Any) -> Iterator[dict[str, Any]]:
     """The object around a bare value, where only one field needs a value."""
-    if isinstance(value, list) and len(value) == 1:
-        value = value[0]
     if isinstance(value, dict):
-        yield value
         return
     filled = {}
     for key, field in leaf.properties.items():
@@ -81,7 +104,7 @@ def _objects(leaf: Node, value: Any) -> Iterator[dict[str, Any]]:
 
 
 def _strings(leaf: Node, value: Any) -> Iterator[str]:
-    form = leaf.schema.get("format") or leaf.schema.get("x-type")
+    form = leaf.schema.get("format") or leaf.field_type
     if form == "duration" and type(value) is int:
         yield f"PT{value}S"
     elif not isinstance(value, str):
@@ -95,21 +118,15 @@ def _strings(leaf: Node, value: Any) -> Iterator[str]:
 
 def likely_key(node: Node, key: str, item: Any, free: list[str]) -> str | None:
     """The field, of those not sent, that an unknown key may stand for."""
-    if near := nearest(key, free):
+    near = likely_name(key, free)
+    if near or key.lower() not in _VAGUE_KEYS:
         return near
-    for name in free:
-        if name in node.required and _takes(node.properties[name], item):
-            return name
     telling = [
         name
         for name in free
         if _is_narrow(field := node.properties[name]) and field.is_valid(item)
     ]
     return telling[0] if len(telling) == 1 else None
-
-
-def _takes(field: Node, item: Any) -> bool:
-    return field.is_valid(item) or certain_value(field, item) is not UNSET
 
 
 def _is_narrow(field: Node) -> bool:

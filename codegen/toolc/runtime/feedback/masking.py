@@ -1,252 +1,289 @@
-"""Keep `sensitive` values out of feedback and logs, wherever in a call they land."""
+"""Keep `sensitive` values out of feedback and logs, wherever in a call they land.
+
+Always hidden: the value of a sensitive field, a value with no place in the schema, and
+anything that quotes a secret or looks like one. When a call is in doubt, because it is
+invalid and some sensitive field has no valid value, the secret may be anywhere, so any
+other text is hidden too.
+"""
 
 from __future__ import annotations
 
 import re
-from typing import Any, cast
+from collections.abc import Iterable
+from typing import Any
 
 from msgspec import UNSET, structs
 
 from ..outcomes import Problem
-from ..schema.nodes import Node, Steps, path_text
-from .corrections import Rename
-from .problems import Fault
+from ..schema.nodes import Node, Steps, path_text, per_node, subschemas
+from .problems import without_values
 from .scrubbing import MASK, SHORT, Secrets
-from .secrecy import Place, Secrecy
-from .spelling import nearest
+from .spelling import is_typo, plain
 
 __all__ = ["MASK", "Masking", "like_a_tool"]
 
-_CONTAINERS = (dict, list, tuple)
-_like_a_name = re.compile(r"[A-Za-z_$@][A-Za-z_-]{0,39}").fullmatch
-_STEP = re.compile(r"\[([0-9]{1,9})\]|([^.\[]+)")
-_NAMES_ONLY = frozenset({"exactly_one", "at_least_one", "at_most_one"})
-_MOST_GUESSES = 100
-_MOST_MISFITS = 10
 like_a_tool = re.compile(r"[\w.:/-]*").fullmatch
 """Whether text could be a tool's name, and so is not a call with secrets in it."""
+_like_a_key = re.compile(r"[A-Za-z_$@][A-Za-z_-]{0,39}").fullmatch
+_STEP = re.compile(r"\[([0-9]{1,9})\]|([^.\[]+)")
+_SEPARATORS = re.compile(r"[\s-]+")
+_LONG_WORD = re.compile(r"[\w@+/=.-]{8,}")
+_NAMES_ONLY = frozenset({"exactly_one", "at_least_one", "at_most_one"})
+_MOST_MISFITS = 10
+
+
+class _SensitiveFields:
+    """What a tool's schema says about where secrets belong and what they look like."""
+
+    def __init__(self, root: Node) -> None:
+        parts = subschemas(root.schema)
+        self.public_keys = {key for s in parts for key in s.get("properties", ())}
+        fields = [f for node in root.reachable for f in node.properties.items()]
+        keys = {key for key, field in fields if field.sensitive}
+        self.keys = set(map(plain, keys))
+        labels = "|".join(map(re.escape, keys)) or "(?!)"
+        self._label = re.compile(rf"(?:{labels})[\\\"' ]{{0,8}}[:=>]", re.IGNORECASE)
+        secret = [node for node in root.reachable if node.sensitive]
+        self._forms = {n for node in secret for n in node.reachable if _is_scalar(n)}
+        self._shaped_forms = list(filter(_is_shaped, self._forms))
+
+    def would_take(self, value: Any) -> bool:
+        """Whether a sensitive field would take this value, in quotes or out of them."""
+        spellings = [value]
+        if not isinstance(value, str):
+            spellings += [str(value)] if abs(value) > 99 else []
+        elif len(value) < 100 and (bare := _SEPARATORS.sub("", value)):
+            spellings += [bare, int(bare)] if bare.isdecimal() else [bare]
+        return any(form.is_valid(s) for form in self._forms for s in spellings)
+
+    def seen_in(self, text: str) -> bool:
+        """Whether the text labels a secret, as `pin=` does, or has a word of one's form."""
+        joined = f"{text} {_SEPARATORS.sub('', text)}" if self._shaped_forms else ""
+        return bool(self._label.search(text)) or any(
+            form.is_valid(word.strip(".")) or form.is_valid(word.strip(".").upper())
+            for word in set(_LONG_WORD.findall(joined))
+            if re.search(r"\d", word)
+            for form in self._shaped_forms
+        )
+
+
+_sensitive_fields = per_node(_SensitiveFields)
 
 
 class Masking:
-    """One call's arguments, as `value`, with everything hidden that may be a secret.
-
-    A first pass learns the secrets and whether each is where it belongs. The less that
-    is so, the more the second pass suspects the other values.
-    """
+    """One call's arguments, as `value`, with everything hidden that may be a secret."""
 
     def __init__(self, root: Node, value: Any) -> None:
-        self._secrecy = secrecy = Secrecy.of(root)
+        self._fields = _sensitive_fields(root)
         self._secrets = Secrets()
-        self._vacant = False
-        """Some sensitive field has no value, though it may not need one."""
-        self._lacking = False
-        """A sensitive field that the call needs has no value."""
-        self._misfits: list[Any] = []
-        """Values that their sensitive fields refuse, and that may belong elsewhere."""
-        self._guesses = 0
         self._original = value
-        self._survey(secrecy.root, value, False)
-        self.value: Any = self._mask(secrecy.root, value, False)
+        self._unfilled = False
+        self._missing = False
+        self._misfits: list[Any] = []
+        self._survey([root], value)
+        self._in_doubt = self._missing or (
+            (self._unfilled or bool(self._misfits)) and not root.is_valid(value)
+        )
+        self.value: Any = self._mask([root], value)
         """The arguments themselves, not a copy, if nothing in them is hidden."""
 
     def scrub(self, text: str) -> str:
         """Text from the application, without the secrets that it quotes."""
         return self._secrets.scrub(text)
 
-    def fault(self, fault: Fault) -> Fault:
-        """A fault that the schema or a rule found."""
-        steps, shown = self._find(fault.steps)
-        fault_shown = structs.replace(fault, steps=steps, fix=UNSET)
-        if fault.code == "ordered":
-            fault_shown.received = self._pair(fault)
-        elif not (
-            shown is UNSET or fault.received is None or fault.code in _NAMES_ONLY
-        ):
-            fault_shown.received = shown
-            if fault.fix is not UNSET and not isinstance(fault.fix, Rename):
-                quoted = isinstance(fault.fix, dict)
-                fault_shown.next_step = (
-                    "Send the object itself, not as a string."
-                    if quoted
-                    else "Send it in that form."
-                )
-        return fault_shown
-
     def problem(self, problem: Problem) -> Problem:
-        """A problem that a check or a handler wrote."""
+        """A problem that a check or a handler wrote, in words that may quote anything."""
         received = problem.received
         if received is not None and (
             (problem.path and self._find(_steps(problem.path))[1] is not UNSET)
             or self._secrets.within(repr(received))
         ):
             received = MASK
-        return structs.replace(
-            problem,
+        return Problem(
             path=self.path(problem.path),
+            code=problem.code,
             received=received,
             expected=self.scrub(problem.expected),
             next_step=self.scrub(problem.next_step),
         )
 
+    def validator_problem(self, problem: Problem) -> Problem:
+        """A problem that the schema or a rule found."""
+        steps, masked = self._find(problem.steps)
+        received = problem.received
+        if problem.code == "ordered":
+            pair = {path: self._find(_steps(path))[1] for path in received}
+            received = {
+                self.path(path): received[path] if shown is UNSET else MASK
+                for path, shown in pair.items()
+            }
+        elif not (masked is UNSET or received is None or problem.code in _NAMES_ONLY):
+            problem, received = without_values(problem), masked
+        path = path_text(steps)
+        return structs.replace(problem, path=path, steps=steps, received=received)
+
     def path(self, text: str) -> str:
         """A path such as `cards[0].number`, without the keys that are hidden."""
         steps = _steps(text)
-        if all(map(self._public, steps)):
+        if all(map(self._is_public, steps)):
             return text
         shown = self._find(steps)[0]
         return self.scrub(text if shown == steps else path_text(shown))
 
-    def _public(self, step: str | int) -> bool:
-        return isinstance(step, int) or step in self._secrecy.names
+    def _is_public(self, step: str | int) -> bool:
+        return isinstance(step, int) or step in self._fields.public_keys
 
     def _find(self, steps: Steps) -> tuple[Steps, Any]:
         """The steps as they may be shown, and the masked value there if it differs."""
-        original = self._original
-        masked = self.value
-        shown = list(steps)
+        original, masked = self._original, self.value
         for index, step in enumerate(steps):
-            if masked is original:
-                break
-            if not isinstance(masked, str) and not _has(original, step):
-                return tuple(shown), UNSET
-            if _has(masked, step):
-                original, masked = original[step], cast(Any, masked)[step]
-            else:
-                masked = MASK
-                shown[index] = step if self._public(step) else MASK
-        return tuple(shown), UNSET if masked is original else masked
+            if masked is original or (masked is not MASK and not _has(original, step)):
+                return steps, UNSET
+            if not _has(masked, step):
+                rest = (s if self._is_public(s) else MASK for s in steps[index:])
+                return (*steps[:index], *rest), MASK
+            original, masked = original[step], masked[step]
+        return steps, UNSET if masked is original else masked
 
-    def _pair(self, fault: Fault) -> Any:
-        """The two values that broke an `ordered` rule, by their paths."""
-        parent = fault.steps[:-1]
-        steps, masked = self._find(parent)
-        if masked is UNSET:
-            return fault.received
-        if masked is MASK:
-            return MASK
-        start = len(path_text((*parent, "")))
-        return {
-            path_text((*steps, path[start:])): masked.get(path[start:], value)
-            for path, value in fault.received.items()
-        }
+    def _inside(self, place: list[Node], step: str | int) -> list[Node] | None:
+        """The schemas that any branch gives a key or an item. None if it is a secret."""
+        leaves = [leaf for node in place for leaf in node.leaves]
+        if isinstance(step, str):
+            if fields := [n.properties[step] for n in leaves if step in n.properties]:
+                return list(dict.fromkeys(fields))
+            if plain(step) in self._fields.keys:
+                return None
+        kind = "array" if isinstance(step, int) else "object"
+        # Beside listed keys, an unlisted one may be a misspelt sensitive one.
+        holders = [
+            n for n in leaves if not n.properties and kind in (n.types or [kind])
+        ]
+        return list(dict.fromkeys(n.inside(step) or _ANYTHING for n in holders))
 
-    def _survey(self, place: Place, value: Any, secret: bool) -> None:
+    def _survey(self, place: list[Node] | None, value: Any) -> None:
+        """Learn the secrets, and whether each sensitive field has a valid value."""
         if value is None:
             return
-        if place.sensitive and not secret:
-            secret = True
-            if len(self._misfits) < _MOST_MISFITS and not place.accepts(value):
+        if place is None or any(node.sensitive for node in place):
+            if len(self._misfits) < _MOST_MISFITS and not _accepts(place or (), value):
                 self._misfits.append(value)
-        if isinstance(value, dict):
-            for leaf, key in place.slots:
-                if value.get(key) in (None, ""):
-                    self._vacant = True
-                    self._lacking |= key in leaf.required and _meant(leaf, value)
-            for key, item in value.items():
-                if secret and not self._public(key):
-                    self._secrets.add(key)
-                self._survey(place.inside(key), item, secret)
-        elif isinstance(value, _CONTAINERS):
-            inner = place.inside(0)
-            for item in value:
-                self._survey(inner, item, secret)
-        elif secret:
-            if not isinstance(value, bool):
-                self._secrets.add(value)
-        elif not place.scalar and isinstance(value, str):
-            self._lacking |= bool(place.slots)
-            if len(value) >= SHORT:
-                self._secrets.add(value)
+            self._learn(value)
+            return
+        fields = value if isinstance(value, dict) else {}
+        for node in place:
+            for key, required in _secret_keys(node):
+                if fields.get(key) in (None, ""):
+                    self._unfilled = True
+                    if required and (key in fields or not _accepts(place, value)):
+                        self._missing = True
+        for step, item in _entries(value):
+            self._survey(self._inside(place, step), item)
+        if isinstance(value, str) and len(value) >= SHORT and not _takes_scalars(place):
+            self._secrets.add(value)
 
-    def _mask(self, place: Place, value: Any, doubt: bool) -> Any:
-        """`doubt`: another branch of the union around this value has a secret."""
+    def _learn(self, secret: Any) -> None:
+        for step, item in _entries(secret):
+            if not self._is_public(step):
+                self._secrets.add(step)
+            self._learn(item)
+        if not (secret is None or isinstance(secret, (bool, dict, list))):
+            self._secrets.add(secret)
+
+    def _mask(self, place: list[Node] | None, value: Any) -> Any:
         if value is None:
             return None
-        if place.sensitive:
+        if place is None or any(node.sensitive for node in place):
             return MASK
-        if isinstance(value, dict):
-            doubt = any(
-                k in leaf.required and k not in value for leaf, k in place.slots
-            )
-            masked = {}
-            for key, item in value.items():
-                inner = place.inside(key)
-                if self._hides_key(inner, key, item):
-                    masked[MASK] = MASK
-                else:
-                    masked[key] = self._mask(inner, item, doubt)
-            same = all(masked.get(key, UNSET) is item for key, item in value.items())
-            return value if same else masked
-        if isinstance(value, _CONTAINERS):
-            inner = place.inside(0)
-            items = [self._mask(inner, item, doubt) for item in value]
-            same = all(a is b for a, b in zip(items, value, strict=True))
-            return value if same else items
-        return MASK if self._hides(place, value, doubt) else value
+        if not isinstance(value, (dict, list)):
+            return MASK if self._hides(place, value) else value
+        masked: dict[str | int, Any] = {}
+        for step, item in _entries(value):
+            inner = self._inside(place, step)
+            if not self._is_public(step) and self._hides_key(inner, str(step), item):
+                masked[MASK] = MASK
+            else:
+                masked[step] = self._mask(inner, item)
+        if all(masked.get(step, UNSET) is item for step, item in _entries(value)):
+            return value
+        return masked if isinstance(value, dict) else list(masked.values())
 
-    def _hides(self, place: Place, value: Any, doubt: bool) -> bool:
+    def _hides(self, place: list[Node], value: Any) -> bool:
         """Whether a string or a number outside the sensitive fields may be a secret."""
-        if isinstance(value, bool) or value in place.choices:
+        leaves = [leaf for node in place for leaf in node.leaves]
+        if isinstance(value, bool) or any(value in (n.choices or ()) for n in leaves):
             return False
-        secrecy, text, words = self._secrecy, str(value), isinstance(value, str)
-        if self._secrets.within(text):
+        text = str(value)
+        if self._secrets.within(text) or not _takes_scalars(place):
             return True
-        if not place.scalar:
-            return words or len(text) >= SHORT or secrecy.fits(value)
-        astray = self._lacking or bool(self._misfits)
-        if place.accepts(value):
-            if astray and secrecy.fits(value):
-                return True
-            free = words and not place.shaped
-            return free and (self._lacking or secrecy.resembles(text))
-        if words and self._misspelt(text, place.choices):
+        if self._in_doubt and self._fields.would_take(value):
+            return True
+        if all(map(_is_shaped, leaves)) and _accepts(place, value):
             return False
-        if secrecy.resembles(text) or any(map(place.accepts, self._misfits)):
-            return True
-        if (astray or self._vacant) and secrecy.fits(value):
-            return True
-        plain_word = bool(place.choices) and text.isalpha()
-        suspect = words and len(text) >= SHORT and not plain_word
-        return suspect and (self._lacking or doubt)
+        if any(_accepts(place, misfit) for misfit in self._misfits):
+            return True  # The two values may have been swapped.
+        if self._in_doubt and isinstance(value, str):
+            return self._missing or len(text) > SHORT or self._fields.seen_in(text)
+        free = isinstance(value, str) or not _accepts(place, value)
+        return free and self._fields.seen_in(text)
 
-    def _hides_key(self, place: Place, key: str, item: Any) -> bool:
-        secrecy = self._secrecy
-        if key in secrecy.names:
-            return False
-        if self._secrets.within(key) or secrecy.resembles(key):
+    def _hides_key(self, place: list[Node] | None, key: str, item: Any) -> bool:
+        fields = self._fields
+        if self._secrets.within(key) or fields.seen_in(key):
             return True
-        if not place.exists and not _like_a_name(key):
-            return True
-        wrapper = isinstance(item, dict) and not secrecy.names.isdisjoint(item)
-        if not self._lacking or wrapper or not secrecy.fits(key):
+        if not _like_a_key(key):
+            return place == [] or (self._missing and fields.would_take(key))
+        if not self._missing or len(key) < SHORT or not fields.would_take(key):
             return False
-        return not _like_a_name(key) or not (
-            len(key) < SHORT or self._misspelt(key, list(secrecy.names))
+        wrapper = isinstance(item, dict) and not fields.public_keys.isdisjoint(item)
+        return not wrapper and not any(
+            plain(key) == plain(name) or (len(key) > SHORT and is_typo(key, name))
+            for name in fields.public_keys
         )
 
-    def _misspelt(self, word: str, choices: list[Any]) -> bool:
-        """Whether this is nearly a public word. The search is slow, so it is rationed."""
-        names = [choice for choice in choices if isinstance(choice, str)]
-        self._guesses += bool(names)
-        return self._guesses <= _MOST_GUESSES and bool(nearest(word, names, 0.8))
+
+_ANYTHING = Node.root({})
 
 
-def _steps(path: str) -> Steps:
-    return tuple(key or int(index) for index, key in _STEP.findall(path))
+@per_node
+def _secret_keys(node: Node) -> list[tuple[str, bool]]:
+    """The keys that lead to a sensitive field, and whether a branch requires them."""
+    return [
+        (key, key in leaf.required)
+        for leaf in node.leaves
+        for key, field in leaf.properties.items()
+        if any(inner.sensitive for inner in field.reachable)
+    ]
+
+
+def _accepts(place: Iterable[Node], value: Any) -> bool:
+    return any(node.is_valid(value) for node in place)
+
+
+def _takes_scalars(place: list[Node]) -> bool:
+    return any(_is_scalar(leaf) for node in place for leaf in node.leaves)
+
+
+def _is_scalar(node: Node) -> bool:
+    takes = set(node.types or ["any"]) - {"object", "array", "null"}
+    return node.leaves == [node] and bool(takes)
+
+
+def _is_shaped(leaf: Node) -> bool:
+    """Whether few strings are valid here."""
+    return "pattern" in leaf.schema or "format" in leaf.schema
+
+
+def _entries(value: Any) -> Iterable[tuple[Any, Any]]:
+    if isinstance(value, dict):
+        return value.items()
+    return enumerate(value) if isinstance(value, list) else ()
 
 
 def _has(value: Any, step: str | int) -> bool:
     if isinstance(value, dict):
         return step in value
-    return (
-        isinstance(value, _CONTAINERS) and isinstance(step, int) and step < len(value)
-    )
+    return isinstance(value, list) and isinstance(step, int) and step < len(value)
 
 
-def _meant(leaf: Node, value: dict[str, Any]) -> bool:
-    """Whether no fixed value in the call rules this branch out."""
-    return all(
-        field.is_valid(value[key])
-        for key, field in leaf.properties.items()
-        if key in value and len(field.core.choices or ()) == 1
-    )
+def _steps(path: str) -> Steps:
+    return tuple(key or int(index) for index, key in _STEP.findall(path))

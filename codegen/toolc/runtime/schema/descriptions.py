@@ -10,7 +10,8 @@ from typing import Any
 import msgspec
 
 from .field_types import KINDS
-from .nodes import Node, Schema
+from .keywords import X_FROM, X_HINT
+from .nodes import Node, Schema, per_node
 
 CLEAN_LINE = "one line, with no spaces at either end and no invisible characters"
 
@@ -161,12 +162,10 @@ def limit_words(schema: Schema) -> list[str]:
     return words
 
 
+@per_node
 def expected(node: Node) -> str:
     """What a valid value for this node is."""
-    if "expected" not in node.notes:
-        node.notes["expected"] = clip(visible(_expected(node, 2)), 700)
-    words: str = node.notes["expected"]
-    return words
+    return clip(visible(_expected(node, 2)), 700)
 
 
 def _expected(node: Node, depth: int) -> str:
@@ -178,38 +177,40 @@ def _expected(node: Node, depth: int) -> str:
         options = dict.fromkeys(_expected(n, depth - 1) for n in core.leaves[:20])
         return "; or ".join(options)
     schema = core.schema
-    kind = KINDS.get(schema.get("x-type", ""))
-    examples = node.mark("examples") or [kind and kind.example]
-    example = None if node.mark("x-sensitive") else examples[0]
-    if kind:
-        schema = {k: v for k, v in schema.items() if kind.keywords.get(k) != v}
     nouns = [_noun(core, name, depth) for name in core.types if name != "null"]
+    examples = node.mark("examples")
+    if kind := KINDS.get(core.field_type or ""):
+        schema = {k: v for k, v in schema.items() if kind.keywords.get(k) != v}
+        nouns, examples = [kind.words], examples or [kind.example]
     words = [" or ".join(nouns), *limit_words(schema)]
-    if example is not None:
-        words.append(f"such as {compact(example)}")
-    elif "pattern" in schema and (shape := _shape(node, schema["pattern"])):
-        words.append(f"shaped like {compact(shape)}")
+    if examples and examples[0] is not None and not node.sensitive:
+        words.append(f"such as {compact(examples[0])}")
     if "null" in core.types:
         words.append("or null" if nouns else "null")
     return ", ".join(filter(None, words)) or "any value"
 
 
-def _shape(node: Node, pattern: str) -> str | None:
-    """A string that shows what a simple pattern means."""
+@per_node
+def shape_words(node: Node) -> str:
+    """`, shaped like "AA-000"`, where a string can show what a simple pattern means."""
     # A model would take it for a real value where one has to be looked up.
-    if any(map(node.mark, ("x-from", "x-hint", "x-sensitive"))):
-        return None
+    if node.sensitive or any(map(node.mark, (X_FROM, X_HINT, "examples"))):
+        return ""
+    pattern = (
+        ""
+        if node.core.field_type not in (None, "string")
+        else node.core.schema.get("pattern", "")
+    )
     text = ""
     for atom, count in re.findall(_REPEATED_ATOM, pattern.strip("^$")):
         letter = _SAMPLES.get(atom) or atom.lstrip("[\\")[:1]
         text += letter * int(count or 1)
-    return text if len(text) <= 64 and node.is_valid(text) else None
+    telling = 1 < len(text) <= 64 and node.is_valid(text)
+    return f", shaped like {compact(text)}" if telling else ""
 
 
 def _noun(core: Node, name: str, depth: int) -> str:
     schema = core.schema
-    if name == "string" and "x-type" in schema:
-        return KINDS[schema["x-type"]].words
     if name == "string" and "format" in schema:
         return FORMATS.get(schema["format"], f"a string in {schema['format']} format")
     if name == "array" and core.items and depth > 0:
@@ -230,21 +231,18 @@ def field_words(node: Node) -> str:
     return listing(words, limit=400)
 
 
+@per_node
 def outline(node: Node) -> str:
     """`{"kind": "bank", "iban": ...}` for each object that a node takes, if there is one."""
-    if "outline" not in node.notes:
-        objects = [
-            ", ".join(
-                f"{compact(key)}: {_fixed_value(field) or '...'}"
-                for key, field in leaf.properties.items()
-                if key in leaf.required
-            )
-            for leaf in node.leaves
-        ]
-        outlines = [f"{{{fields}}}" for fields in objects if fields]
-        node.notes["outline"] = listing(outlines, "or", 400)
-    words: str = node.notes["outline"]
-    return words
+    objects = [
+        ", ".join(
+            f"{compact(key)}: {_fixed_value(field) or '...'}"
+            for key, field in leaf.properties.items()
+            if key in leaf.required
+        )
+        for leaf in node.leaves
+    ]
+    return listing([f"{{{fields}}}" for fields in objects if fields], "or", 400)
 
 
 def _fixed_value(field: Node) -> str | None:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
-from ..decoding.arguments import Limits
+from ..decoding.arguments import DEFAULT_LIMITS, Limits
 from ..feedback import messages
 from ..feedback.masking import MASK, like_a_tool
-from ..feedback.spelling import nearest
+from ..feedback.spelling import likely_name
 from ..outcomes import Problem, Rejected
 from ..schema.descriptions import listing
 from . import package_data
@@ -20,11 +21,12 @@ from .tool import Tool
 if TYPE_CHECKING:
     from ..search.index import Index
 
+__all__ = ["DEFAULT_LIMITS", "PROVIDERS", "Catalog", "Provider"]
+
 Provider: TypeAlias = Literal[
     "openai-chat", "openai-responses", "anthropic", "gemini", "bedrock", "mcp"
 ]
 PROVIDERS: tuple[Provider, ...] = get_args(Provider)
-DEFAULT_LIMITS = Limits()
 
 
 def check_provider(provider: str) -> None:
@@ -84,23 +86,29 @@ class Catalog:
         return Index(dict(zip(self.entries, listed, strict=True)))
 
     def unknown(
-        self, name: object, provider: str | None, offered: Collection[str]
+        self,
+        name: object,
+        provider: str | None,
+        offered: Collection[str],
+        hint: str | None = None,
     ) -> Rejected:
-        """The refusal for a tool that does not exist."""
+        """The refusal for a tool that does not exist. A `hint` replaces the list of names."""
         names = {self.shown_name(known, provider): known for known in offered}
         text = name.encode(errors="replace").decode() if isinstance(name, str) else None
-        misspelt = names.get(nearest(text or "", list(names)) or "")
+        misspelt = names.get(_named_tool(text or "", names) or "")
         similar = self.index.suggest(text or "", set(offered), misspelt)
         near = " or ".join(self.shown_name(known, provider) for known in similar)
         # A model may write a whole call, secrets and all, where the name belongs.
         odd = text and not like_a_tool(text)
         if odd and any(entry.sensitive for entry in self.entries.values()):
             text = MASK
+        listed = "" if hint else f": {listing(names, 'or', 400) or 'none is offered'}"
+        steps = filter(None, [near and f"Did you mean {near}?", hint])
         problem = Problem(
             code="unknown_tool",
             received=text,
-            expected=f"the name of a tool: {listing(list(names), 'or', 400) or 'none is offered'}",
-            next_step=f"Did you mean {near}?" if near else "Choose one of those tools.",
+            expected=f"the name of a tool{listed}",
+            next_step=" ".join(steps) or "Choose one of those tools.",
         )
         return Rejected(messages.rejected(None, [problem]), (problem,))
 
@@ -152,3 +160,11 @@ class Catalog:
     def some_definitions(self, provider: Provider, names: Collection[str]) -> list[Any]:
         by_tool = self.definitions_by_tool(provider)
         return tool_list(provider, [d for name, d in by_tool.items() if name in names])
+
+
+def _named_tool(text: str, names: Collection[str]) -> str | None:
+    """The name in text that has a namespace, a control token or a call around it."""
+    words = re.findall(r"[\w.:/-]+", re.sub(r"<\|\w*\|>", " ", text[:1_000]))[:10]
+    words += [re.split(r"[.:/]|__", word)[-1] for word in words]
+    exact = (word for word in words if word in names)
+    return next(exact, None) or likely_name(words[0] if words else "", list(names))

@@ -5,32 +5,28 @@ from __future__ import annotations
 from contextlib import suppress
 from functools import cached_property
 from importlib import import_module
-from itertools import islice
 from typing import Any
 
 from msgspec import UNSET, Struct, structs
 
-from ..decoding.arguments import Limits, inspect, read
-from ..decoding.dialects import drop_nulls, unquote
+from ..decoding import dialects
+from ..decoding.arguments import DEFAULT_LIMITS, Limits, inspect, read
 from ..decoding.errors import Unreadable
 from ..feedback import messages
 from ..feedback.corrections import apply
-from ..feedback.explain import faults
+from ..feedback.explain import MAX_PROBLEMS, TOO_COSTLY, find_problems
 from ..feedback.masking import MASK, Masking
-from ..feedback.problems import Fault
 from ..outcomes import Problem, Rejected, Repair
 from ..schema import patterns
-from ..schema.nodes import Node
+from ..schema.nodes import Node, Steps, path_text
 from . import package_data
 from .entries import Dialect, Entry
-from .fast_path import Accept, acceptor, never
+from .fast_path import Accept, Acceptor, never
 from .structs import Builder, Located, construct, escaping
 
-MAX_PROBLEMS = 100
-_TOO_COSTLY = (
-    f"strings of at most {patterns.MAX_BACKTRACKED_LENGTH} characters, and not too many, "
-    "where a pattern applies"
-)
+__all__ = ["MAX_PROBLEMS", "Reading", "Tool"]
+
+_MOST_FIXES = 20
 
 
 class Reading(Struct):
@@ -38,7 +34,7 @@ class Reading(Struct):
 
     value: Any
     args: Any
-    faults: list[Fault]
+    faults: list[Problem]
     paths: list[Located] = []
     """The paths in `args`, still as they were written."""
     sourced: list[Located] = []
@@ -52,9 +48,16 @@ class Tool:
         self.package = package
         self.name = name
         self.entry = entry
-        self._module = import_module(f"{package}.{entry.module}")
-        self.struct: type[Struct] = getattr(self._module, entry.struct)
         self._acceptors: dict[Limits, Accept] = {}
+
+    @cached_property
+    def _module(self) -> Any:
+        return import_module(f"{self.package}.{self.entry.module}")
+
+    @cached_property
+    def struct(self) -> type[Struct]:
+        struct: type[Struct] = getattr(self._module, self.entry.struct)
+        return struct
 
     def _schema(self, suffix: str) -> Node:
         schema = package_data.load(self.package, f"schemas/{self.entry.symbol}{suffix}")
@@ -74,14 +77,14 @@ class Tool:
     def acceptor(self, limits: Limits, dialect: Dialect | None = None) -> Accept:
         """A function that returns the Struct for a certainly valid call, else None."""
         plan = self.entry.fast
-        if plan is None or (dialect and dialect.keys):
+        if plan is None or plan.depth > limits.max_depth or (dialect and dialect.keys):
             return never
         if limits not in self._acceptors:
             checks = import_module(f"{self.package}._checks.{self.entry.module}")
             check = getattr(checks, f"check_{self.entry.symbol}")
-            self._acceptors[limits] = acceptor(
+            self._acceptors[limits] = Acceptor(
                 plan, self.struct, check, self.node, limits
-            )
+            ).accept
         return self._acceptors[limits]
 
     def dialect(self, provider: str | None) -> Dialect | None:
@@ -98,21 +101,18 @@ class Tool:
         """The arguments as JSON in the spec's names, or why they cannot be read."""
         if self.entry.backtracks:
             patterns.budget.reset()
+        decimals = self.node.holds_decimals
         try:
-            value = read(arguments, limits, repairs)
+            value = read(arguments, limits, repairs, decimals)
             if dialect and dialect.keys and isinstance(value, dict):
-                value = _rename(value, dialect.keys)
+                value = dialects.rename(value, dialect.keys)
+            if dialect and dialect.nulls:
+                value = dialects.drop_nulls([self.node], value)
             if convert and repairs is not None:
-                value = unquote(self.node, value, repairs)
-                inspect(value, limits, decoded=True)
+                value = dialects.convert(self.node, value, repairs)
+                inspect(value, limits, decimals=True)
         except Unreadable as error:
-            p = error.problem
-            steps = (p.path,) if p.path else ()
-            return Reading(
-                UNSET, None, [Fault(steps, p.code, p.received, p.expected, p.next_step)]
-            )
-        if dialect and dialect.nulls:
-            value = drop_nulls(self.node, value)
+            return Reading(UNSET, None, [error.problem])
         return Reading(value, None, [])
 
     def validate(self, value: Any) -> Reading:
@@ -120,13 +120,12 @@ class Tool:
         if not self.entry.backtracks:
             return self._judge(value)
         # A union loses its branch when the budget runs out while the value is built.
-        reading = None
+        reading = Reading(value, None, [])
         with suppress(StopIteration):
             reading = self._judge(value)
-        if reading and not patterns.budget.exceeded:
-            return reading
-        fault = Fault((), "too_large", None, _TOO_COSTLY, "Send less.")
-        return Reading(value, None, [fault, *(reading.faults if reading else ())])
+        if patterns.budget.exceeded:
+            return Reading(value, None, [TOO_COSTLY, *reading.faults])
+        return reading
 
     def examine(
         self,
@@ -140,41 +139,50 @@ class Tool:
         reading = self.read(arguments, limits, dialect, repairs, convert)
         if not reading.faults:
             reading = self.validate(reading.value)
-        reading.faults = [*reading.faults, *escaping(reading.paths)][:MAX_PROBLEMS]
+        if reading.paths:
+            reading.faults = [*reading.faults, *escaping(reading.paths)][:MAX_PROBLEMS]
         return reading
 
     def _judge(self, value: Any) -> Reading:
-        node, builder = self.node, Builder(self.make)
+        node = self.node
         if node.is_valid(value):
+            builder = Builder(self.make)
             args = builder.build(node, value)
             found = builder.faults[:MAX_PROBLEMS]
             return Reading(value, args, found, builder.paths, builder.sourced)
-        found = list(islice(faults(node, value), MAX_PROBLEMS))
+        found = find_problems(node, value)
         if self.entry.rules:
+            builder = Builder(self.make)
             builder.salvage(node, value)
-            found += [fault for fault in builder.faults if fault.code == "ordered"]
-            del found[MAX_PROBLEMS:]
-        return Reading(value, None, found)
+            found += [
+                problem for problem in builder.faults if problem.code == "ordered"
+            ]
+        return Reading(value, None, found[:MAX_PROBLEMS])
 
     def reject(self, reading: Reading, dialect: Dialect | None = None) -> Rejected:
-        """The refusal for a reading with faults, in the provider's own names."""
-        found = reading.faults
-        corrected = None
+        """The refusal for a reading with problems, in the provider's own names."""
+        found, corrected = reading.faults, None
         if not self.entry.sensitive:
-            corrected = self._correct(reading)
-        elif reading.value is UNSET:
-            known = all(k in self.node.properties for f in found for k in f.steps)
-            found = [
-                structs.replace(f, received=MASK, steps=f.steps if known else ())
-                for f in found
-            ]
+            corrected = self._correct(reading, dialect)
+        elif reading.value is not UNSET:
+            found = list(
+                map(Masking(self.node, reading.value).validator_problem, found)
+            )
         else:
-            found = list(map(Masking(self.node, reading.value).fault, found))
+            known = all(k in self.node.properties for p in found for k in p.steps)
+            found = [_moved(p, p.steps if known else (), received=MASK) for p in found]
+        if reading.value is UNSET:  # The fix holds text that may not even be JSON.
+            found = [structs.replace(problem, fix=None) for problem in found]
         if dialect and dialect.keys:
-            shown = {key: alias for alias, key in dialect.keys.items()}
-            found = [_as_shown(fault, shown) for fault in found]
+            shown: dict[Any, str] = {key: alias for alias, key in dialect.keys.items()}
+            found = [
+                _moved(p, (shown[p.steps[0]], *p.steps[1:]))
+                if p.steps and p.steps[0] in shown
+                else p
+                for p in found
+            ]
             corrected = corrected and {shown.get(k, k): v for k, v in corrected.items()}
-        return self.refuse(list(map(Fault.problem, found)), dialect, corrected)
+        return self.refuse(found, dialect, corrected)
 
     def refuse(
         self,
@@ -183,49 +191,39 @@ class Tool:
         corrected: dict[str, Any] | None = None,
     ) -> Rejected:
         name = dialect.name if dialect and dialect.name else self.name
-        return Rejected(
-            messages.rejected(name, problems, corrected), tuple(problems), corrected
-        )
+        text = messages.rejected(name, problems, corrected)
+        return Rejected(text, tuple(problems), corrected)
 
-    def _correct(self, reading: Reading) -> dict[str, Any] | None:
-        """The arguments with every fault fixed, if each fix is certain."""
-        value, found = reading.value, reading.faults
-        # A renamed or unwrapped key can bring its value's own faults to light.
+    def _correct(
+        self, reading: Reading, dialect: Dialect | None
+    ) -> dict[str, Any] | None:
+        """The arguments with every problem fixed, if each fix is certain."""
+        # A renamed or unwrapped key can bring its value's own problems to light.
         for _ in range(3):
-            fixes = []
-            for fault in found:
-                if fault.fix is not UNSET:
-                    fixes.append(fault)
-                elif fault.code != "missing":
+            value = reading.value
+            if len(reading.faults) > _MOST_FIXES:
+                return None
+            for problem in reading.faults:
+                if problem.fix and problem.fix.certain:
+                    try:
+                        value = apply(value, problem.steps, problem.fix)
+                    except (LookupError, TypeError):
+                        return None
+                elif problem.code != "missing":
                     return None
-            if not fixes or len(fixes) > 20:
+            if value is reading.value:
                 return None
-            try:
-                for fault in fixes:
-                    value = apply(value, fault.steps, fault.fix)
-            except (LookupError, TypeError):
-                return None
-            simple = not (self.entry.rules or self.entry.roots or self.entry.backtracks)
-            if simple and self.node.is_valid(value):
-                return dict(value)
-            found = self.examine(value, Limits()).faults
-            if not found:
-                return dict(value)
+            if type(value) is dict and self._accept(value) is not None:
+                return value
+            reading = self.examine(value, DEFAULT_LIMITS, dialect)
+            if not reading.faults:
+                return dict(reading.value)
         return None
 
-
-def _rename(value: dict[str, Any], keys: dict[str, str]) -> dict[str, Any]:
-    for alias, key in keys.items():
-        if alias in value and key in value:
-            both = [value[alias], value[key]]
-            raise Unreadable(
-                "repeated_key", both, "each key once", f"Send only {alias}.", alias
-            )
-    return {keys.get(key, key): item for key, item in value.items()}
+    @cached_property
+    def _accept(self) -> Accept:
+        return self.acceptor(DEFAULT_LIMITS)
 
 
-def _as_shown(fault: Fault, shown: dict[str, str]) -> Fault:
-    first = fault.steps[0] if fault.steps else None
-    if not isinstance(first, str) or first not in shown:
-        return fault
-    return structs.replace(fault, steps=(shown[first], *fault.steps[1:]))
+def _moved(problem: Problem, steps: Steps, **changes: Any) -> Problem:
+    return structs.replace(problem, path=path_text(steps), steps=steps, **changes)
