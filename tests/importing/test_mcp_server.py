@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from toolc.importing import mcp_server
+from toolc.runtime.upstreams import mcp_session
 
 # A server on the previous revision. Its argument says how it behaves.
 SERVER = """
@@ -87,7 +87,7 @@ def test_a_bad_server_is_stopped_and_nothing_is_written(
     project, monkeypatch, kind, limits, message
 ):
     for name, value in limits.items():
-        monkeypatch.setattr(mcp_server, name, value)
+        monkeypatch.setattr(mcp_session, name, value)
     timeout = 1 if kind == "silent" else 60
     result = project.toolc(
         "import", "--mcp", "--timeout", timeout, "--", *command(kind)

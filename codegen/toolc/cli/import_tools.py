@@ -2,125 +2,166 @@
 
 from __future__ import annotations
 
-import os
 import re
-import shlex
-import shutil
+from fnmatch import fnmatchcase
 from itertools import count
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from ..config import Config, find_config
-from ..findings import CannotRun, Finding, Findings, Position, counted
-from ..importing.definitions import Definition, find_definitions, read_definitions
-from ..importing.importer import Importer
-from ..importing.writing import spec_texts
-from ..names import module_name
-from ..output import replace
-from ..runtime.schema.descriptions import listing, visible
-from ..spec.project import load, load_files
-from ..workers import collector_paused, progress
+from ..findings import CannotRun, suggestion
+from ..importing.importer import import_source
+from ..importing.mcp_settings import server_settings, without_credentials
+from ..importing.output import project_options, report, write_specs
+from ..importing.tool_lists import read_paths
+from ..names import snake
+from ..spec.project import load
+from ..sync.origins import Choice, Found, Job, McpOrigin, Origin
+from ..sync.pin import Pin, identity, pin_file, pinned_names
 from .extras import require_mcp
-from .init import editor_schema_path
 
-_CHANGES = {
-    "closed": "Closed objects that list properties and say nothing of other keys (--keep-open keeps them open)",
-    "default": "Dropped a default that breaks its own schema",
-    "required default": "Dropped the default of a required parameter",
-    "examples": "Dropped an example that breaks its own schema",
-    "enum": "Dropped enum members that their own schema refuses",
-    "unusable enum": "Kept an enum of which the schema refuses every member; review it",
-    "result": "Dropped an output schema that `returns` cannot say",
-}
-
-
-@click.command("import")
-@click.argument("source", nargs=-1, required=True, metavar="FILE | --mcp -- COMMAND...")
-@click.option(
-    "--keep-open", is_flag=True, help="Let objects take keys that they do not list."
-)
-@click.option(
-    "--mcp", is_flag=True, help="Run this command and read its tools as an MCP server."
-)
-@click.option(
+timeout_option = click.option(
     "--timeout",
     type=click.FloatRange(0, min_open=True),
     default=60,
     show_default=True,
     metavar="SECONDS",
-    help="How long the server has to start and list its tools.",
+    help="How long an MCP server has to start and list its tools.",
 )
-def import_tools(
-    source: tuple[str, ...], keep_open: bool, mcp: bool, timeout: float
-) -> None:
-    """Turn existing tool definitions into a new spec.
 
-    FILE is a tool list for OpenAI, Anthropic, Gemini or Bedrock, an MCP tools/list result,
-    or JSON Lines of them. COMMAND starts an MCP server on stdio.
+
+def _repeated(name: str, metavar: str, about: str) -> Any:
+    return click.option(
+        name, multiple=True, metavar=metavar, help=f"{about} May be repeated."
+    )
+
+
+@click.command("import")
+@click.argument("source", nargs=-1, required=True, metavar="SOURCE...")
+@click.option(
+    "--mcp", is_flag=True, help="SOURCE is an MCP server: a command or a URL."
+)
+@click.option(
+    "--forward",
+    is_flag=True,
+    help="Send valid calls on to the source, so that the tools need no handlers.",
+)
+@click.option("--name", help="The name of the spec and its upstream.")
+@click.option("--prefix", default="", help="Start each tool's name with this.")
+@_repeated("--include", "GLOB", "Take only the tools with such a name.")
+@_repeated("--exclude", "GLOB", "Leave out the tools with such a name.")
+@click.option(
+    "--keep-open", is_flag=True, help="Let objects take keys that they do not list."
+)
+@_repeated("--env", "NAME[=VALUE]", "MCP: a variable that the command gets.")
+@_repeated(
+    "--header", "'NAME: VALUE'", "MCP: a header for the URL, as in 'X-Key: $KEY'."
+)
+@timeout_option
+def import_tools(
+    source: tuple[str, ...],
+    mcp: bool,
+    forward: bool,
+    name: str | None,
+    prefix: str,
+    include: tuple[str, ...],
+    exclude: tuple[str, ...],
+    keep_open: bool,
+    env: tuple[str, ...],
+    header: tuple[str, ...],
+    timeout: float,
+) -> None:
+    """Turn existing tools into a new spec.
+
+    \b
+    toolc import tools.json               tool lists of any provider: files or folders
+    toolc import --mcp -- COMMAND...      an MCP server on stdio
+    toolc import --mcp URL                an MCP server on streamable HTTP
     """
+    config = find_config(Path.cwd())
+    origin: Origin | None = None
+    upstream: dict[str, Any] = {}
     if mcp:
         require_mcp("toolc import --mcp")
-        from ..importing.mcp_server import list_tools
-
-        name, tools = list_tools(_command(source), timeout)
-        stem = "_".join(re.findall("[A-Za-z0-9]+", name))[:60] or "server"
-        write_spec(list(find_definitions(tools, Position(stem))), stem, keep_open)
-        return
-    if len(source) > 1:
-        raise CannotRun("Give one file, or --mcp with a server's command.")
-    file = click.File("rb").convert(source[0], None, click.get_current_context())
-    write_spec(
-        read_definitions(file.name, file.read()), Path(file.name).stem, keep_open
-    )
-
-
-def _command(words: tuple[str, ...]) -> list[str]:
-    """A command, given as its words or as one quoted string. No shell runs it."""
-    if len(words) > 1 or shutil.which(words[0]):
-        return list(words)
-    try:
-        command = shlex.split(words[0], posix=os.name == "posix")
-    except ValueError as error:
-        raise CannotRun(f"Cannot read the server's command: {error}.") from None
-    if not command:
-        raise CannotRun("The server's command is empty.")
-    return command
-
-
-@collector_paused()
-def write_spec(found: list[Definition | Finding], stem: str, keep_open: bool) -> None:
-    if not found:
-        raise CannotRun("There are no tool definitions in it.")
-    config = find_config(Path.cwd())
-    specs = (load(config) if config.specs.is_dir() else load_files({})).specs
-    importer = Importer(keep_open, specs.tools, specs.types, specs.context.fields)
-    for item in progress(found, len(found), "Importing", len(found) > 200):
-        if isinstance(item, Finding):
-            importer.skipped.append(item)
-        else:
-            importer.add(item)
-    for size, text in spec_texts(importer, editor_schema_path(config)):
-        target = _free_file(config, stem, list(specs.modules))
-        replace(target, text.encode())
-        click.echo(f"Wrote {counted(size, 'tool')} to {config.shown(target)}.")
-    for change, words in _CHANGES.items():
-        if tools := importer.changed.get(change):
-            click.echo(f"{words}: {visible(listing(tools, limit=200))}.")
-    if importer.unreviewed:
-        click.echo(
-            f"{counted(len(importer.unreviewed), 'tool')} got `effect: write`, marked for review."
+        origin, upstream = (
+            McpOrigin(),
+            server_settings(source, env, header, config.root),
         )
-    if importer.skipped:
-        raise Findings(importer.skipped)
-
-
-def _free_file(config: Config, stem: str, modules: list[str]) -> Path:
-    stem = module_name(PurePosixPath(f"{stem.lstrip('.')}.yaml")).rstrip("_")
-    taken = {module.partition(".")[0].rstrip("_") for module in modules}
-    names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
-    return next(
-        file
-        for name in names
-        if name not in taken and not (file := config.specs / f"{name}.yaml").exists()
+        upstream = without_credentials(upstream) if forward else upstream
+    else:
+        _refuse("env", "header", because="needs --mcp")
+    if origin:
+        job = Job(config=config, forward=forward, timeout=timeout, upstream=upstream)
+        found = origin.read(job)
+    else:
+        found = _tool_lists(source)
+    if prefix[-1:].isalnum():
+        prefix += "_"
+    choice = Choice(prefix, include or ("*",), exclude)
+    _require_matches(found, (*include, *exclude), choice)
+    if name and not re.fullmatch(r"[\w-]+", name):
+        raise CannotRun("--name takes letters, digits, _ and -.")
+    name = name or found.name
+    if forward:
+        name = _free_name(config, snake(name, "upstream").rstrip("_"))
+    imported = import_source(
+        choice.apply(found.source, name), project_options(config, keep_open, forward)
     )
+    head = {"upstreams": {name: found.upstream}} if forward and found.upstream else {}
+    write_specs(config, imported, name, head)
+    if origin and forward and imported.tools:
+        known = {identity(*item) for item in imported.tools.items()}
+        Pin(
+            origin=origin,
+            choice=choice,
+            options=imported.options,
+            digests={k: digest for k, digest in found.digests.items() if k in known},
+            upstreams=head.get("upstreams", {}),
+            types=imported.types,
+            tools=imported.tools,
+        ).write(pin_file(config, name))
+        click.echo(
+            f"Pinned them in {config.shown(pin_file(config, name))}. Commit both."
+        )
+    report(imported)
+
+
+def _refuse(*options: str, because: str) -> None:
+    source = click.get_current_context().get_parameter_source
+    for option in options:
+        if source(option) is not ParameterSource.DEFAULT:
+            raise CannotRun(f"--{option.replace('_', '-')} {because}.")
+
+
+def _tool_lists(paths: tuple[str, ...]) -> Found:
+    missing = [path for path in paths if path != "-" and not Path(path).exists()]
+    if missing and len(paths) > 1:
+        raise CannotRun(
+            f"There is no file {missing[0]}. For a server's command, add --mcp."
+        )
+    _refuse("forward", because="needs tools that run somewhere, not a list of them")
+    stem = "stdin" if paths[0] == "-" else Path(paths[0]).resolve().stem
+    return Found(stem, read_paths(paths))
+
+
+def _require_matches(found: Found, globs: tuple[str, ...], choice: Choice) -> None:
+    """A misspelt --exclude would offer the very tool that was meant to be left out."""
+    names = [definition.name for definition in found.source.definitions]
+    if not names and not found.source.skipped:
+        raise CannotRun("There are no tool definitions in it.")
+    for glob in globs:
+        if not any(fnmatchcase(name, glob) for name in names):
+            raise CannotRun(f"No tool is named {glob}. {suggestion(glob, names)}")
+    if names and not any(map(choice.takes, names)):
+        raise CannotRun("--include and --exclude leave no tool.")
+
+
+def _free_name(config: Config, name: str) -> str:
+    taken = set(pinned_names(config))
+    if config.specs.is_dir():
+        taken.update(load(config).specs.upstreams)
+    names = (f"{name}_{number}" if number > 1 else name for number in count(1))
+    return next(candidate for candidate in names if candidate not in taken)

@@ -80,7 +80,7 @@ class Session:
             cursor = page.next_cursor
             size += len(msgspec.json.encode([listed, cursor]))
             if size > MAX_BYTES:
-                raise Broken("has a list of tools that is over 64 MiB")
+                raise Broken("lists too much: its list is over 64 MiB")
             if cursor is None:
                 return tools
             if cursor in cursors:

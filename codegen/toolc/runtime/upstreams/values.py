@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from msgspec import UNSET
-
 from ..feedback.masking import MASK
-from ..validation.structs import attributes, unbuild
 from .backend import Unset
 
 _SOURCES = ("env", "context", "root")
@@ -42,10 +39,11 @@ class Values:
     """Looks references up for one caller, and remembers which text must not be shown."""
 
     def __init__(
-        self, context: Any = None, roots: Mapping[str, Path] | None = None
+        self, context: Callable[[str], Any], roots: Mapping[str, Path]
     ) -> None:
+        """`context` gives a field's value as JSON, or None."""
         self._context = context
-        self._roots = roots or {}
+        self._roots = roots
         self._secrets: frozenset[str] = frozenset()
 
     def resolve(self, value: Any) -> Any:
@@ -68,12 +66,10 @@ class Values:
             if not os.environ.get(name):
                 raise Unset(f"the environment variable {name} is not set")
             return os.environ[name]
-        found = UNSET
-        if self._context is not None:
-            found = getattr(self._context, attributes(type(self._context))[name])
-        if found is UNSET or found is None:
+        found = self._context(name)
+        if found is None:
             raise Unset(f"the context has no value for `{name}`")
-        return unbuild(found, str)
+        return found
 
     def mask(self, text: str) -> str:
         """The text without any value that came from the environment or the context."""

@@ -1,0 +1,107 @@
+"""Where imported tools came from, in a form that can be saved and read again."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, TypeAlias
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..config import Config
+from ..findings import CannotRun, Position
+from ..importing.source import Source
+from ..importing.tool_lists import from_value
+from ..runtime.schema.descriptions import visible
+from ..runtime.upstreams.backend import Unset
+from ..runtime.upstreams.mcp_pins import tool_digest
+from ..runtime.upstreams.values import Values
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    """What a reading of an origin has to go on."""
+
+    config: Config
+    forward: bool = True
+    timeout: float
+    upstream: dict[str, Any] = {}
+    """The upstream's keys, as they were typed or as the spec has them now."""
+    context: Mapping[str, Any] = {}
+    roots: Mapping[str, Path] = {}
+
+
+class Found(Struct, frozen=True):
+    name: str
+    """A name for the upstream and its spec."""
+    source: Source
+    upstream: dict[str, Any] = {}
+    """The upstream's keys. Python functions have no upstream."""
+    digests: dict[str, str] = {}
+
+
+class McpOrigin(Struct, frozen=True, tag="mcp"):
+    """The spec says where the server is."""
+
+    def read(self, job: Job) -> Found:
+        from ..importing.mcp_server import Unlisted, list_tools
+        from ..runtime.upstreams.mcp_address import Address
+
+        values = Values(job.context.get, job.roots)
+        try:
+            settings = job.upstream | {"folder": str(job.config.root)}
+            address = Address.of(settings, values.resolve)
+        except Unset as unset:
+            raise CannotRun(f"Cannot reach the server: {unset}.") from None
+        if not job.forward:
+            # The user typed this command, so it gets their environment, as in a shell.
+            address = replace(address, env=(*os.environ.items(), *address.env))
+        try:
+            name, tools = list_tools(address, job.timeout)
+        except Unlisted as error:
+            shown = (*address.command, urlsplit(address.url).hostname)[0]
+            message = f"Cannot read the tools of `{visible(str(shown))}`: {error}"
+            raise CannotRun(values.mask(message)) from None
+        name = "_".join(re.findall("[A-Za-z0-9]+", name))[:60] or "server"
+        source = from_value(tools, Position(name)) if tools else Source([])
+        if job.forward:
+            routed = [
+                replace(d, keys={"forward": {"tool": d.name}})
+                for d in source.definitions
+            ]
+            source = replace(source, definitions=routed)
+        digests = {tool["name"]: tool_digest(tool) for tool in tools}
+        return Found(name, source, job.upstream, digests)
+
+
+Origin: TypeAlias = McpOrigin
+
+
+class Choice(Struct, frozen=True, omit_defaults=True):
+    """Which tools to take, and what to call them."""
+
+    prefix: str = ""
+    include: tuple[str, ...] = ("*",)
+    exclude: tuple[str, ...] = ()
+
+    def takes(self, name: str) -> bool:
+        return any(fnmatchcase(name, glob) for glob in self.include) and not any(
+            fnmatchcase(name, glob) for glob in self.exclude
+        )
+
+    def apply(self, source: Source, upstream: str) -> Source:
+        """The chosen tools, under their final names, each forwarding to `upstream`."""
+        chosen = []
+        for definition in source.definitions:
+            if self.takes(definition.name):
+                name, keys = self.prefix + definition.name, dict(definition.keys)
+                if keys.get("forward") == {"tool": name}:
+                    keys["forward"] = upstream
+                elif "forward" in keys:
+                    keys["forward"] = {"to": upstream, **keys["forward"]}
+                chosen.append(replace(definition, name=name, keys=keys))
+        return replace(source, definitions=chosen)

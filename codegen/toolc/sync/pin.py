@@ -1,0 +1,52 @@
+"""The pin: what an import read, and the spec that it made of it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from ..config import Config
+from ..importing.source import ImportOptions
+from ..output import replace
+from ..spec.pins import SUFFIX
+from .origins import Choice, Origin
+
+
+class Pin(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    origin: Origin
+    choice: Choice = Choice()
+    options: ImportOptions = ImportOptions(forward=True)
+    digests: dict[str, str] = {}
+    """For an MCP server: each reviewed tool, by the server's name for it."""
+    upstreams: dict[str, Any] = {}
+    types: dict[str, Any] = {}
+    tools: dict[str, Any] = {}
+    """These three are the spec as it was imported, before anyone edited it."""
+
+    def write(self, file: Path) -> None:
+        data = msgspec.json.encode(self, order="deterministic")
+        replace(file, msgspec.json.format(data, indent=1) + b"\n", follow_link=True)
+
+
+def pin_file(config: Config, name: str) -> Path:
+    return config.specs / f"{name}{SUFFIX}"
+
+
+def pinned_names(config: Config) -> list[str]:
+    files = config.specs.glob(f"[!.]*{SUFFIX}")
+    return sorted(file.name.removesuffix(SUFFIX) for file in files)
+
+
+def upstream_of(tool: dict[str, Any]) -> str | None:
+    forward = tool.get("forward")
+    return forward["to"] if isinstance(forward, dict) else forward
+
+
+def identity(name: str, tool: dict[str, Any]) -> str:
+    """What the upstream knows a tool by, whatever the spec calls it."""
+    forward = tool.get("forward")
+    route = forward if isinstance(forward, dict) else {}
+    return str(route.get("request") or route.get("tool") or name)
