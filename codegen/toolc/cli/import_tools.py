@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from fnmatch import fnmatchcase
 from itertools import count
 from pathlib import Path
@@ -22,6 +23,7 @@ from ..spec.project import load
 from ..sync.origins import Choice, Found, Job, McpOrigin, Origin
 from ..sync.pin import Pin, identity, pin_file, pinned_names
 from .extras import require_mcp
+from .gates import Command
 
 timeout_option = click.option(
     "--timeout",
@@ -33,7 +35,7 @@ timeout_option = click.option(
 )
 
 
-def _repeated(name: str, metavar: str, about: str) -> Any:
+def _repeated(name: str, metavar: str, about: str) -> Callable[[Command], Command]:
     return click.option(
         name, multiple=True, metavar=metavar, help=f"{about} May be repeated."
     )
