@@ -2,28 +2,31 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable
-from fnmatch import fnmatchcase
-from itertools import count
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
+from msgspec.structs import replace
 
 from ..config import Config, find_config
-from ..findings import CannotRun, suggestion
-from ..importing.importer import import_source
+from ..findings import CannotRun
 from ..importing.mcp_settings import server_settings, without_credentials
-from ..importing.output import project_options, report, write_specs
-from ..importing.tool_lists import read_paths
-from ..names import snake
-from ..spec.project import load
-from ..sync.origins import Choice, Found, Job, McpOrigin, Origin
-from ..sync.pin import Pin, identity, pin_file, pinned_names
+from ..importing.openapi import Selection, is_description
+from ..importing.tool_lists import MAX_BYTES, load_document, read_paths
+from ..sync.first_import import add_tools
+from ..sync.origins import Choice, Found, Job, McpOrigin, OpenApiOrigin, Origin
 from .extras import require_mcp
 from .gates import Command
+
+_OPTIONS_OF = {
+    "--mcp": ("env", "header"),
+    "an OpenAPI description": ("base_url", "tag", "method", "references"),
+}
 
 timeout_option = click.option(
     "--timeout",
@@ -62,108 +65,91 @@ def _repeated(name: str, metavar: str, about: str) -> Callable[[Command], Comman
 @_repeated(
     "--header", "'NAME: VALUE'", "MCP: a header for the URL, as in 'X-Key: $KEY'."
 )
+@click.option("--base-url", metavar="URL", help="OpenAPI: where the API is.")
+@_repeated("--tag", "TAG", "OpenAPI: take the operations with this tag.")
+@_repeated("--method", "METHOD", "OpenAPI: take the operations with this method.")
+@click.option(
+    "--references",
+    type=click.Path(exists=True, file_okay=False),
+    help="OpenAPI: let it refer to any file in this folder, not only in its own.",
+)
 @timeout_option
 def import_tools(
-    source: tuple[str, ...],
-    mcp: bool,
-    forward: bool,
-    name: str | None,
-    prefix: str,
-    include: tuple[str, ...],
-    exclude: tuple[str, ...],
-    keep_open: bool,
-    env: tuple[str, ...],
-    header: tuple[str, ...],
-    timeout: float,
+    source: tuple[str, ...], mcp: bool, forward: bool, timeout: float, **options: Any
 ) -> None:
     """Turn existing tools into a new spec.
 
     \b
-    toolc import tools.json               tool lists of any provider: files or folders
-    toolc import --mcp -- COMMAND...      an MCP server on stdio
-    toolc import --mcp URL                an MCP server on streamable HTTP
+    toolc import tools.json            tool lists of any provider: files or folders
+    toolc import openapi.yaml          an OpenAPI or Swagger description
+    toolc import --mcp -- COMMAND...   an MCP server on stdio
+    toolc import --mcp URL             an MCP server on streamable HTTP
     """
-    config = find_config(Path.cwd())
-    origin: Origin | None = None
-    upstream: dict[str, Any] = {}
-    if mcp:
-        require_mcp("toolc import --mcp")
-        origin, upstream = (
-            McpOrigin(),
-            server_settings(source, env, header, config.root),
-        )
-        upstream = without_credentials(upstream) if forward else upstream
-    else:
-        _refuse("env", "header", because="needs --mcp")
-    if origin:
-        job = Job(config=config, forward=forward, timeout=timeout, upstream=upstream)
-        found = origin.read(job)
-    else:
-        found = _tool_lists(source)
-    if prefix[-1:].isalnum():
-        prefix += "_"
-    choice = Choice(prefix, include or ("*",), exclude)
-    _require_matches(found, (*include, *exclude), choice)
+    name, prefix = options["name"], options["prefix"]
     if name and not re.fullmatch(r"[\w-]+", name):
         raise CannotRun("--name takes letters, digits, _ and -.")
-    name = name or found.name
-    if forward:
-        name = _free_name(config, snake(name, "upstream").rstrip("_"))
-    imported = import_source(
-        choice.apply(found.source, name), project_options(config, keep_open, forward)
-    )
-    head = {"upstreams": {name: found.upstream}} if forward and found.upstream else {}
-    write_specs(config, imported, name, head)
-    if origin and forward and imported.tools:
-        known = {identity(*item) for item in imported.tools.items()}
-        Pin(
-            origin=origin,
-            choice=choice,
-            options=imported.options,
-            digests={k: digest for k, digest in found.digests.items() if k in known},
-            upstreams=head.get("upstreams", {}),
-            types=imported.types,
-            tools=imported.tools,
-        ).write(pin_file(config, name))
-        click.echo(
-            f"Pinned them in {config.shown(pin_file(config, name))}. Commit both."
+    config = find_config(Path.cwd())
+    job = Job(config=config, forward=forward, timeout=timeout)
+    origin: Origin | None = None
+    if mcp:
+        _allow_options_of("--mcp")
+        require_mcp("toolc import --mcp")
+        typed = server_settings(source, options["env"], options["header"], config.root)
+        origin = McpOrigin()
+        job = replace(job, upstream=without_credentials(typed) if forward else typed)
+    elif len(source) == 1 and _is_openapi(Path(source[0])):
+        _allow_options_of("an OpenAPI description")
+        origin = OpenApiOrigin(
+            _from_root(config, source[0]),
+            Selection(list(options["tag"]), list(options["method"])),
+            options["base_url"],
+            options["references"] and _from_root(config, options["references"]),
         )
-    report(imported)
+    found = origin.read(job) if origin else _tool_lists(source, forward)
+    choice = Choice(
+        f"{prefix}_" if prefix[-1:].isalnum() else prefix,
+        options["include"] or ("*",),
+        options["exclude"],
+    )
+    found = replace(found, name=name or found.name)
+    add_tools(config, found, choice, options["keep_open"], origin if forward else None)
 
 
-def _refuse(*options: str, because: str) -> None:
-    source = click.get_current_context().get_parameter_source
-    for option in options:
-        if source(option) is not ParameterSource.DEFAULT:
-            raise CannotRun(f"--{option.replace('_', '-')} {because}.")
+def _allow_options_of(kind: str | None) -> None:
+    given = click.get_current_context().get_parameter_source
+    for owner, options in _OPTIONS_OF.items():
+        for option in options:
+            if owner != kind and given(option) is not ParameterSource.DEFAULT:
+                raise CannotRun(f"--{option.replace('_', '-')} needs {owner}.")
 
 
-def _tool_lists(paths: tuple[str, ...]) -> Found:
+def _is_openapi(file: Path) -> bool:
+    if not file.is_file() or file.stat().st_size > MAX_BYTES:
+        return False
+    with suppress(CannotRun):  # Reading it as a list of tools says what is wrong.
+        return is_description(load_document(str(file), file.read_bytes()))
+    return False
+
+
+def _from_root(config: Config, path: str) -> str:
+    return Path(os.path.relpath(path, config.root)).as_posix()
+
+
+def _tool_lists(paths: tuple[str, ...], forward: bool) -> Found:
+    if re.match("https?://", paths[0]):
+        raise CannotRun(
+            "For an MCP server's URL, add --mcp. Save any other document as a file first."
+        )
     missing = [path for path in paths if path != "-" and not Path(path).exists()]
     if missing and len(paths) > 1:
         raise CannotRun(
             f"There is no file {missing[0]}. For a server's command, add --mcp."
         )
-    _refuse("forward", because="needs tools that run somewhere, not a list of them")
-    stem = "stdin" if paths[0] == "-" else Path(paths[0]).resolve().stem
-    return Found(stem, read_paths(paths))
-
-
-def _require_matches(found: Found, globs: tuple[str, ...], choice: Choice) -> None:
-    """A misspelt --exclude would offer the very tool that was meant to be left out."""
-    names = [definition.name for definition in found.source.definitions]
-    if not names and not found.source.skipped:
-        raise CannotRun("There are no tool definitions in it.")
-    for glob in globs:
-        if not any(fnmatchcase(name, glob) for name in names):
-            raise CannotRun(f"No tool is named {glob}. {suggestion(glob, names)}")
-    if names and not any(map(choice.takes, names)):
-        raise CannotRun("--include and --exclude leave no tool.")
-
-
-def _free_name(config: Config, name: str) -> str:
-    taken = set(pinned_names(config))
-    if config.specs.is_dir():
-        taken.update(load(config).specs.upstreams)
-    names = (f"{name}_{number}" if number > 1 else name for number in count(1))
-    return next(candidate for candidate in names if candidate not in taken)
+    source = read_paths(paths)
+    _allow_options_of(None)
+    if forward:
+        raise CannotRun(
+            "A list of tools does not say where they run. "
+            "--forward needs --mcp, --python or one OpenAPI description."
+        )
+    return Found("stdin" if paths[0] == "-" else Path(paths[0]).resolve().stem, source)

@@ -7,11 +7,16 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+import msgspec
+
 from ..findings import Finding, Position, suggestion
 from ..runtime.schema.descriptions import show
 from ..runtime.schema.nodes import Schema, subschemas
+from ..runtime.upstreams.http_route import Route, Scheme
 from ..runtime.upstreams.keep import keep_steps
 from ..runtime.upstreams.values import references
+from .http_routes import HEADER_NAME, is_base_url, route_problems
+from .language import accepts
 from .model import Forward, Tool, Upstream
 
 if TYPE_CHECKING:
@@ -65,14 +70,19 @@ def _upstream(project: Project, upstream: Upstream) -> Iterator[Finding]:
             yield Finding(places[key], "misplaced-key", message, "Remove it.")
         yield from _unknown_context(project, value, places[key])
     if kind != "command" and isinstance(settings[kind], str):
-        yield from _address(settings[kind], places[kind])
+        yield from _address(kind, settings[kind], places[kind])
+    for name, body in settings.get("auth", {}).items():
+        yield from _scheme(name, body, places["auth"])
     for name, value in settings.get("headers", {}).items():
-        if name.lower() in _SECRET_HEADERS and not any(references(value)):
+        if not HEADER_NAME.fullmatch(name):
+            message = f"{show(name)} cannot name a header"
+            yield Finding(places["headers"], "bad-upstream", message, "Correct it.")
+        elif name.lower() in _SECRET_HEADERS and not any(references(value)):
             message = f"the header `{name}` holds a credential"
             yield Finding(places["headers"], "bad-upstream", message, _FROM_OUTSIDE)
 
 
-def _address(url: str, at: Position) -> Iterator[Finding]:
+def _address(key: str, url: str, at: Position) -> Iterator[Finding]:
     try:
         parts = urlsplit(url)
     except ValueError:
@@ -83,6 +93,25 @@ def _address(url: str, at: Position) -> Iterator[Finding]:
     elif parts.username is not None:
         message = "this address holds a credential"
         yield Finding(at, "bad-upstream", message, _FROM_OUTSIDE)
+    elif key == "base_url" and not is_base_url(url):
+        message = "a base URL holds no query, space or placeholder"
+        yield Finding(at, "bad-upstream", message, "Take it out.")
+
+
+def _scheme(name: str, body: Any, at: Position) -> Iterator[Finding]:
+    try:
+        msgspec.convert(body, Scheme)
+    except msgspec.ValidationError as error:
+        fix = "Write it like `{bearer: {env: API_TOKEN}}`."
+        yield Finding(at, "bad-upstream", f"in `{name}`: {error}", fix)
+        return
+    for key in body.keys() & {"bearer", "username", "password", "value"}:
+        may_be_text = key == "username" and "password" in body
+        if not accepts("upstream", "url")(body[key]) or (
+            isinstance(body[key], str) and not may_be_text
+        ):
+            message = f"the `{key}` of `{name}` is a credential, which no spec may hold"
+            yield Finding(at, "bad-upstream", message, _FROM_OUTSIDE)
 
 
 def _unknown_context(project: Project, value: Any, at: Position) -> Iterator[Finding]:
@@ -101,9 +130,20 @@ def _route(project: Project, tool: Tool, forward: Forward) -> Iterator[Finding]:
         yield Finding(
             at, "unknown-upstream", message, suggestion(forward.to, upstreams)
         )
-    elif upstreams[forward.to].kind == "mcp" and not upstreams[forward.to].broken:
-        route = {"tool": tool.name, **forward.route}
-        if len(route) > 1 or not isinstance(route["tool"], str):
+    elif upstreams[forward.to].kind == "http":
+        names = {*project.parameters[tool.name]["properties"], *forward.fixed}
+        schemes = upstreams[forward.to].settings.get("auth", {})
+        try:
+            route = msgspec.convert(forward.route, Route)
+            problems = list(route_problems(route, names, schemes))
+        except msgspec.ValidationError as error:
+            problems = [str(error)]
+        for problem in problems:
+            fix = "Correct `forward`, or the parameters."
+            yield Finding(at, "bad-forward", problem, fix)
+    elif not upstreams[forward.to].broken:
+        name = forward.route.get("tool", tool.name)
+        if forward.route.keys() - {"tool"} or not isinstance(name, str):
             message = "a tool on an MCP server is found by its name alone"
             fix = f"Write `forward: {{to: {forward.to}, tool: NAME}}`."
             yield Finding(at, "bad-forward", message, fix)

@@ -14,7 +14,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..config import Config
-from ..findings import CannotRun, Position
+from ..findings import CannotRun, Finding, Position
+from ..importing.openapi import Selection, read_description
 from ..importing.source import Source
 from ..importing.tool_lists import from_value
 from ..runtime.schema.descriptions import visible
@@ -42,6 +43,7 @@ class Found(Struct, frozen=True):
     upstream: dict[str, Any] = {}
     """The upstream's keys. Python functions have no upstream."""
     digests: dict[str, str] = {}
+    notes: list[str] = []
 
 
 class McpOrigin(Struct, frozen=True, tag="mcp"):
@@ -78,7 +80,26 @@ class McpOrigin(Struct, frozen=True, tag="mcp"):
         return Found(name, source, job.upstream, digests)
 
 
-Origin: TypeAlias = McpOrigin
+class OpenApiOrigin(Struct, frozen=True, omit_defaults=True, tag="openapi"):
+    """Paths are from the project's folder."""
+
+    file: str
+    selection: Selection = Selection()
+    base_url: str | None = None
+    references: str | None = None
+
+    def read(self, job: Job) -> Found:
+        def path(text: str) -> Path:
+            return Path(os.path.relpath(job.config.root / text))
+
+        references = path(self.references) if self.references else None
+        api = read_description(
+            path(self.file), self.selection, self.base_url, job.forward, references
+        )
+        return Found(api.name, api.source, api.upstream, notes=api.notes)
+
+
+Origin: TypeAlias = McpOrigin | OpenApiOrigin
 
 
 class Choice(Struct, frozen=True, omit_defaults=True):
@@ -104,4 +125,9 @@ class Choice(Struct, frozen=True, omit_defaults=True):
                 elif "forward" in keys:
                     keys["forward"] = {"to": upstream, **keys["forward"]}
                 chosen.append(replace(definition, name=name, keys=keys))
-        return replace(source, definitions=chosen)
+        skipped = [f for f in source.skipped if self._concerns(f)]
+        return replace(source, definitions=chosen, skipped=skipped)
+
+    def _concerns(self, skipped: Finding) -> bool:
+        named = re.match("`(.+?)` was skipped", skipped.message)
+        return not named or self.takes(named[1])
