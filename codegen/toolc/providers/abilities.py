@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
+import warnings
+from functools import cache
+from typing import Any
 
 from msgspec import Struct, structs
 
 from ..runtime.providers.registry import Provider
+from ..runtime.schema.nodes import json_type
 from ..spec.plain_schema import KEYWORDS
 
 _LOOKAROUND = r"\(\?<?[=!]|\\[1-9k]"
-_UNICODE_CLASS = r"\\[pP]\{"
 
 
 class Abilities(Struct, frozen=True, kw_only=True):
@@ -21,7 +24,13 @@ class Abilities(Struct, frozen=True, kw_only=True):
     formats: frozenset[str] | None = None
     """None for all of them."""
     refused_patterns: re.Pattern[str] | None = None
+    python_patterns: bool = False
+    """A pattern must compile with Python's `re`."""
     enum_types: frozenset[str] | None = None
+    refused_literals: re.Pattern[str] | None = None
+    """What a string in an enum, or a field's name, may not hold."""
+    mixed_enums: bool = True
+    """An enum may stand beside a list of types."""
     max_min_items: int | None = None
     arrays_need_items: bool = False
     ref_siblings: bool = True
@@ -29,7 +38,11 @@ class Abilities(Struct, frozen=True, kw_only=True):
     recursion: bool = True
     required_recursion: bool = True
     strict: bool = False
-    """Every object is closed and every value has a type."""
+    """Every object is closed, and a tool with an untyped value cannot be shown."""
+    needs_types: bool = False
+    """Every subschema states its types."""
+    lossy: bool = False
+    """Some servers drop `$ref` and `additionalProperties`, so words repeat them."""
     all_required: bool = False
     """An optional field is shown as required and nullable."""
     limits: dict[str, int] = {}
@@ -41,7 +54,25 @@ class Abilities(Struct, frozen=True, kw_only=True):
         return self.formats is None or name in self.formats
 
     def takes_pattern(self, pattern: str) -> bool:
-        return not (self.refused_patterns and self.refused_patterns.search(pattern))
+        if self.refused_patterns and self.refused_patterns.search(pattern):
+            return False
+        return not self.python_patterns or _python_compiles(pattern)
+
+    def takes_choices(self, listed: list[Any]) -> bool:
+        refused, types = self.refused_literals, self.enum_types
+        if refused and any(isinstance(c, str) and refused.search(c) for c in listed):
+            return False
+        return types is None or (bool(listed) and set(map(json_type, listed)) <= types)
+
+
+@cache
+def _python_compiles(pattern: str) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            re.compile(pattern)
+    except (re.error, OverflowError, RecursionError):
+        return False
+    return True
 
 
 class ProviderRules(Struct, frozen=True, kw_only=True):
@@ -68,7 +99,9 @@ _FORMATS = frozenset(
 
 _OPENAI_ROOT = _COMBINATORS | {"enum", "const", "not"}
 _OPENAI = ProviderRules(
-    plain=Abilities(not_at_root=_OPENAI_ROOT, arrays_need_items=True),
+    plain=Abilities(
+        not_at_root=_OPENAI_ROOT, arrays_need_items=True, python_patterns=True
+    ),
     strict=Abilities(
         keywords=_STRUCTURE
         | {"const", "pattern", "minLength", "maxLength", "minItems", "maxItems"}
@@ -76,8 +109,11 @@ _OPENAI = ProviderRules(
         | {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"},
         not_at_root=_OPENAI_ROOT,
         formats=_FORMATS,
-        refused_patterns=re.compile(f"{_LOOKAROUND}|{_UNICODE_CLASS}"),
+        refused_patterns=re.compile(_LOOKAROUND),
+        python_patterns=True,
         enum_types=_SCALARS,
+        refused_literals=re.compile(r'["\\\x00-\x1f]'),
+        needs_types=True,
         ref_siblings=False,
         strict=True,
         all_required=True,
@@ -98,7 +134,10 @@ _CLAUDE_STRICT = Abilities(
     not_at_root=_COMBINATORS,
     key_characters=_CLAUDE_KEYS,
     formats=_FORMATS | {"uri"},
-    refused_patterns=re.compile(rf"{_LOOKAROUND}|{_UNICODE_CLASS}|\\[bB]"),
+    refused_patterns=re.compile(rf"{_LOOKAROUND}|\\[bB]"),
+    python_patterns=True,
+    mixed_enums=False,
+    needs_types=True,
     enum_types=_SCALARS,
     max_min_items=1,
     ref_siblings=False,
@@ -130,8 +169,23 @@ PROVIDER_RULES: dict[Provider, ProviderRules] = {
         name_start="A-Za-z_",
     ),
     "bedrock": structs.replace(_ANTHROPIC, name_length=64),
+    "openai-compatible": ProviderRules(
+        plain=Abilities(
+            keywords=_STRUCTURE - {"format"},
+            not_at_root=_OPENAI_ROOT,
+            enum_types=_SCALARS,
+            arrays_need_items=True,
+            ref_siblings=False,
+            needs_types=True,
+            lossy=True,
+        ),
+        name_start="A-Za-z_",
+    ),
+    # MCP's clients pass definitions on to the other providers.
     "mcp": ProviderRules(
-        plain=Abilities(), name_characters="A-Za-z0-9_.-", name_length=128
+        plain=Abilities(not_at_root=_OPENAI_ROOT),
+        name_characters="A-Za-z0-9_.-",
+        name_length=128,
     ),
 }
 
@@ -139,7 +193,6 @@ PROVIDER_RULES: dict[Provider, ProviderRules] = {
 # multiple of 0.01, and with `re`, which lacks some of ECMA-262 and reads classes wider.
 MCP_RESULTS = Abilities(
     keywords=KEYWORDS - {"multipleOf"},
-    refused_patterns=re.compile(
-        rf"{_UNICODE_CLASS}|\(\?<|\\[bBcDkSW]|\\u\{{|\[\^?\]|\[\^[^]]*\\[dsw]"
-    ),
+    refused_patterns=re.compile(r"\\[bBDSW]|\[\^?\]|\[\^[^]]*\\[dsw]"),
+    python_patterns=True,
 )

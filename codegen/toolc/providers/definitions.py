@@ -11,16 +11,18 @@ from ..runtime.providers.envelopes import ToolDefinition
 from ..runtime.providers.registry import Provider, envelope
 from ..runtime.providers.wire import without
 from ..runtime.schema.field_types import UNCLEAN
+from ..runtime.schema.keywords import X_FROM, X_RULES, X_TYPE
 from ..runtime.schema.nodes import Schema, subschemas
 from ..runtime.validation.entries import Dialect
 from ..spec.model import Tool
 from ..spec.project import Project
+from ..spec.upstreams import open_result
 from .abilities import MCP_RESULTS, PROVIDER_RULES, Abilities, ProviderRules
 from .inlining import inlined
 from .lowering import Lowering
 from .naming import legal_names
 from .strictness import NotStrict, spend
-from .words import described
+from .words import Wording, all_strings_are_lines, described, tool_words
 
 
 class Shown(ToolDefinition, frozen=True, kw_only=True):
@@ -35,12 +37,14 @@ def result_schema(project: Project, name: str) -> Schema:
     """In a result, a `string` is any string, and nothing has a source."""
     schema = deepcopy(project.whole(project.returns[name]))
     for part in subschemas(schema):
-        part.pop("x-from", None)
-        part.pop("x-rules", None)
-        if part.get("x-type") in ("string", "path") and part.get("not") == UNCLEAN:
+        part.pop(X_FROM, None)
+        part.pop(X_RULES, None)
+        if part.get(X_TYPE) in ("string", "path") and part.get("not") == UNCLEAN:
             del part["not"]
-            if part["x-type"] == "string":
-                del part["x-type"]
+            if part[X_TYPE] == "string":
+                del part[X_TYPE]
+    if forward := project.tools[name].forward:
+        open_result(schema, forward)
     return schema
 
 
@@ -55,11 +59,14 @@ class Definitions:
         }
         self._shown: dict[Provider, dict[str, Shown]] = {}
         self._lowered: dict[tuple[str, int, tuple[str, ...]], Lowering] = {}
+        self._all_lines = {
+            name for name, s in self._schemas.items() if all_strings_are_lines(s)
+        }
         self._sources = {
             name: [
                 s["tool"]
                 for part in subschemas(schema)
-                for s in part.get("x-from", ())
+                for s in part.get(X_FROM, ())
                 if "tool" in s
             ]
             for name, schema in self._schemas.items()
@@ -93,10 +100,13 @@ class Definitions:
             tuple(names[source] for source in self._sources[tool.name]),
         )
         if key not in self._lowered:
-            self._lowered[key] = Lowering(
-                self._schemas[tool.name], can, names.__getitem__, tool.effect != "read"
-            )
+            schema = self._schemas[tool.name]
+            self._lowered[key] = Lowering(schema, can, self._wording(tool, names))
         return self._lowered[key]
+
+    def _wording(self, tool: Tool, names: dict[str, str]) -> Wording:
+        once = tool.name in self._all_lines
+        return Wording(names.__getitem__, tool.effect != "read", once)
 
     def _show(
         self,
@@ -129,12 +139,12 @@ class Definitions:
 
     def _description(self, tool: Tool, words: list[str], names: dict[str, str]) -> str:
         own = tool.description or self._schemas[tool.name].get("description")
-        sentences = [described(own, words), *map(str.strip, tool.checks.values())]
-        if tool.effect == "irreversible":
-            sentences.append("Runs only after the user approves.")
+        sentences = [own or "", *tool.checks.values()]
         if tool.deprecated:
             sentences.insert(0, f"Deprecated: use {names[tool.deprecated]} instead.")
-        return " ".join(filter(None, sentences))
+        text = " ".join(filter(None, map(str.strip, sentences)))
+        # The schema's words come last, since they may end in a pattern.
+        return described(text, tool_words(tool, self._wording(tool, names)) + words)
 
     def listed(self, provider: Provider) -> list[Any]:
         """The list that the provider's SDK takes as its tools."""
@@ -150,7 +160,7 @@ class Definitions:
         keys: dict[str, Any] = {"title": tool.title}
         if name in self._project.returns:
             result = inlined(result_schema(self._project, name))
-            keys["outputSchema"] = Lowering(result, MCP_RESULTS, str).schema
+            keys["outputSchema"] = Lowering(result, MCP_RESULTS, Wording()).schema
         by_effect = {"read": False, "irreversible": True}.get(tool.effect)
         hints = {
             "readOnlyHint": tool.effect == "read",

@@ -6,29 +6,37 @@ what the difference is.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 from ..runtime.schema.field_types import KINDS
+from ..runtime.schema.keywords import X_RULE, X_TYPE
 from ..runtime.schema.nodes import (
     NOTHING,
     Document,
     Node,
     Schema,
     is_annotation,
-    json_type,
     map_subschemas,
     references,
     subschemas,
 )
-from ..spec.combining import listed_type, or_null
+from ..spec.combining import or_null
 from . import strictness
 from .abilities import Abilities
+from .choices import one_type_for_each_enum, respell_choices
 from .naming import legal_names, with_keys
 from .unions import apart
-from .words import described, enforced_words, keyword_words
+from .words import (
+    NamedPhrase,
+    Wording,
+    described,
+    enforced_words,
+    keyword_words,
+    unseen_words,
+)
 
 _KEY_LENGTH = 64
+_ALL_TYPES = ("string", "number", "boolean", "object", "array", "null")
 # Loosening what stands under these would refuse calls that are valid.
 _INVERTING = ("not", "if", "contains")
 # These speak of an object's keys, so they cannot be shown beside renamed ones.
@@ -56,12 +64,10 @@ class Lowering:
         self,
         whole: Schema,
         can: Abilities,
-        tool_name: Callable[[str], str],
-        changes: bool = False,
+        wording: Wording,
     ) -> None:
         self._can = can
-        self._tool_name = tool_name
-        self._changes = changes
+        self._wording = wording
         self._document = Document(whole.get("$defs", {}), backtracking=True)
         self._exact_names: list[str] = []
         """The `$defs` that are used where nothing may be loosened."""
@@ -83,7 +89,9 @@ class Lowering:
         if self.aliases:
             self.schema = with_keys(self.schema, keys)
             if self.words:
-                self.words += [f"{a} stands for {k}" for a, k in self.aliases.items()]
+                self.words += [
+                    NamedPhrase(f"{a} stands for {k}") for a, k in self.aliases.items()
+                ]
         if defs := self._used_defs():
             self.schema["$defs"] = defs
 
@@ -119,6 +127,12 @@ class Lowering:
             if "const" in schema:
                 schema["enum"] = [schema.pop("const")]
             schema = or_null(schema)
+        if not self._can.mixed_enums:
+            schema = one_type_for_each_enum(schema)
+        if self._can.needs_types and schema.keys().isdisjoint(
+            ("type", "anyOf", "$ref")
+        ):
+            schema = {"type": list(_ALL_TYPES), **schema}
         words = [note, *words] if note else words
         if text := described(source.get("description"), words):
             schema["description"] = text
@@ -132,7 +146,7 @@ class Lowering:
             return source
         schema = map_subschemas(_public(source), self._exact)
         self._add_items(schema)
-        if words := enforced_words(source, self._tool_name, self._changes):
+        if words := enforced_words(source, self._wording, format_shown=True):
             schema["description"] = described(source.get("description"), words)
         return schema
 
@@ -141,11 +155,11 @@ class Lowering:
     ) -> tuple[Schema, list[str]]:
         can = self._can
         node = Node(source, self._document)
-        words = enforced_words(source, self._tool_name, self._changes)
         schema = _public(source)
         schema.pop("description", None)
         self._drop_worded(source, schema, allowed)
-        self._respell_choices(schema, allowed)
+        words = enforced_words(source, self._wording, "format" in schema)
+        respell_choices(schema, can, allowed)
         union = "oneOf" if "oneOf" in source else "anyOf"
         branches = node.branches if union in source else []
         if branches:
@@ -163,9 +177,12 @@ class Lowering:
             words += keyword_words(map_subschemas(dropped, self._exact))
             self._worded_names += references(dropped)
         if can.strict:
-            strictness.require_shape(schema)
+            strictness.require_shape(schema, can)
         if can.all_required and branches:
             strictness.require_clear_nulls(branches)
+
+        if can.lossy and schema.get("additionalProperties") in (True, {}):
+            del schema["additionalProperties"]
 
         has_fields = schema.pop("properties", None) is not None
         exact = {key: schema.pop(key) for key in inverting if key in schema}
@@ -179,6 +196,9 @@ class Lowering:
             optional = node.properties.keys() - node.required
             if can.all_required and optional and strictness.counts_keys(source):
                 words.append("null counts as not given")
+        if can.lossy:
+            _spell_out(schema)
+            words += unseen_words(schema)
         return schema, words
 
     def _add_items(self, schema: Schema) -> None:
@@ -191,7 +211,7 @@ class Lowering:
             schema.setdefault("items", {})
 
     def _inner(self, source: Any) -> Any:
-        if source is False or (source is True and not self._can.strict):
+        if source is False or (source is True and not self._can.needs_types):
             return source
         return self._described(source)
 
@@ -199,13 +219,11 @@ class Lowering:
         self, source: Schema, schema: Schema, allowed: frozenset[str]
     ) -> None:
         """Remove the keywords that `enforced_words` has already said better."""
-        kind = source.get("x-type", "")
-        for key, item in KINDS[kind].keywords.items() if kind else ():
-            if key == "format":  # No words stand for these two, so they go on as usual.
-                shown = kind in ("uuid", "email") or self._can.takes_format(item)
-            else:
-                short = key == "pattern" and kind in ("time", "duration")
-                shown = key in allowed and (short or key == "minLength")
+        built_in = KINDS[source[X_TYPE]].keywords if X_TYPE in source else {}
+        for key, item in built_in.items():
+            # A pattern that only narrows a format is long, and tells a model little.
+            useful = key != "not" and not (key == "pattern" and "format" in built_in)
+            shown = useful and key in allowed and self._takes(key, item, False)
             if schema.get(key) == item and not shown:
                 del schema[key]
         if "allOf" not in schema or "allOf" in allowed:
@@ -214,38 +232,8 @@ class Lowering:
             keys = set(member) if isinstance(member, dict) else set()
             if keys == {"pattern"} and "pattern" not in schema:
                 schema.update(member)  # It takes the place of a built-in one.
-            elif "x-rule" not in keys:
+            elif X_RULE not in keys:
                 schema.setdefault("allOf", []).append(member)
-
-    def _respell_choices(self, schema: Schema, allowed: frozenset[str]) -> None:
-        """Put `const` and `enum` in a form that the provider takes, if there is one."""
-        if "const" not in schema and "enum" not in schema:
-            return
-        if "const" in schema and "const" not in allowed and "enum" not in schema:
-            schema["enum"] = [schema.pop("const")]
-        listed = schema.get("enum", [schema["const"]] if "const" in schema else [])
-        if (
-            self._can.strict
-            and listed
-            and not schema.keys() & {"type", "anyOf", "$ref"}
-        ):
-            schema |= listed_type(listed)
-        others = [choice for choice in listed if choice is not None]
-        if (
-            None in listed
-            and "null" in schema.get("type", "null")
-            and self._takes_choices(others)
-            and not self._takes_choices(listed)
-            and all(key in ("type", "enum") or is_annotation(key) for key in schema)
-            and set(map(json_type, others)) <= set(Node(schema, self._document).types)
-        ):
-            del schema["enum"]
-            schema.pop("type", None)
-            schema["anyOf"] = [listed_type(others) | {"enum": others}, {"type": "null"}]
-
-    def _takes_choices(self, listed: list[Any]) -> bool:
-        types = self._can.enum_types
-        return types is None or (bool(listed) and set(map(json_type, listed)) <= types)
 
     def _unwanted(
         self, schema: Schema, allowed: frozenset[str], inverting: list[str]
@@ -261,6 +249,8 @@ class Lowering:
                 keys |= {k for k in schema if k != "$ref" and not is_annotation(k)}
             elif "anyOf" in schema and ("type" in schema or "properties" in schema):
                 keys.add("anyOf")
+        if self._can.lossy:
+            keys |= _unreadable(schema)
         if keys:
             keys |= {
                 key for key, near in _LEANS_ON.items() if not keys.isdisjoint(near)
@@ -272,6 +262,8 @@ class Lowering:
         can = self._can
         if exactly:
             inside = subschemas({key: item})[1:]
+            if references({key: item}):
+                inside += subschemas({"$defs": self._document.defs})[1:]
             return all(
                 k in can.keywords and self._takes(k, v, False)
                 for part in inside
@@ -287,7 +279,7 @@ class Lowering:
             case "minItems":
                 return can.max_min_items is None or item <= can.max_min_items
             case "enum" | "const":
-                return self._takes_choices(item if key == "enum" else [item])
+                return can.takes_choices(item if key == "enum" else [item])
         return True
 
     def _with_fields(self, node: Node, schema: Schema) -> Schema:
@@ -313,3 +305,23 @@ class Lowering:
 
 def _public(schema: Schema) -> Schema:
     return {key: item for key, item in schema.items() if not key.startswith("x-")}
+
+
+def _unreadable(schema: Schema) -> set[str]:
+    """Keywords whose values some compatible servers refuse."""
+    keys = set()
+    if schema.get("items") is False:
+        keys.add("items")
+    if any(member is False for member in schema.get("anyOf", ())):
+        keys.add("anyOf")
+    if schema.get("required") and not schema.get("properties"):
+        keys.add("required")
+    return keys
+
+
+def _spell_out(schema: Schema) -> None:
+    """Groq refuses an empty `required`, and llama.cpp takes objects to be closed."""
+    if schema.get("required") == []:
+        del schema["required"]
+    if "properties" in schema:
+        schema.setdefault("additionalProperties", True)

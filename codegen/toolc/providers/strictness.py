@@ -15,7 +15,7 @@ class NotStrict(Exception):
     """A strict definition would change the tool's meaning. The message says why."""
 
 
-def require_shape(schema: Schema) -> None:
+def require_shape(schema: Schema, can: Abilities) -> None:
     types = schema.get("type", "")
     if not types and schema.keys().isdisjoint(("anyOf", "$ref")):
         raise NotStrict("a field has no single type")
@@ -23,6 +23,8 @@ def require_shape(schema: Schema) -> None:
         raise NotStrict("it has a map or an open object")
     if "array" in types and not isinstance(schema.get("items"), dict):
         raise NotStrict("an array's items have no single type")
+    if not can.takes_choices([*schema.get("properties", ()), ""]):
+        raise NotStrict("a field's name holds a quote or a control character")
     if not schema.get("properties", {}).keys() >= set(schema.get("required", ())):
         raise NotStrict("it requires a key that it does not list")
 

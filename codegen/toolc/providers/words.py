@@ -1,79 +1,144 @@
-"""The few words that stand for what a provider's schema cannot show."""
+"""The few words that stand for what a provider's schema cannot show.
+
+Users pay for each of them on every request, so they are as short as they can be.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any
 
-from ..runtime.schema.descriptions import compact, limit_words, listing, rule_words
-from ..runtime.schema.nodes import Schema, is_annotation
+from msgspec import Struct
+
+from ..runtime.schema.descriptions import compact, distance_words, listing, rule_words
+from ..runtime.schema.field_types import KINDS
+from ..runtime.schema.keywords import X_FROM, X_ROOT, X_RULE, X_RULES, X_TYPE
+from ..runtime.schema.nodes import REF, Schema, is_annotation, subschemas
 from ..runtime.schema.patterns import MAX_BACKTRACKED_LENGTH, backtracks
 from ..spec.language import BOUND_KEYS
+from ..spec.model import Tool
 
-ONE_LINE = "one trimmed line of visible text"
-_KINDS = {
+ONE_LINE = "visible trimmed line"
+BRIEF = {
     "string": ONE_LINE,
+    "path": ONE_LINE,
     "date": "YYYY-MM-DD",
-    "datetime": "RFC 3339 with offset, at most 6 decimals, no leap second",
+    "datetime": "RFC 3339 with offset, max 6 decimals, no leap second",
     "time": "HH:MM or HH:MM:SS, 24-hour",
     "duration": "ISO 8601 duration in days and below, e.g. P1DT2H",
+    "uuid": "UUID",
+    "email": "email",
     "url": "http(s) URL",
 }
-_FORMATS = {
-    "date": "YYYY-MM-DD",
-    "uri": "a URI",
-    "email": "an email address",
-    "uuid": "a UUID",
+_FORMATS = {"date": "YYYY-MM-DD", "uri": "URI", "uuid": "UUID", "email": "email"}
+_RANGES = {
+    ("minimum", "maximum"): "",
+    ("minLength", "maxLength"): " chars",
+    ("minItems", "maxItems"): " items",
+    ("minProperties", "maxProperties"): " keys",
 }
-# The words that take a capital at the start of a sentence.
-_OPENERS = frozenset(
-    {"a", "above", "an", "at", "below", "default", "exactly", "from", "matching"}
-    | {"must", "no", "one", "relative", "required"}
-)
+_BOUNDS = {
+    "exclusiveMinimum": "above",
+    "exclusiveMaximum": "below",
+    "multipleOf": "multiple of",
+}
+
+
+class NamedPhrase(str):
+    """A phrase that starts with a field's name, so it never takes a capital."""
+
+
+class Wording(Struct, frozen=True):
+    """What the words for one tool's fields depend on."""
+
+    tool_name: Callable[[str], str] = str
+    changes: bool = False
+    """The tool is not a `read`."""
+    lines_said_once: bool = False
 
 
 def described(description: str | None, phrases: list[str]) -> str:
-    """A description followed by one sentence of phrases."""
+    """A description, and then the phrases. A last full stop could pass for a pattern's."""
     text = (description or "").strip()
     if not phrases:
         return text
     words = "; ".join(dict.fromkeys(phrases))
-    names_a_field = " <= " in phrases[0] or " requires " in phrases[0]
-    if words.partition(" ")[0] in _OPENERS and not names_a_field:
+    if not isinstance(phrases[0], NamedPhrase):
         words = words[0].upper() + words[1:]
     if text and text[-1] not in ".!?。！？:":
         text += "."
-    # A full stop would read as part of a pattern.
-    stop = "" if phrases[-1].startswith("matching") else "."
-    return f"{text} {words}{stop}".lstrip()
+    return f"{text} {words}".lstrip()
 
 
-def enforced_words(
-    schema: Schema, tool_name: Callable[[str], str], changes: bool
-) -> list[str]:
+def all_strings_are_lines(whole: Schema) -> bool:
+    """Whether a tool has several one-line fields, and no field that takes any text."""
+    lines = 0
+    for part in subschemas({k: v for k, v in whole.items() if k != "not"}):
+        if BRIEF.get(part.get(X_TYPE, "")) == ONE_LINE:
+            lines += 1
+        elif part == KINDS["string"].keywords["not"] or X_TYPE in part:
+            continue
+        elif part.keys().isdisjoint(("enum", "const")) and (
+            "string" in part.get("type", "") or all(map(is_annotation, part))
+        ):
+            return False
+    return lines > 1
+
+
+def tool_words(tool: Tool, wording: Wording) -> list[str]:
+    """Phrases for what binds a whole tool."""
+    words = [f"strings: {ONE_LINE}s"] * wording.lines_said_once
+    if tool.effect == "irreversible":
+        words.append("needs approval")
+    if tool.max_calls is not None:
+        calls = "1 call" if tool.max_calls == 1 else f"{tool.max_calls} calls"
+        words.append(f"max {calls} per conversation")
+    if tool.timeout:
+        words.append(f"times out after {tool.timeout.total_seconds():g} s")
+    if tool.max_result_chars:
+        words.append(f"result cut at {tool.max_result_chars} chars")
+    return words
+
+
+def enforced_words(schema: Schema, wording: Wording, format_shown: bool) -> list[str]:
     """Phrases for what no provider's schema can say."""
-    kind = schema.get("x-type")
-    words = [_KINDS[kind]] if kind in _KINDS else []
-    if kind == "path":
-        root = f" inside {schema['x-root']}" if "x-root" in schema else ""
-        words.append(
-            f"relative path{root}{', not the folder itself or a link' if changes else ''}"
-        )
-        words.append(ONE_LINE)
-    if sources := schema.get("x-from"):
+    words = _path_words(schema, wording.changes) if schema.get(X_TYPE) == "path" else []
+    if brief := BRIEF.get(schema.get(X_TYPE, "")):
+        only_format = KINDS[schema[X_TYPE]].keywords.keys() == {"format"}
+        said = wording.lines_said_once if brief == ONE_LINE else False
+        if not said and not (only_format and format_shown):
+            words.append(brief)
+    if sources := schema.get(X_FROM):
         origins = dict.fromkeys(
-            f"a {tool_name(source['tool'])} result" if "tool" in source else "the user"
+            wording.tool_name(source["tool"]) if "tool" in source else "the user"
             for source in sources
         )
-        words.append(f"must come from {listing(origins, 'or')}")
+        words.append(f"only from {' or '.join(origins)}")
     members = [m for m in schema.get("allOf", ()) if isinstance(m, dict)]
-    rules = [member["x-rule"] for member in members if "x-rule" in member]
-    words += map(rule_words, [*rules, *schema.get("x-rules", ())])
+    rules = [member[X_RULE] for member in members if X_RULE in member]
+    words += map(_rule_words, [*rules, *schema.get(X_RULES, ())])
     longest = schema.get("maxLength", MAX_BACKTRACKED_LENGTH + 1)
     patterns = [part["pattern"] for part in (schema, *members) if "pattern" in part]
     if longest > MAX_BACKTRACKED_LENGTH and any(map(backtracks, patterns)):
-        words.append(f"at most {MAX_BACKTRACKED_LENGTH} characters")
+        words.append(f"max {MAX_BACKTRACKED_LENGTH} chars")
     return words
+
+
+def _path_words(schema: Schema, changes: bool) -> list[str]:
+    words = f"relative, in {schema[X_ROOT]}" if X_ROOT in schema else "relative path"
+    if changes:
+        words += ", no link" if schema.get("x-allow-root") else ", no root or link"
+    return [words]
+
+
+def _rule_words(rule: dict[str, Any]) -> str:
+    if "ordered" in rule:
+        within = f", max {distance_words(rule['within'])}" if "within" in rule else ""
+        apart = " apart" if within and not isinstance(rule["within"], str) else ""
+        return NamedPhrase(" <= ".join(rule["ordered"]) + within + apart)
+    if "at_least_one" in rule:
+        return f"needs {listing(rule['at_least_one'], 'or', limit=10**9)}"
+    return NamedPhrase(rule_words(rule)) if "requires" in rule else rule_words(rule)
 
 
 def keyword_words(dropped: Schema) -> list[str]:
@@ -81,17 +146,18 @@ def keyword_words(dropped: Schema) -> list[str]:
     rest = {
         k: v for k, v in dropped.items() if k not in BOUND_KEYS and not is_annotation(k)
     }
+    if rest.get("not") in ({}, True):
+        return ["must be absent"]
     words = []
     if "format" in dropped:
         words.append(_FORMATS.get(dropped["format"], f"{dropped['format']} format"))
     for key, name in ("oneOf", "exactly_one"), ("anyOf", "at_least_one"):
         if groups := _required_groups(rest.get(key)):
-            words.append(rule_words({name: groups}))
+            words.append(_rule_words({name: groups}))
             del rest[key]
     if "dependentRequired" in rest:
-        words += filter(None, [rule_words({"requires": rest.pop("dependentRequired")})])
-    if rest.get("not") in ({}, True):
-        return ["must be absent"]
+        needs = _rule_words({"requires": rest.pop("dependentRequired")})
+        words += filter(None, [needs])
     if "enum" in rest:
         choices = " or ".join(map(compact, rest.pop("enum")))
         words.append(f"must be {choices or 'absent'}")
@@ -99,11 +165,53 @@ def keyword_words(dropped: Schema) -> list[str]:
         words.append(f"must be {compact(rest.pop('const'))}")
     if rest:
         words.append(f"must satisfy {compact(rest)}")
-    if "default" in dropped and dropped["default"] is not None:
-        words.append(f"default {compact(dropped['default'])}")
-    if "examples" in dropped:
-        words.append(f"e.g. {compact(dropped['examples'][0])}")
-    return words + limit_words(dropped)
+    if dropped.get("default") is not None:
+        words.append(f"default {_value_words(dropped['default'])}")
+    if dropped.get("examples"):
+        words.append(f"like {_value_words(dropped['examples'][0])}")
+    return words + _limit_words(dropped)
+
+
+def unseen_words(schema: Schema) -> list[str]:
+    """Phrases for keywords that some servers need, and others drop unseen."""
+    words = []
+    if "$ref" in schema:
+        words.append(f"as {schema['$ref'].removeprefix(REF)} in $defs")
+    others = schema.get("additionalProperties", True)
+    if others is False:
+        words.append("no other keys")
+    elif others is not True:
+        which = "other values" if schema.get("properties") else "values"
+        words.append(f"{which} satisfy {compact(others)}")
+    return words
+
+
+def _value_words(value: object) -> str:
+    """JSON, but with no quotes round a string that cannot be misread without them."""
+    plain = isinstance(value, str) and value not in ("true", "false", "null")
+    text = str(value)
+    if plain and text[:1].isalpha() and text.replace("-", "_").isidentifier():
+        return text
+    return compact(value)
+
+
+def _limit_words(schema: Schema) -> list[str]:
+    words = []
+    for (low_key, high_key), unit in _RANGES.items():
+        low, high = schema.get(low_key), schema.get(high_key)
+        low = None if unit and not low else low
+        if low is not None and high is not None:
+            words.append(
+                f"{low}{unit}" if low == high and unit else f"{low} to {high}{unit}"
+            )
+        elif low is not None or high is not None:
+            words.append(f"max {high}{unit}" if low is None else f"min {low}{unit}")
+    words += [f"{word} {schema[key]}" for key, word in _BOUNDS.items() if key in schema]
+    if schema.get("uniqueItems"):
+        words.append("unique")
+    if "pattern" in schema:
+        words.append(f"matching {schema['pattern']}")
+    return words
 
 
 def _required_groups(branches: Any) -> list[str]:
