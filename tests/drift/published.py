@@ -1,14 +1,19 @@
 """Each provider's published limits, written down apart from the compiler's own table."""
 
 import re
+import warnings
+from functools import partial
 from typing import NamedTuple
 
 from jsonschema_rs import meta
+from regress import Regex, RegressError
 
-PROVIDERS = ["openai-chat", "openai-responses", "anthropic", "gemini", "bedrock", "mcp"]
+OPENAI = ["openai-chat", "openai-responses"]
+PROVIDERS = [*OPENAI, "openai-compatible", "anthropic", "gemini", "bedrock", "mcp"]
 _NAMES = {
     "openai-chat": r"[\w-]{1,64}",
     "openai-responses": r"[\w-]{1,128}",
+    "openai-compatible": r"[A-Za-z_][\w-]{0,63}",
     "anthropic": r"[\w-]{1,128}",
     "gemini": r"[A-Za-z_][\w.:-]{0,63}",
     "bedrock": r"[\w-]{1,64}",
@@ -26,6 +31,7 @@ _OPENAI_STRICT |= {
 }
 _CLAUDE_STRICT = _BASICS | {"const", "pattern", "default"}
 _GEMINI = _BASICS | {"prefixItems", "maxItems", "minimum", "maximum"}
+_OLLAMA = {"type", "description", "enum", "items", "properties", "required", "anyOf"}
 _FORMATS = {"date-time", "time", "date", "duration", "email", "hostname", "uuid"}
 _FORMATS |= {"ipv4", "ipv6"}
 
@@ -94,14 +100,17 @@ def breaches(provider, definitions):
 
 
 def _limits(provider, tool):
-    root, openai = tool.schema, provider.startswith("openai")
+    root, openai = tool.schema, provider in OPENAI
     parts = list(_parts(root))
     yield "name", re.fullmatch(_NAMES[provider], tool.name, re.ASCII)
     yield "JSON Schema", meta.is_valid(root)
     yield "root type", root["type"] == "object"
-    if provider != "mcp":
-        refused = {"oneOf", "anyOf", "allOf", *(["enum", "not"] if openai else [])}
-        yield "root keywords", refused.isdisjoint(root)
+    refused = {"oneOf", "anyOf", "allOf"}
+    if provider.startswith("openai") or provider == "mcp":
+        refused |= {"enum", "not"}
+    yield "root keywords", refused.isdisjoint(root)
+    if provider == "openai-compatible":
+        yield "never strict", tool.strict is None
     if provider in ("anthropic", "bedrock"):
         yield (
             "keys",
@@ -115,6 +124,13 @@ def _limits(provider, tool):
             yield "reference", part["$ref"].removeprefix("#/$defs/") in root["$defs"]
         if openai and "prefixItems" in part:
             yield "items", "items" in part or "unevaluatedItems" in part
+        for pattern in (*part.get("patternProperties", ()), part.get("pattern", "")):
+            yield "JavaScript's pattern", _compiles(partial(Regex, flags="u"), pattern)
+            yield "Python's pattern", not openai or _compiles(re.compile, pattern)
+        if provider == "openai-compatible":
+            yield from _compatible_limits(
+                part, tool.description if part is root else ""
+            )
         if provider == "gemini":
             yield "keywords", part.keys() <= _GEMINI
             yield (
@@ -128,6 +144,34 @@ def _limits(provider, tool):
     if tool.strict and openai:
         yield "properties", sum(len(p.get("properties", ())) for p, _ in parts) <= 5000
         yield "enum values", sum(len(p.get("enum", ())) for p, _ in parts) <= 1000
+
+
+def _compiles(engine, pattern):
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            engine(pattern)
+    except (re.error, RegressError):
+        return False
+    return True
+
+
+def _compatible_limits(part, outer_words):
+    words = f"{outer_words} {part.get('description', '')}".lower()
+    others = part.get("additionalProperties", True)
+    yield "closed, for Ollama", others is not False or "no other keys" in words
+    yield "map, for Ollama", isinstance(others, bool) or "values satisfy" in words
+    yield "keywords", part.keys() <= _OLLAMA | {"additionalProperties", "$ref", "$defs"}
+    yield "typed", part.keys() & {"type", "anyOf", "$ref"}
+    yield (
+        "Groq's required",
+        "required" not in part or all(map(part.get, ("required", "properties"))),
+    )
+    inner = [*part.get("properties", {}).values(), *part.get("anyOf", ())]
+    yield (
+        "no booleans",
+        all(isinstance(s, dict) for s in (*inner, part.get("items", {}))),
+    )
+    yield "open or closed", "properties" not in part or "additionalProperties" in part
 
 
 def _strict_limits(part, openai):
@@ -150,6 +194,11 @@ def _strict_limits(part, openai):
     if "object" in types:
         yield "closed", part.get("additionalProperties") is False
         yield "all required", not openai or part["required"] == fields
-    if not openai:
+    listed = part.get("enum", [part["const"]] if "const" in part else [])
+    if openai:
+        literals = [text for text in (*listed, *fields) if isinstance(text, str)]
+        yield "literals", not re.search('["\n\t]', "".join(literals))
+    else:
+        yield "enum of one type", not listed or isinstance(types, str)
         yield "minItems", part.get("minItems", 0) <= 1
         yield "word boundary", "\\b" not in part.get("pattern", "")

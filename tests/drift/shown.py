@@ -1,17 +1,22 @@
 """Compare what each provider is shown with what is enforced, in both directions."""
 
 import json
+import re
 from collections import Counter
+from functools import reduce
+from operator import getitem
 
 from .calls import Caller
 from .compare import canonical, plain, same
 from .oracle import Broken, Oracle
-from .published import PROVIDERS, unwrapped
+from .published import OPENAI, PROVIDERS, unwrapped
 
 # What a description must hold, in one of its forms, to state each keyword that failed.
 _KIND_WORDS = {
     "string": "trimmed line",
-    "path": "relative path",
+    "uuid": "uuid",
+    "email": "email",
+    "path": "relative",
     "date": "yyyy-mm-dd",
     "datetime": "rfc 3339",
     "time": "hh:mm",
@@ -19,14 +24,13 @@ _KIND_WORDS = {
     "url": "http(s) url",
 }
 _KEYWORD_WORDS = {
-    "uniqueItems": ["no repeated items"],
+    "uniqueItems": ["unique"],
     "oneOf": ["exactly one"],
-    "anyOf": ["at least one of"],
+    "anyOf": ["needs "],
     "not": ["at most one of"],
     "dependentRequired": [" requires "],
     "required": ["required"],
     None: ["must be absent"],
-    "x-rules": [" <= "],
     "x-type": list(_KIND_WORDS.values()),
 }
 
@@ -87,7 +91,7 @@ class Definition:
         self.provider, self.shown, self.enforced = provider, shown, enforced
         self.oracle = Oracle(shown.schema)
         self.defs = shown.schema.get("$defs", {})
-        self.nulls = shown.strict and provider.startswith("openai")
+        self.nulls = shown.strict and provider in OPENAI
         fields = enforced.schema["properties"], shown.schema["properties"]
         self.aliases = dict(zip(*fields, strict=True))
 
@@ -220,12 +224,22 @@ class Meaning:
             enforced.typed(enforced.schema, value)
         except Broken as broken:
             words = definition.words(broken.steps)
+            if str(reduce(getitem, broken.steps, value)).startswith("0000-"):
+                return True  # The docs list the year 0000 as a limit that is not shown.
+            if broken.keyword == "x-rules":
+                return _rules_stated(enforced.schema, words)
             return any(form in words for form in _KEYWORD_WORDS[broken.keyword])
         # What is left is the limit on a string under a backtracking pattern.
         return any(
-            "at most 2000 characters" in definition.words(steps)
+            "max 2000 chars" in definition.words(steps)
             for steps in _long_strings(value)
         )
+
+
+def _rules_stated(schema, words):
+    """An order must be stated, and at the root, each distance with it."""
+    distances = sum("within" in rule for rule in schema.get("x-rules", ()))
+    return " <= " in words and len(re.findall(r" <= [^;]*, max ", words)) >= distances
 
 
 def _long_strings(value, steps=()):

@@ -245,7 +245,7 @@ def test_claude_is_strict_only_on_request_and_within_its_limits(project):
         strict = [t.strict for t in unwrapped(provider, package.definitions(provider))]
         assert strict == [None, *[True] * 20, None]
         field = shown(package, provider, 1).schema["properties"]["a"]
-        assert field == {"type": "integer", "description": "At least 1."}
+        assert field == {"type": "integer", "description": "Min 1"}
 
 
 def test_a_renamed_parameter_maps_back_and_keeps_its_rule(project):
@@ -286,7 +286,7 @@ def test_a_rule_keeps_the_spelling_of_its_first_field(project):
         {"from": "integer", "to": "integer"}, rules=[{"ordered": ["from", "to"]}]
     )
     package = project.generate({"tools": {"t": spec}})
-    assert shown(package, "mcp").description == "A tool. from <= to."
+    assert shown(package, "mcp").description == "A tool. from <= to"
 
 
 def test_sources_roots_and_checks_are_said_in_words(project):
@@ -301,8 +301,8 @@ def test_sources_roots_and_checks_are_said_in_words(project):
     definition = shown(project.generate({"tools": tools}), "openai-chat")
     fields = definition.schema["properties"]
     assert definition.description == "A tool. The file must not be locked."
-    assert fields["id"]["description"] == "Must come from a files_find result."
-    assert fields["file"]["description"].startswith("Relative path inside workspace")
+    assert fields["id"]["description"] == "Only from files_find"
+    assert fields["file"]["description"].startswith("Relative, in workspace")
 
 
 @pytest.mark.parametrize(

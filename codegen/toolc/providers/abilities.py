@@ -20,7 +20,8 @@ class Abilities(Struct, frozen=True, kw_only=True):
     keywords: frozenset[str] = KEYWORDS
     not_at_root: frozenset[str] = frozenset()
     key_characters: str | None = None
-    """For the names of parameters, which are then at most 64 long."""
+    """For the names of top-level parameters. Other names get an alias."""
+    key_length: int = 64
     formats: frozenset[str] | None = None
     """None for all of them."""
     refused_patterns: re.Pattern[str] | None = None
@@ -113,6 +114,8 @@ _OPENAI = ProviderRules(
         python_patterns=True,
         enum_types=_SCALARS,
         refused_literals=re.compile(r'["\\\x00-\x1f]'),
+        key_characters=r" !#-\[\]-\U0010ffff",
+        key_length=120_000,
         needs_types=True,
         ref_siblings=False,
         strict=True,
@@ -174,7 +177,6 @@ PROVIDER_RULES: dict[Provider, ProviderRules] = {
             keywords=_STRUCTURE - {"format"},
             not_at_root=_OPENAI_ROOT,
             enum_types=_SCALARS,
-            arrays_need_items=True,
             ref_siblings=False,
             needs_types=True,
             lossy=True,

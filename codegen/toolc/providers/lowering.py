@@ -35,7 +35,6 @@ from .words import (
     unseen_words,
 )
 
-_KEY_LENGTH = 64
 _ALL_TYPES = ("string", "number", "boolean", "object", "array", "null")
 # Loosening what stands under these would refuse calls that are valid.
 _INVERTING = ("not", "if", "contains")
@@ -99,7 +98,7 @@ class Lowering:
         if not self._can.key_characters:
             return {}
         keys = [*root["properties"], *root.get("required", ())]
-        return legal_names(keys, self._can.key_characters, _KEY_LENGTH)
+        return legal_names(keys, self._can.key_characters, self._can.key_length)
 
     def _used_defs(self) -> Schema:
         defs, kept = self._document.defs, {}
@@ -177,7 +176,7 @@ class Lowering:
             words += keyword_words(map_subschemas(dropped, self._exact))
             self._worded_names += references(dropped)
         if can.strict:
-            strictness.require_shape(schema, can)
+            strictness.require_shape(schema)
         if can.all_required and branches:
             strictness.require_clear_nulls(branches)
 

@@ -15,7 +15,7 @@ class NotStrict(Exception):
     """A strict definition would change the tool's meaning. The message says why."""
 
 
-def require_shape(schema: Schema, can: Abilities) -> None:
+def require_shape(schema: Schema) -> None:
     types = schema.get("type", "")
     if not types and schema.keys().isdisjoint(("anyOf", "$ref")):
         raise NotStrict("a field has no single type")
@@ -23,8 +23,6 @@ def require_shape(schema: Schema, can: Abilities) -> None:
         raise NotStrict("it has a map or an open object")
     if "array" in types and not isinstance(schema.get("items"), dict):
         raise NotStrict("an array's items have no single type")
-    if not can.takes_choices([*schema.get("properties", ()), ""]):
-        raise NotStrict("a field's name holds a quote or a control character")
     if not schema.get("properties", {}).keys() >= set(schema.get("required", ())):
         raise NotStrict("it requires a key that it does not list")
 
@@ -69,7 +67,10 @@ def require_clear_nulls(branches: list[Node]) -> None:
 
 def spend(can: Abilities, schema: Schema, used: Counter[str]) -> None:
     """Add a strict schema to what a request has `used`, unless it passes a limit."""
-    needs = _tally(schema)
+    keys = [key for part in subschemas(schema) for key in part.get("properties", ())]
+    if keys and not can.takes_choices(keys):
+        raise NotStrict("a nested field's name holds a quote or a control character")
+    needs = _tally(schema, keys)
     for what, most in can.limits.items():
         if needs[what] > most:
             raise NotStrict(f"it has over {most:,} {what}")
@@ -79,10 +80,9 @@ def spend(can: Abilities, schema: Schema, used: Counter[str]) -> None:
     used.update(needs)
 
 
-def _tally(schema: Schema) -> dict[str, int]:
+def _tally(schema: Schema, keys: list[str]) -> dict[str, int]:
     parts = subschemas(schema)
     defs = schema.get("$defs", {})
-    keys = [key for part in parts for key in part.get("properties", ())]
     enums = [part["enum"] for part in parts if "enum" in part]
     values = [value for enum in enums for value in enum]
     values += [part["const"] for part in parts if "const" in part]
