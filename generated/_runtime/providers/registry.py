@@ -13,7 +13,13 @@ from ..schema.descriptions import listing
 from .envelopes import Envelope
 
 Provider: TypeAlias = Literal[
-    "openai-chat", "openai-responses", "anthropic", "gemini", "bedrock", "mcp"
+    "openai-chat",
+    "openai-responses",
+    "openai-compatible",
+    "anthropic",
+    "gemini",
+    "bedrock",
+    "mcp",
 ]
 PROVIDERS: tuple[Provider, ...] = get_args(Provider)
 

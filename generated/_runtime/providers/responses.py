@@ -119,9 +119,11 @@ class Response(ABC):
     def with_id(self, block: Json, key: str) -> Json:
         """The call with an id of its own. A made-up id is the same on every reading."""
         given = block.get(key)
-        if not given or not isinstance(given, str) or given in self._ids:
-            facts = [self.body.get(k) for k in ("id", "created", "usage")]
-            given = f"call_{_checksum([*facts, block])}_{len(self._ids)}"
+        while not given or not isinstance(given, str) or given in self._ids:
+            # The usage tells a turn from an earlier one with the same call. Mistral takes
+            # only ids of nine letters and digits.
+            facts = [self.body.get(name) for name in ("id", "created", "usage")]
+            given = f"c{_checksum([len(self._ids), *facts, block])}"
             block = {**block, key: given}
         self._ids.add(given)
         return block

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from ..decoding.arguments import Limits, read
+from ..decoding.arguments import DEFAULT_LIMITS, read
 from ..decoding.errors import Unreadable
 from ..schema.descriptions import compact, show
 
@@ -81,18 +81,20 @@ def is_object_text(arguments: object) -> bool:
     return True
 
 
+def arguments_text(arguments: object) -> str:
+    """The arguments as the gate would read them, or `{}` if it could not."""
+    return str(arguments) if is_object_text(arguments) else compact(_read(arguments))
+
+
 def arguments_object(arguments: object) -> Json:
-    """The arguments as the gate would read them, or none if it could not."""
-    try:
-        value = read(arguments, Limits(), [])
-    except Unreadable:
-        return {}
-    if not isinstance(value, dict):
-        return {}
-    # Text can hold numbers that `read` keeps as decimals, which no SDK can send.
+    """The same as an object. Text goes through JSON again, as no SDK sends a `Decimal`."""
+    value = _read(arguments)
     return msgspec.json.decode(compact(value)) if isinstance(arguments, str) else value
 
 
-def arguments_text(arguments: Any) -> str:
-    whole = is_object_text(arguments)
-    return str(arguments) if whole else compact(arguments_object(arguments))
+def _read(arguments: object) -> Json:
+    try:
+        value = read(arguments, DEFAULT_LIMITS, [], decimals=True)
+    except Unreadable:
+        return {}
+    return value if isinstance(value, dict) else {}
