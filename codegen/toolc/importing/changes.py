@@ -9,6 +9,9 @@ DESCRIBED_DEFAULT = (
 BAD_EXAMPLE = "Dropped an example that breaks its own schema"
 BAD_MEMBER = "Dropped enum members that their own schema refuses"
 UNUSABLE_ENUM = "Kept an enum of which the schema refuses every member; review it"
+STAYS_REQUIRED = (
+    "Kept a parameter required, as its object says, though it calls itself optional"
+)
 RESULT = "Dropped an output schema that `returns` cannot say"
 PLAIN_SCHEMA = "Kept plain JSON Schema, where the spec language would have refused it"
 
@@ -22,4 +25,4 @@ def unread_key(key: str) -> str:
 
 
 def malformed(key: str) -> str:
-    return f"Left out `{key}` that a spec would refuse"
+    return f"Left out a malformed `{key}`"

@@ -2,61 +2,137 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Callable, Collection
 from typing import Any
 
-from ..runtime.schema.nodes import Schema
+from ..names import snake
+from ..runtime.schema.nodes import HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, Schema
 from ..spec.combining import or_null
-from ..spec.language import FORMATS
-from ..spec.plain_schema import Normaliser
+from ..spec.language import BOUND_KEYS, FORMATS
+from ..spec.plain_schema import KEYWORDS, BadSchema, Normaliser
+from . import changes
 from .source import FIELD_KEYWORD
 
 # Leaving these out loses nothing: they are read here or by `Normaliser`, or are only labels.
 _UNREPORTED = frozenset(
     {"title", "id", "definitions", "additionalItems", "nullable", "propertyOrdering"}
-    | {"discriminator", "xml", "externalDocs"}
+    | {"discriminator", "xml", "externalDocs", "optional", "deprecated"}
 )
+_TYPE_NAMES = {
+    "str": "string",
+    "int": "integer",
+    "float": "number",
+    "bool": "boolean",
+    "list": "array",
+    "dict": "object",
+}
+_NUMBER_KEYS = BOUND_KEYS.keys() - {"pattern", "format", "uniqueItems"}
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
+_VALUE_KEYS = KEYWORDS - HOLDS_ONE - HOLDS_LIST - HOLDS_MAP - {"$ref"}
+_rewrite = vars(Normaliser).get("rewrite") or vars(Normaliser)["_rewrite"]
 
 
 class LenientNormaliser(Normaliser):
     """Changes its input, so give it a copy."""
 
     def __init__(
-        self, root: Any, claim: Callable[[str], str], outside: Collection[str]
+        self,
+        root: Any,
+        claim: Callable[[str], str],
+        outside: Collection[str],
+        drop_malformed: bool = False,
     ) -> None:
         super().__init__(root, claim, outside)
-        self._formats: set[str] = set()
+        self._drop_malformed = drop_malformed
+        self._changes: set[str] = set()
+        self.titles: dict[tuple[str, ...], str] = {}
+        """The title of each object that has one, by the object's keys."""
 
     @property
-    def left_out(self) -> list[str]:
-        """The keywords and formats that said something, which nothing would enforce."""
-        keywords = self.ignored - _UNREPORTED - {FIELD_KEYWORD}
-        return sorted(
-            {key for key in keywords if not key.startswith(("$", "x-"))} | self._formats
-        )
+    def changes(self) -> set[str]:
+        keywords = self.ignored - _UNREPORTED
+        return self._changes | {
+            changes.left_out(key) for key in keywords if not key.startswith(("$", "x-"))
+        }
 
-    def _rewrite(self, source: Any) -> Any:
+    def rewrite(self, source: Any) -> Any:
         if not isinstance(source, dict):
-            return super()._rewrite(source)
-        _gather_required(source)
-        if "example" in source:
-            source.setdefault("examples", [source.pop("example")])
+            return _rewrite(self, source)
+        _read_spellings(source)
+        if isinstance(source.get("properties"), dict):
+            self._read_properties(source)
+        if self._drop_malformed:
+            self._drop_malformed_keywords(source)
         if isinstance(name := source.get("format"), str) and name not in FORMATS:
-            self._formats.add(f"format: {name}")
-        schema = super()._rewrite(source)
+            self._changes.add(changes.left_out(f"format: {name}"))
+        schema = _rewrite(self, source)
         if FIELD_KEYWORD in source:
             schema[FIELD_KEYWORD] = source[FIELD_KEYWORD]
         if source.get("nullable") is True or source.get("x-nullable") is True:
             return or_null(schema)
         return schema
 
+    _rewrite = rewrite
 
-def _gather_required(schema: Schema) -> None:
-    """Move each property's own `required: true` to the object's list, as draft 3 meant it."""
+    def _read_properties(self, schema: Schema) -> None:
+        """What a property says of itself, where JSON Schema has it said by the object."""
+        if isinstance(schema.get("title"), str):
+            self.titles.setdefault(tuple(schema["properties"]), schema["title"])
+        for key, inner in schema["properties"].items():
+            required = schema.get("required") or []
+            if not isinstance(inner, dict) or not isinstance(required, list):
+                continue
+            if inner.get("required") is True:
+                schema["required"] = [*required, key]
+            elif key in required and (
+                inner.get("required") is False or inner.get("optional") is True
+            ):
+                self._changes.add(changes.STAYS_REQUIRED)
+            text, title = inner.get("description") or "", inner.get("title")
+            if not text and isinstance(title, str) and _says_more(title, key):
+                inner["description"] = text = title
+            if (
+                inner.get("deprecated") is True
+                and "deprecated" not in str(text).lower()
+            ):
+                inner["description"] = f"Deprecated. {text}"
+
+    def _drop_malformed_keywords(self, schema: Schema) -> None:
+        values = {key: item for key, item in schema.items() if key in _VALUE_KEYS}
+        if values.keys() <= {"description", "default"} or _is_sound(values):
+            return
+        for key, item in values.items():
+            if not _is_sound({key: item}):
+                del schema[key]
+                self._changes.add(changes.malformed(key))
+
+
+def _is_sound(keywords: Schema) -> bool:
+    try:
+        Normaliser(keywords, str).run()
+    except BadSchema:
+        return False
+    return True
+
+
+def _read_spellings(schema: Schema) -> None:
+    """Spellings that JSON Schema refuses, and that can mean only one thing."""
     if isinstance(schema.get("required"), bool):
-        del schema["required"]
-    properties = schema.get("properties")
-    for key, inner in properties.items() if isinstance(properties, dict) else ():
-        own = inner.get("required") if isinstance(inner, dict) else None
-        if own is True and isinstance(listed := schema.get("required") or [], list):
-            schema["required"] = [*listed, key]
+        del schema["required"]  # The object that holds this property has read it.
+    if "example" in schema:
+        schema.setdefault("examples", [schema.pop("example")])
+    if schema.get("type") in ("", "any"):
+        del schema["type"]
+    elif isinstance(name := schema.get("type"), str):
+        schema["type"] = _TYPE_NAMES.get(name.lower(), name.lower())
+    for key in _NUMBER_KEYS & schema.keys():
+        if isinstance(schema[key], str) and _NUMBER.fullmatch(schema[key]):
+            schema[key] = json.loads(schema[key])
+
+
+def _says_more(title: str, key: str) -> bool:
+    """Generators give every property a title, made from its key or its class."""
+    letters = [snake(text, "").replace("_", "") for text in (title, key)]
+    return " " in title.strip() and letters[0] != letters[1]

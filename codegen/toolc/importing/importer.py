@@ -20,6 +20,7 @@ from .closing import close_objects
 from .fields import Body, field
 from .merging import Merger
 from .named_types import UNREADABLE, NamedTypes, ReferenceGraph, reason
+from .sharing import share_repeated_objects
 from .source import Definition, ImportOptions, Source
 from .tidying import describe_defaults, drop_bad_values, move_defaults_to_uses
 from .tools import Draft, plain_tool_body, returns_body, tool_body
@@ -51,21 +52,26 @@ class _Import:
     def __init__(self, source: Source, options: ImportOptions) -> None:
         self._source = source
         self._options = options
-        self._types = NamedTypes(source.shared, options.taken_types)
+        self._types = NamedTypes(source.shared, options)
         self._defs = self._types.defs
         self._drafts: dict[str, Draft] = {}
-        self._type_changes: dict[str, set[str]] = {}
+        self._type_changes = self._types.changes
         self._skipped = list(source.skipped)
 
     def run(self) -> Imported:
         self._read()
         self._merge()
+        if not self._source.shared:  # A source with shared schemas has named its own.
+            share_repeated_objects(self._roots(), self._types)
         if not self._options.keep_open:
             roots = {name: draft.arguments for name, draft in self._drafts.items()}
             for name in close_objects(roots, self._defs, self._types.claim):
                 self._drafts[name].changes.add(changes.CLOSED)
         self._tidy()
         return self._imported(*self._bodies())
+
+    def _roots(self) -> list[Any]:
+        return [s for d in self._drafts.values() for s in (d.arguments, d.result)]
 
     def _skip(self, definition: Definition, why: str) -> None:
         name = definition.name.encode(errors="replace").decode()
@@ -102,12 +108,11 @@ class _Import:
         schema = definition.schema
         if schema is None:
             schema = {"additionalProperties": False}
-        arguments, left_out = self._types.add({} if schema is True else schema)
-        made = {*definition.notes, *map(changes.left_out, left_out)}
-        draft = Draft(definition, arguments, changes=made)
+        arguments, made = self._types.add({} if schema is True else schema)
+        draft = Draft(definition, arguments, changes={*definition.notes, *made})
         if definition.result is not None:
             try:
-                draft.result, _ = self._types.add(definition.result)
+                draft.result, _ = self._types.add(definition.result, is_result=True)
             except UNREADABLE:
                 draft.drop_result()
         return draft
@@ -136,11 +141,9 @@ class _Import:
 
     def _tidy(self) -> None:
         drafts = self._drafts.values()
-        roots = [schema for d in drafts for schema in (d.arguments, d.result)]
-        move_defaults_to_uses([*roots, *self._defs.values()], self._defs)
+        move_defaults_to_uses([*self._roots(), *self._defs.values()], self._defs)
         for name, schema in reversed(self._defs.items()):
-            left_out = map(changes.left_out, self._types.left_out.get(name, ()))
-            self._type_changes[name] = {*drop_bad_values(schema, self._defs), *left_out}
+            self._type_changes[name] |= drop_bad_values(schema, self._defs)
         for draft in drafts:
             draft.changes |= drop_bad_values(draft.arguments, self._defs)
             draft.changes |= drop_bad_values(draft.result, self._defs)
@@ -194,9 +197,7 @@ class _Import:
         return Imported(
             tools={name: tools[name] | d.definition.keys for name, d in drafts.items()},
             types={name: types[name] for name in self._used()},
-            review={
-                n for n, d in drafts.items() if d.definition.review or options.forward
-            },
+            review={n for n, d in drafts.items() if d.needs_review(options.forward)},
             groups={name: draft.definition.group for name, draft in drafts.items()},
             uses={name: draft.uses for name, draft in drafts.items()},
             changes=dict(sorted(made.items())),
@@ -207,18 +208,3 @@ class _Import:
                 taken_types=frozenset(self._types.avoided),
             ),
         )
-
-
-class Importer:
-    """The interface before `import_source`. It goes once nothing imports it."""
-
-    def __init__(self, keep_open: bool, *names: Any) -> None:
-        tools, types, context = map(frozenset, names or ((), (), ()))
-        self.options = ImportOptions(
-            keep_open=keep_open, taken_tools=tools, taken_types=types, context=context
-        )
-        self.definitions: list[Definition] = []
-        self.add = self.definitions.append
-        self.skipped: list[Finding] = []
-        self.unreviewed: set[str] = set()
-        self.changed: dict[str, list[str]] = {}

@@ -51,7 +51,10 @@ def spec_text(
     head: dict[str, Any] | None = None,
 ) -> str:
     sections = [
-        f"{key}:\n" + "".join(entry_text(n, body, 2) for n, body in entries.items())
+        f"{key}:\n"
+        + "".join(
+            entry_text(n, body, 2, one_a_line=True) for n, body in entries.items()
+        )
         for key, entries in (head or {}).items()
     ]
     if file.types:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
@@ -12,6 +13,7 @@ from ..runtime.schema.nodes import REF, references, subschemas
 from ..spec.plain_schema import BadSchema
 from ..spec.references import tangled_references
 from .dialects import LenientNormaliser
+from .source import ImportOptions
 from .tidying import unwrapped
 
 _LOCAL = "/"
@@ -19,16 +21,19 @@ _LOCAL = "/"
 
 
 class NamedTypes:
-    def __init__(self, shared: dict[str, Any], taken: Collection[str]) -> None:
+    def __init__(self, shared: dict[str, Any], options: ImportOptions) -> None:
         self.defs: dict[str, Any] = {}
         self.broken: dict[str, str] = {}
         """Why each unusable type is so. `defs` holds an empty schema for it."""
-        self.left_out: dict[str, list[str]] = {}
-        """The keywords that each shared type lost."""
+        self.changes: dict[str, set[str]] = defaultdict(set)
+        """What was changed in each type."""
+        self.titles: dict[tuple[str, ...], str] = {}
+        """The title that was first given to an object with these keys."""
         self.avoided: set[str] = set()
         """The project's names that a type here would otherwise have had."""
         self._shared = shared
-        self._taken = {pascal(name, "Type") for name in taken}
+        self._taken = {pascal(name, "Type") for name in options.taken_types}
+        self._forward = options.forward
         self._names = Namespace(joiner="")
         self._by_content: dict[object, str] = {}
         self._waiting: list[tuple[str, Any]] = []
@@ -39,25 +44,29 @@ class NamedTypes:
             self.avoided.add(name)
         return name
 
-    def add(self, source: Any) -> tuple[Any, list[str]]:
-        """The canonical form of a schema, and what it lost. Its definitions join `defs`."""
+    def add(self, source: Any, is_result: bool = False) -> tuple[Any, set[str]]:
+        """The canonical form of a schema, and its changes. Its definitions join `defs`."""
         local = Namespace(joiner="")
         normaliser = LenientNormaliser(
             msgspec.json.decode(msgspec.json.encode(source)),
             lambda hint: _LOCAL + local.claim(pascal(hint, "Type")),
             self._shared,
+            drop_malformed=self._forward,
         )
         root = unwrapped(normaliser.run())
         own = {name: unwrapped(schema) for name, schema in normaliser.defs.items()}
         names, new = {}, []
         for name, content in _contents(own).items():
             if content not in self._by_content:
-                self._by_content[content] = self.claim(name)
+                differs = is_result and name.removeprefix(_LOCAL) in self.defs
+                self._by_content[content] = self.claim(name + "Result" * differs)
                 self.defs[self._by_content[content]] = own[name]
                 new.append(own[name])
             names[name] = self._by_content[content]
         rename([root, *new], lambda name: names.get(name) or self._shared_name(name))
-        return root, normaliser.left_out
+        for keys, title in normaliser.titles.items():
+            self.titles.setdefault(keys, title)
+        return root, normaliser.changes
 
     def _shared_name(self, name: str) -> str:
         if name not in self._by_content:
@@ -69,7 +78,7 @@ class NamedTypes:
         """Read the shared schemas that were reached, and find the unusable types."""
         for name, source in self._waiting:
             try:
-                self.defs[name], self.left_out[name] = self.add(source)
+                self.defs[name], self.changes[name] = self.add(source)
             except UNREADABLE as error:
                 self._give_up(name, f"in `{name}`, {reason(error)}")
         while tangled := tangled_references(self.defs):

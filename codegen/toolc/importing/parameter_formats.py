@@ -13,14 +13,6 @@ _SIZES = frozenset(
     for end in ("min", "max")
     for what in ("Items", "Length", "Properties")
 )
-_PYTHON_TYPES = {
-    "str": "string",
-    "int": "integer",
-    "float": "number",
-    "bool": "boolean",
-    "list": "array",
-    "dict": "object",
-}
 
 
 def parameter_schema(given: Any, gemini: bool) -> Any:
@@ -95,10 +87,6 @@ def _listed_field(entry: Any) -> Any:
     if not isinstance(entry, dict):
         return entry
     schema = {"description" if key == "desc" else key: v for key, v in entry.items()}
-    if schema.get("type") in ("", "any"):
-        del schema["type"]
-    elif isinstance(schema.get("type"), str):
-        schema["type"] = _PYTHON_TYPES.get(schema["type"], schema["type"])
     return map_subschemas(schema, _listed_field)
 
 

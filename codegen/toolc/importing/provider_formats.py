@@ -27,11 +27,12 @@ _RESULTS = (
 _HINTS = ("destructiveHint", "idempotentHint", "openWorldHint")
 _READ = frozenset(
     {"name", "description", "type", "title", "annotations", "icons", "tags", *_RESULTS}
+    | {"strict", "cache_control"}  # How one request was made, not what the tool is.
 )
 # These say how a tool is served, and are known to hold no parameters.
 _SETTINGS = frozenset(
-    {"strict", "cache_control", "defer_loading", "allowed_callers", "input_examples"}
-    | {"_meta", "meta", "metadata", "execution", "securitySchemes", "behavior"}
+    {"defer_loading", "allowed_callers", "input_examples", "_meta", "meta", "metadata"}
+    | {"execution", "securitySchemes", "behavior"}
 )
 
 
@@ -58,6 +59,7 @@ def find_definitions(
 def _definition(
     body: dict[str, Any], at: Position, gemini: bool
 ) -> Definition | Finding:
+    body = _without_mcp_defaults(body)
     name = body.get("name")
     given = [key for key in _PARAMETERS if body.get(key) is not None]
     if not given and body.get("type") not in (None, "function"):
@@ -97,6 +99,7 @@ def _definition(
         result=_result(body),
         effect=effect or "write",
         review=effect is None,
+        self_declared=True,
         title=_typed(body, "title", str) or _typed(annotations, "title", str),
         hints={
             k: annotations[k] for k in _HINTS if isinstance(annotations.get(k), bool)
@@ -107,6 +110,22 @@ def _definition(
             changes.unread_key(key) for key in sorted(unread.keys() | _mistyped(body))
         ],
     )
+
+
+def _without_mcp_defaults(body: dict[str, Any]) -> dict[str, Any]:
+    """Without what MCP's SDKs write on every tool. FastMCP keeps the tags there."""
+    body = dict(body)
+    if body.get("execution") in (
+        {"taskSupport": "forbidden"},
+        {"taskSupport": "optional"},
+    ):
+        del body["execution"]
+    meta = body["_meta"] = dict(_typed(body, "_meta", dict))
+    for key in "fastmcp", "_fastmcp":
+        if tags := _typed(meta, key, dict).get("tags"):
+            body.setdefault("tags", tags)
+        meta.pop(key, None)
+    return body
 
 
 def _typed(body: dict[str, Any], key: str, kind: type) -> Any:

@@ -28,6 +28,8 @@ class Definition(Struct, frozen=True, kw_only=True, omit_defaults=True):
     effect: Literal["read", "write", "irreversible"] = "write"
     review: bool = True
     """Whether `effect` is a guess."""
+    self_declared: bool = False
+    """Whether `effect` is the tool's own claim, which is reviewed before it is forwarded to."""
     title: str = ""
     hints: dict[str, bool] = {}
     """MCP's annotations, such as `{"idempotentHint": True}`."""
@@ -39,6 +41,8 @@ class Definition(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """More keys for the tool, such as `forward`. They are written as they are."""
     notes: list[str] = []
     """What the source could not carry over. The report lists each, with its tools."""
+    original: Literal["sync", "async"] | None = None
+    """For Python code that a handler can call, how it is called."""
 
 
 class Source(Struct, frozen=True, omit_defaults=True):
@@ -54,7 +58,7 @@ class Source(Struct, frozen=True, omit_defaults=True):
 class ImportOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
     keep_open: bool = False
     forward: bool = False
-    """The tools run upstream: defaults become words, and every `effect` is reviewed."""
+    """The tools run upstream: defaults become words, and a malformed keyword is left to it."""
     taken_tools: frozenset[str] = frozenset()
     taken_types: frozenset[str] = frozenset()
     context: frozenset[str] = frozenset()

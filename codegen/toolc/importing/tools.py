@@ -32,6 +32,9 @@ class Draft(Struct):
     uses: list[str] = []
     """The types that it needs."""
 
+    def needs_review(self, forward: bool) -> bool:
+        return self.definition.review or (forward and self.definition.self_declared)
+
     def drop_result(self) -> None:
         self.result = None
         self.changes.add(changes.RESULT)

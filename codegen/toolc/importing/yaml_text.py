@@ -24,9 +24,15 @@ _NOT_PLAIN = re.compile(
 _NOT_PLAIN_IN_BRACES = re.compile(r"[,\[\]{}?:]")
 
 
-def entry_text(key: str, value: Any, indent: int = 0, review: bool = False) -> str:
+def entry_text(
+    key: str,
+    value: Any,
+    indent: int = 0,
+    review: bool = False,
+    one_a_line: bool = False,
+) -> str:
     """The lines of `key: value`. With `review`, a tool's `effect` asks to be confirmed."""
-    lines = list(_entry(key, value, indent, one_a_line=review or _is_tool(value)))
+    lines = list(_entry(key, value, indent, one_a_line or _is_tool(value)))
     if review:
         effect = f"{' ' * (indent + 2)}effect: {value['effect']}"
         lines[lines.index(effect)] += f" {REVIEW}"
