@@ -81,8 +81,8 @@ def decode(text: str, limits: Limits, decimals: bool = False) -> Any:
     """Strict JSON: no repeated keys, no NaN, no lone surrogates, nothing too deep."""
     try:
         value = (_decode_decimals if decimals else _decode_doubles)(text)
-        shallow = text.count("[") + text.count("{") <= limits.max_depth
         if keeps_every_key(text, value):
+            shallow = not may_be_too_deep(text, limits.max_depth)
             return value if shallow else _inspect_decoded(value, limits)
     except (ValueError, RecursionError):
         pass
@@ -99,6 +99,11 @@ def decode(text: str, limits: Limits, decimals: bool = False) -> Any:
     except ValueError:
         raise Unreadable("invalid_number", _TOO_MANY_DIGITS) from None
     return _inspect_decoded(value, limits)
+
+
+def may_be_too_deep(text: str, max_depth: int) -> bool:
+    """Each level of valid JSON takes an opening and a closing bracket."""
+    return len(text) > 2 * max_depth and text.count("[") + text.count("{") > max_depth
 
 
 def keeps_every_key(text: str, decoded: object) -> bool:

@@ -86,7 +86,7 @@ def convert(
 
 def unquoted(node: Node, text: str) -> Any:
     """The number, boolean, array or object that this string spells, or UNSET."""
-    spells_one = text.startswith((*"{[-0123456789", "true", "false"))
+    spells_one = text in ("true", "false") or (text and text[0] in "{[-0123456789")
     if not spells_one or text != text.strip():
         return UNSET
     try:

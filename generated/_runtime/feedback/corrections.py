@@ -31,7 +31,7 @@ _MONTHS = (
 _QUANTIFIERS = frozenset({"all", "any", "every"})
 PLACEHOLDERS = frozenset(
     {"", "null", "none", "nil", "undefined", "unknown", "unspecified", "not specified"}
-    | {"not provided", "n/a", "na", "tbd", "string", "optional", "default", "dontcare"}
+    | {"not provided", "n/a", "tbd", "string", "optional", "default", "dontcare"}
     | {"empty", "placeholder", "-", "...", "[]", "{}"}
 )
 """What models write where they have no value."""

@@ -18,7 +18,7 @@ from msgspec import UNSET, structs
 
 from ..outcomes import Problem
 from ..schema.nodes import Node, Steps, path_text, per_node, subschemas
-from .problems import without_values
+from .problems import PRESENCE_RULES, without_values
 from .scrubbing import MASK, SHORT, Secrets
 from .spelling import is_typo, plain
 
@@ -30,7 +30,6 @@ _like_a_key = re.compile(r"[A-Za-z_$@][A-Za-z_-]{0,39}").fullmatch
 _STEP = re.compile(r"\[([0-9]{1,9})\]|([^.\[]+)")
 _SEPARATORS = re.compile(r"[\s-]+")
 _LONG_WORD = re.compile(r"[\w@+/=.-]{8,}")
-_NAMES_ONLY = frozenset({"exactly_one", "at_least_one", "at_most_one"})
 _MOST_MISFITS = 10
 
 
@@ -119,7 +118,9 @@ class Masking:
                 self.path(path): received[path] if shown is UNSET else MASK
                 for path, shown in pair.items()
             }
-        elif not (masked is UNSET or received is None or problem.code in _NAMES_ONLY):
+        elif not (
+            masked is UNSET or received is None or problem.code in PRESENCE_RULES
+        ):
             problem, received = without_values(problem), masked
         path = path_text(steps)
         return structs.replace(problem, path=path, steps=steps, received=received)

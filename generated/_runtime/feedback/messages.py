@@ -10,6 +10,7 @@ from typing import Any
 
 from ..outcomes import Problem
 from ..schema.descriptions import fitted, show, spaced
+from .problems import PRESENCE_RULES
 
 MAX_PROBLEM_TEXT = 2_500
 MAX_CORRECTED_TEXT = 700
@@ -19,7 +20,12 @@ REPEATED = "You already sent this exact call, and it was refused. Do not repeat 
 STOP = "Several calls in a row have been refused. Stop retrying and ask the user."
 _INDEX = re.compile(r"\[[0-9]+\]")
 _MOST_RENAMES = 3
-_UNUSABLE = frozenset({"invalid_unicode", "too_large", "too_deep", "cut_off"})
+_WITHOUT_A_VALUE = {
+    **dict.fromkeys(("missing", "requires"), "it is missing"),
+    **dict.fromkeys(
+        ("invalid_unicode", "too_large", "too_deep", "cut_off"), "it cannot be used"
+    ),
+}
 
 
 def rejected(
@@ -31,33 +37,30 @@ def rejected(
     call = "" if corrected is None else spaced(corrected)
     if len(call) > MAX_CORRECTED_TEXT:
         call = ""
-    elif call:
-        # What is missing was only misnamed, and advice on finding it would mislead.
-        problems = [problem for problem in problems if problem.code != "missing"]
     lines: list[str] = []
+    renames: list[str] = []
     room = MAX_PROBLEM_TEXT
-    for problem in problems:
+    for index, problem in enumerate(problems):
+        # Beside a corrected call, what is missing was only misnamed.
+        if call and problem.code == "missing":
+            continue
         line = _line(problem)
         room -= len(line) + 1
         if room < 0 and lines:
-            lines.append(
-                f"There are {len(problems) - len(lines)} or more other errors."
-            )
+            lines.append(f"There are {len(problems) - index} or more other errors.")
             break
         lines.append(line)
-    lines.append(_order(tool, problems, call))
+        if problem.fix and problem.fix.action == "rename" and problem.steps:
+            new, old = fitted(problem.fix.value, 40), fitted(str(problem.steps[-1]), 40)
+            renames.append(f'"{new}" instead of "{old}"')
+    lines.append(_order(tool, renames, call))
     return "\n".join(lines)
 
 
-def _order(tool: str | None, problems: Sequence[Problem], call: str) -> str:
+def _order(tool: str | None, renames: list[str], call: str) -> str:
     if tool is None:
         return "Call the right tool now."
     # A small model copies a wrong key from its last call unless the order itself names it.
-    renames = [
-        f'"{fitted(p.fix.value, 40)}" instead of "{fitted(str(p.steps[-1]), 40)}"'
-        for p in problems
-        if p.fix and p.fix.action == "rename" and p.steps
-    ]
     if renames:
         using = f"{tool} again, using {' and '.join(renames[:_MOST_RENAMES])}"
         if call:
@@ -69,16 +72,22 @@ def _order(tool: str | None, problems: Sequence[Problem], call: str) -> str:
 
 
 def _line(problem: Problem) -> str:
-    where = fitted(problem.path, 100) or "the call"
-    expected = fitted(problem.expected, 800).rstrip(".")
-    step = fitted(problem.next_step, 500)
-    return f"Error in {where}: {_finding(problem)}. Expected {expected}. {step}"
+    path, expected, step = problem.path, problem.expected, problem.next_step
+    words = path + expected + step
+    if len(path) > 100 or len(words) > 500 or not words.isprintable():
+        path, expected, step = (
+            fitted(path, 100),
+            fitted(expected, 800),
+            fitted(step, 500),
+        )
+    finding = _finding(problem)
+    return f"Error in {path or 'the call'}: {finding}. Expected {expected.rstrip('.')}. {step}"
 
 
 def _finding(problem: Problem) -> str:
     code, received = problem.code, problem.received
-    if code == "missing" or (code == "requires" and received is None):
-        return "it is missing"
+    if received is None and code in _WITHOUT_A_VALUE:
+        return _WITHOUT_A_VALUE[code]
     if code == "unknown_field":
         misnamed = problem.fix and problem.fix.action == "rename"
         fault = "wrong field name" if misnamed else "there is no such field"
@@ -87,9 +96,7 @@ def _finding(problem: Problem) -> str:
         return f"it was sent more than once (received {show(received)})"
     if code == "enum":
         return f"{show(received)} is not allowed"
-    if received is None and code in _UNUSABLE:
-        return "it cannot be used"
-    if received == [] and code.endswith("_one"):
+    if code in PRESENCE_RULES and received == []:
         return "received none of the fields"
     return f"received {show(received)}"
 

@@ -38,6 +38,8 @@ from .spelling import same_name
 
 Fault = problem_at
 
+PRESENCE_RULES = frozenset({"exactly_one", "at_least_one", "at_most_one"})
+"""The codes whose `received` is the list of the keys that were sent."""
 _ASK = "If the user did not say, ask them."
 _ONLY_WHOLE = (
     "Only whole numbers fit. Do not round it: if one will not do, tell the user."
@@ -82,15 +84,15 @@ def source_advice(node: Node) -> str | None:
 def wrong_value(
     field: Node, value: Any, steps: Steps, code: str, words: str
 ) -> Problem:
-    step, fix = _advice(field, value, steps, code)
+    if code in _LIMITS and not isinstance(value, str):
+        step, fix = source_advice(field) or _NEXT_STEPS[code], None
+    else:
+        step, fix = _advice(field, value, steps, code)
     return problem_at(steps, code, value, words, step, fix)
 
 
 def _advice(field: Node, value: Any, steps: Steps, code: str) -> tuple[str, Fix | None]:
     """The best next step: a certain fix, a known mistake, a source, or a guess."""
-    advice = source_advice(field)
-    if code in _LIMITS and not isinstance(value, str):
-        return advice or _NEXT_STEPS[code], None
     certain = certain_value(field, value)
     if certain is not UNSET:
         written = _entry(steps, certain) or "it in that form"
@@ -99,7 +101,7 @@ def _advice(field: Node, value: Any, steps: Steps, code: str) -> tuple[str, Fix 
         return "Send an object.", Fix("replace", {})
     if code != "length" and (mistake := _known_mistake(field, value, steps)):
         return mistake
-    if advice:
+    if advice := source_advice(field):
         return advice, None
     if is_placeholder(value):
         return f"Send the value from the user's request. {_ASK}", None
@@ -160,12 +162,15 @@ def _is_call(field: Node, value: Any) -> bool:
 def is_placeholder(value: Any) -> bool:
     """Whether the value is what a model writes when it has none."""
     if isinstance(value, str):
-        return value.strip().lower() in PLACEHOLDERS or bool(
-            re.fullmatch(r"<[\w -]+>", value)
+        word = value.strip().lower()
+        return (
+            word in PLACEHOLDERS
+            or word[:1] + word[-1:] == "<>"
+            and word.count("<") == 1
         )
     if isinstance(value, (dict, list)):
         items = value.values() if isinstance(value, dict) else value
-        return all(map(is_placeholder, items))
+        return all(isinstance(item, str) and is_placeholder(item) for item in items)
     return value is None
 
 

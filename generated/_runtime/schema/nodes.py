@@ -16,6 +16,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from ..outcomes import Fix, Problem
 from . import patterns
+from .field_types import UNCLEAN
 from .keywords import X_FROM, X_SENSITIVE, X_TYPE
 
 Schema: TypeAlias = dict[str, Any]
@@ -31,7 +32,7 @@ HOLDS_ONE = frozenset(
 )
 HOLDS_LIST = frozenset({"allOf", "anyOf", "oneOf", "prefixItems"})
 HOLDS_MAP = frozenset({"properties", "patternProperties", "dependentSchemas", "$defs"})
-_MAY_MATCH = frozenset({"pattern", "$ref", "allOf", "anyOf", "oneOf", "if", "not"})
+_MAY_MATCH = frozenset({"pattern", "$ref", "allOf", "anyOf", "oneOf", "if"})
 _T = TypeVar("_T")
 _TYPING = frozenset({"type", "enum", "const"})
 
@@ -64,7 +65,7 @@ class Document:
         if isinstance(schema, bool):
             return schema
         changed = map_subschemas(schema, self.length_first)
-        if not _MAY_MATCH.isdisjoint(schema):
+        if not _MAY_MATCH.isdisjoint(schema) or schema.get("not", UNCLEAN) != UNCLEAN:
             length = Node(schema, self).max_length
             if length < math.inf:
                 return {"if": {"maxLength": length}, "then": changed, "else": False}

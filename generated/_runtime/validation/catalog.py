@@ -17,7 +17,7 @@ from ..outcomes import Problem, Rejected
 from ..schema.descriptions import listing
 from . import package_data
 from .entries import Entry
-from .fast_path import Accept
+from .fast_path import Acceptor
 from .tool import Tool
 
 if TYPE_CHECKING:
@@ -26,7 +26,13 @@ if TYPE_CHECKING:
 __all__ = ["DEFAULT_LIMITS", "PROVIDERS", "Catalog", "Provider"]
 
 Provider: TypeAlias = Literal[
-    "openai-chat", "openai-responses", "anthropic", "gemini", "bedrock", "mcp"
+    "openai-chat",
+    "openai-responses",
+    "openai-compatible",
+    "anthropic",
+    "gemini",
+    "bedrock",
+    "mcp",
 ]
 PROVIDERS: tuple[Provider, ...] = get_args(Provider)
 
@@ -54,7 +60,7 @@ class Catalog:
             package, "catalog.json", dict[str, Entry]
         )
         self._tools: dict[str, Tool] = {}
-        self._acceptors: dict[str, Accept] = {}
+        self._acceptors: dict[str, Acceptor] = {}
         self._aliases = {
             (provider, dialect.name): name
             for name, entry in self.entries.items()
@@ -128,20 +134,22 @@ class Catalog:
         tried = provider is None and limits is DEFAULT_LIMITS
         if tried:
             try:
-                args = self._acceptors[name](arguments)
+                args = self._acceptors[name].accept(arguments)
                 if args is not None:
                     return args
-            except (KeyError, TypeError):
+            except (
+                KeyError,
+                TypeError,
+            ):  # The first call to this tool, or no tool at all.
                 tried = False
         tool = self.find(name, provider)
         if tool is None:
             return self.unknown(name, provider, self.entries)
         dialect = tool.dialect(provider)
-        if not tried:
-            accept = tool.acceptor(limits, dialect)
+        if not tried and (fast := tool.fast_path(limits, dialect)):
             if provider is None and limits is DEFAULT_LIMITS:
-                self._acceptors[tool.name] = accept
-            args = accept(arguments)
+                self._acceptors[tool.name] = fast
+            args = fast.accept(arguments)
             if args is not None:
                 return args
         reading = tool.examine(arguments, limits, dialect)

@@ -14,7 +14,13 @@ from typing import Any, TypeAlias
 import msgspec
 from msgspec import Struct, convert
 
-from ..decoding.arguments import Limits, decode, inspect, keeps_every_key
+from ..decoding.arguments import (
+    Limits,
+    decode,
+    inspect,
+    keeps_every_key,
+    may_be_too_deep,
+)
 from ..decoding.errors import Unreadable
 from ..schema.nodes import Node
 from .plan import FastPath
@@ -34,100 +40,118 @@ def never(arguments: Any) -> None:
     return None
 
 
-class Acceptor:
-    """One tool's fast path. Its data is kept together, since cache misses cost the most."""
+class Acceptor(Struct, frozen=True):
+    """One tool's fast path.
 
-    __slots__ = (
-        *("_check", "_constrained", "_decode", "_limits", "_longest", "_node", "_plan"),
-        *("_room", "_struct", "_suspect"),
-    )
+    Among many tools, cache misses cost more than the work does, so what an ordinary call
+    needs comes first, and the rest is read only when a flag asks for it.
+    """
 
-    def __init__(
-        self,
-        plan: FastPath,
-        struct: type[Struct],
-        check: Callable[[Any], int],
-        node: Node,
-        limits: Limits,
-    ) -> None:
-        self._plan = plan
-        self._struct = struct
-        self._check = check
-        self._node = node
-        self._limits = limits
-        self._decode = msgspec.json.Decoder(struct, float_hook=_untyped_float).decode
-        self._constrained = plan.constrained
-        self._suspect = plan.recheck or plan.floats or plan.deep
-        self._longest = limits.max_bytes // 4  # A character takes up to 4 bytes.
-        keys = sum(len(key.encode()) + _BYTES_PER_FIELD for key in node.properties)
-        self._room = -1 if plan.recheck else limits.max_bytes - keys - 2
+    limits: Limits
+    decode: Callable[[str], Any]
+    check: Callable[[Any], int]
+    confirms_text: bool
+    struct: type[Struct]
+    constrained: bool
+    confirms_objects: bool
+    plan: FastPath
+    node: Node
 
     def accept(self, arguments: Any) -> Any:
         try:
-            if type(arguments) is dict:
-                args = convert(arguments, self._struct)
-                # msgspec also takes dates, subclasses, NaN and lone surrogates.
-                size = 0
-                for item in arguments.values():
-                    kind = type(item)
-                    if kind is str:
-                        size += len(item) if item.isascii() else len(item.encode())
-                    elif kind is int or kind is float:
-                        if not -EXACT < item < EXACT:
-                            break
-                    elif kind is not bool and item is not None:
-                        break
-                else:
-                    if size <= self._room:
-                        if self._constrained:
-                            self._check(args)
-                        return args
-                return args if self._confirm_object(arguments, args) else None
-            if type(arguments) is not str:
+            if type(arguments) is str:
+                # A character takes up to 4 bytes.
+                if 4 * len(arguments) > self.limits.max_bytes and not self._fits(
+                    arguments
+                ):
+                    return None
+                args = self.decode(arguments)
+                strings = self.check(args)
+                if self.confirms_text and not self._confirm_text(arguments):
+                    return None
+                # A repeated key would add a string, and so two quotes, to those counted.
+                if arguments.count('"') == 2 * strings:
+                    return args
+                return args if keeps_every_key(arguments, _decode(arguments)) else None
+            if type(arguments) is not dict:
                 return (
                     self.accept(arguments.decode())
                     if type(arguments) is bytes
                     else None
                 )
-            if len(arguments) > self._longest and not self._fits(arguments):
-                return None
-            args = self._decode(arguments)
-            strings = self._check(args)
-            if self._suspect and not self._confirm_text(arguments):
-                return None
-            # A repeated key would add a string, and so two quotes, to those counted.
-            if arguments.count('"') == 2 * strings:
-                return args
-            return args if keeps_every_key(arguments, _decode(arguments)) else None
+            args = convert(arguments, self.struct)
+            if self.confirms_objects:
+                return args if self._confirm_object(arguments, args) else None
+            # msgspec also takes dates, subclasses, NaN and lone surrogates.
+            size = 0
+            for item in arguments.values():
+                kind = type(item)
+                if kind is str:
+                    size += len(item) if item.isascii() else len(item.encode())
+                elif kind is int or kind is float:
+                    if not -EXACT < item < EXACT:
+                        break
+                elif kind is not bool and item is not None:
+                    break
+            else:
+                if 2 * size <= self.limits.max_bytes:
+                    if self.constrained:
+                        self.check(args)
+                    return args
+            return args if self._confirm_object(arguments, args) else None
         except _UNSURE:
             return None
 
     def _fits(self, text: str) -> bool:
-        max_bytes = self._limits.max_bytes
+        max_bytes = self.limits.max_bytes
         return len(text) <= max_bytes and len(text.encode()) <= max_bytes
 
     def _confirm_text(self, text: str) -> bool:
-        plan, limits = self._plan, self._limits
+        plan, limits = self.plan, self.limits
         # Only a negative exponent or a long run of zeros can round a number to zero.
-        tiny = "e-" in text or "E-" in text if "-" in text else False
-        if (plan.floats and (tiny or _ZEROS in text)) or (
-            plan.deep and text.count("[") + text.count("{") > limits.max_depth
+        tiny = _ZEROS in text or ("-" in text and ("e-" in text or "E-" in text))
+        if (plan.floats and tiny) or (
+            plan.deep and may_be_too_deep(text, limits.max_depth)
         ):
             decode(text, limits)
-        return not plan.recheck or self._node.is_valid_text(text)
+        return not plan.recheck or self.node.is_valid_text(text)
 
     def _confirm_object(self, arguments: dict[str, Any], args: Any) -> bool:
         """jsonschema-rs refuses what is not JSON, wherever the schema names a type."""
-        plan, limits = self._plan, self._limits
+        plan, limits = self.plan, self.limits
         if plan.recheck_struct:
-            self._check(args)
+            self.check(args)
         data = _encode(arguments)
         if plan.deep:
-            if data.count(b"[") + data.count(b"{") > limits.max_depth:
+            if may_be_too_deep(data.decode(), limits.max_depth):
                 inspect(arguments, limits)
             if _decode(data) != arguments:
                 return False
-        return len(data) <= limits.max_bytes and self._node.is_valid(arguments)
+        return len(data) <= limits.max_bytes and self.node.is_valid(arguments)
+
+
+def acceptor(
+    plan: FastPath,
+    struct: type[Struct],
+    check: Callable[[Any], int],
+    node: Node,
+    limits: Limits,
+) -> Acceptor:
+    # A flat object fits if its strings take half of the limit, and all else the other half.
+    rest = 2 + sum(len(key.encode()) + _BYTES_PER_FIELD for key in node.properties)
+    required = (field for key, field in node.properties.items() if key in node.required)
+    nested = any(leaf.items or leaf.properties for f in required for leaf in f.leaves)
+    return Acceptor(
+        limits=limits,
+        decode=msgspec.json.Decoder(struct, float_hook=_untyped_float).decode,
+        check=check,
+        confirms_text=plan.recheck or plan.floats or plan.deep,
+        struct=struct,
+        constrained=plan.constrained,
+        confirms_objects=plan.recheck or nested or 2 * rest > limits.max_bytes,
+        plan=plan,
+        node=node,
+    )
 
 
 def _untyped_float(text: str) -> float:

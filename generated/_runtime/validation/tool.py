@@ -23,7 +23,7 @@ from ..schema import patterns
 from ..schema.nodes import Node, Steps, path_text
 from . import package_data
 from .entries import Dialect, Entry
-from .fast_path import Accept, Acceptor, never
+from .fast_path import Accept, Acceptor, acceptor, never
 from .structs import Builder, Located, construct, escaping
 
 __all__ = ["MAX_PROBLEMS", "Reading", "Tool"]
@@ -50,7 +50,7 @@ class Tool:
         self.package = package
         self.name = name
         self.entry = entry
-        self._acceptors: dict[Limits, Accept] = {}
+        self._acceptors: dict[Limits, Acceptor] = {}
 
     @cached_property
     def _module(self) -> Any:
@@ -78,15 +78,19 @@ class Tool:
 
     def acceptor(self, limits: Limits, dialect: Dialect | None = None) -> Accept:
         """A function that returns the Struct for a certainly valid call, else None."""
+        fast = self.fast_path(limits, dialect)
+        return fast.accept if fast else never
+
+    def fast_path(self, limits: Limits, dialect: Dialect | None) -> Acceptor | None:
         plan = self.entry.fast
         if plan is None or plan.depth > limits.max_depth or (dialect and dialect.keys):
-            return never
+            return None
         if limits not in self._acceptors:
             checks = import_module(f"{self.package}._checks.{self.entry.module}")
             check = getattr(checks, f"check_{self.entry.symbol}")
-            self._acceptors[limits] = Acceptor(
+            self._acceptors[limits] = acceptor(
                 plan, self.struct, check, self.node, limits
-            ).accept
+            )
         return self._acceptors[limits]
 
     def dialect(self, provider: str | None) -> Dialect | None:

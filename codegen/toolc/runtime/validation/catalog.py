@@ -24,7 +24,13 @@ if TYPE_CHECKING:
 __all__ = ["DEFAULT_LIMITS", "PROVIDERS", "Catalog", "Provider"]
 
 Provider: TypeAlias = Literal[
-    "openai-chat", "openai-responses", "anthropic", "gemini", "bedrock", "mcp"
+    "openai-chat",
+    "openai-responses",
+    "openai-compatible",
+    "anthropic",
+    "gemini",
+    "bedrock",
+    "mcp",
 ]
 PROVIDERS: tuple[Provider, ...] = get_args(Provider)
 
