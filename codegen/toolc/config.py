@@ -12,7 +12,9 @@ from msgspec import Struct
 
 from .findings import CannotRun
 
-Adapter = Literal["mcp", "openai-agents", "pydantic-ai", "langchain", "opentelemetry"]
+Adapter = Literal[
+    "mcp", "openai-agents", "pydantic-ai", "langchain", "opentelemetry", "python"
+]
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):

@@ -14,6 +14,7 @@ from ..compiler import Build
 from ..config import find_config
 from ..findings import CannotRun, Findings, counted
 from ..handler_files.discovery import handler_paths
+from ..handler_files.originals import with_python_adapter
 from ..lint.linter import is_error, lint
 from ..spec.project import spec_files
 from .lint import tally
@@ -38,7 +39,7 @@ def generate(watch: bool) -> None:
 
 def _generate() -> bool:
     """Whether the user's code is in order too."""
-    build = Build(find_config(Path.cwd()))
+    build = Build(with_python_adapter(find_config(Path.cwd())))
     click.echo(build.write())
     broken = build.handlers.broken()
     for line in *broken, *build.handlers.notes():
@@ -82,7 +83,7 @@ def _stamps(files: list[Path]) -> list[tuple[Path, int, int, int]]:
 @click.command()
 def check() -> None:
     """Fail on stale output, a missing handler or a lint error. Writes nothing."""
-    build = Build(find_config(Path.cwd()))
+    build = Build(with_python_adapter(find_config(Path.cwd())))
     errors = filter(is_error, lint(build.project, build.package.definitions))
     if findings := [*build.differences(), *errors]:
         raise Findings(findings)

@@ -5,19 +5,23 @@ from __future__ import annotations
 import ast
 import codecs
 import re
+import sys
 import tokenize
 from collections.abc import Iterator
 
 from ..emit.source import import_order, natural
 from ..findings import Finding, Findings, Position
+from ..names import pascal
 from .python_file import PythonFile
 
+_PARAMETERS = "args", "gate"
 _NAME_ALONE = re.compile(rb"\s*[^\s,()]+( as \w+)?,\s*(#.*)?", re.DOTALL)
 
 
-def implements_alias(module: str) -> str:
-    """The name for a second `implements` in one file."""
-    return f"{module.rpartition('.')[2].strip('_')}_implements"
+def qualified_name(module: str, name: str) -> str:
+    """Another name for an import whose own is taken: `notes_implements`, `NotesSearch`."""
+    prefix = module.rpartition(".")[2].strip("_")
+    return f"{pascal(prefix)}{name}" if name[0].isupper() else f"{prefix}_{name}"
 
 
 class FileEditor:
@@ -32,6 +36,7 @@ class FileEditor:
             imported.target: imported.local
             for imported in file.imports
             if imported.statement in self._top_level
+            and imported.local not in _PARAMETERS
             and self._means_only(imported.local, imported.target)
         }
         self._new_imports: dict[str, list[str]] = {}
@@ -61,14 +66,12 @@ class FileEditor:
         """What the file calls `module.name`, which is imported if it must be."""
         target = f"{module}.{name}"
         if target not in self._usable:
-            is_new = name in self._usable.values() and not self._file.imports_of(name)
-            if self._means_only(name, target) and not is_new:
+            is_free = name not in (*_PARAMETERS, *self._usable.values())
+            if self._means_only(name, target) and is_free:
                 local = name
                 self.taken.add(name)
-            elif name == "implements":
-                local = self.new_name(implements_alias(module), "_")
             else:
-                local = self.new_name(f"Generated{name}", "_")
+                local = self.new_name(qualified_name(module, name), "_")
             self._usable[target] = local
             spelled = name if local == name else f"{name} as {local}"
             self._new_imports.setdefault(module, []).append(spelled)
@@ -105,7 +108,10 @@ class FileEditor:
 
     def _insertions(self) -> Iterator[tuple[int, str]]:
         """Each text to insert, after the number of lines that stand above it."""
-        for module in sorted(self._new_imports, key=natural):
+        # The standard library comes first.
+        for module in sorted(
+            self._new_imports, key=lambda name: (name != "typing", natural(name))
+        ):
             names = sorted(self._new_imports[module], key=_spelled_order)
             if listed := self._extensible_import(module):
                 for name in names:
@@ -115,6 +121,8 @@ class FileEditor:
                         if import_order(alias.name) <= _spelled_order(name)
                     ]
                     yield max(above, default=listed[0].lineno - 1), f"    {name},\n"
+            elif module == "typing":
+                yield self._imports_start(), f"from typing import {names[0]}\n\n"
             else:  # One name a line, so that later names can be added as lines.
                 inside = "".join(f"    {name},\n" for name in names)
                 yield self._imports_end(), f"from {module} import (\n{inside})\n"
@@ -132,6 +140,16 @@ class FileEditor:
             ):
                 return node.names
         return None
+
+    def _imports_start(self) -> int:
+        """How many lines stand above the first import from outside the standard library."""
+        for imported in self._file.imports:
+            is_standard = imported.module.partition(".")[0] in sys.stdlib_module_names
+            if imported.statement in self._top_level and not is_standard:
+                if imported.statement.col_offset == 0:
+                    return imported.statement.lineno - 1
+                break
+        return self._imports_end()
 
     def _imports_end(self) -> int:
         """How many lines stand above the place for a new import."""

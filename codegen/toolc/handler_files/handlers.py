@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+
+from msgspec import structs
 
 from ..config import Config
 from ..emit.package import Package
@@ -14,7 +16,7 @@ from .discovery import application_files, handler_paths, read_file, why_not_load
 from .exports import Exports
 from .python_file import DEFINITIONS, PythonFile
 from .stale_imports import StaleImports
-from .stubs import Stub, all_stubs, stub_path, with_stubs
+from .stubs import OriginalCall, Stub, all_stubs, stub_path, with_stubs
 
 
 class Handlers:
@@ -151,12 +153,23 @@ class Handlers:
                         message = f"`{claim.symbol}` is already implemented at {other.file.at(other.node)}"
                         yield Finding(at, "repeated-handler", message, "Keep one.")
 
-    def additions(self) -> dict[Path, bytes]:
-        """The new contents of each file that gains a stub, and any `__init__.py` to create."""
-        config = self._config
-        paths = {m: stub_path(config, m) for m in {s.module for s in self._missing}}
+    def additions(
+        self, originals: Mapping[str, OriginalCall] | None = None
+    ) -> dict[Path, bytes]:
+        """The new contents of each file that gains a stub, and any `__init__.py` to create.
+
+        With `originals`, only the tools that it names get a stub, which calls the original.
+        """
+        config, wanted = self._config, self._missing
+        if originals is not None:
+            wanted = [
+                structs.replace(stub, original=originals[stub.tool])
+                for stub in wanted
+                if stub.tool in originals and not stub.is_check
+            ]
+        paths = {m: stub_path(config, m) for m in {stub.module for stub in wanted}}
         by_path: dict[Path, list[Stub]] = {}
-        for stub in self._missing:
+        for stub in wanted:
             by_path.setdefault(paths[stub.module], []).append(stub)
         folders = {folder for path in by_path for folder in path.parents}
         if not config.handlers.with_suffix(".py").is_file():

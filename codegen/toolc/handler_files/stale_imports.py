@@ -10,7 +10,7 @@ from itertools import groupby
 
 from ..findings import Finding
 from .claims import Claim
-from .editing import implements_alias
+from .editing import qualified_name
 from .exports import Exports
 from .python_file import ImportedName, PythonFile
 
@@ -106,7 +106,7 @@ class StaleImports:
             if name == "implements" and (by_home := self._symbols(imported)):
                 homes = sorted(by_home, key=lambda home: home != module)
                 for other in homes[1:]:
-                    alias = implements_alias(other)
+                    alias = qualified_name(other, "implements")
                     lines.setdefault(other, []).append(f"implements as {alias}")
                     notes += [f"Use `@{alias}.{s}`." for s in by_home[other]]
             elif imported in stale and name in ("implements", "*"):
@@ -178,7 +178,7 @@ class StaleImports:
                 and exports.has_module(claim.module)
                 and claim.via not in self._explained
             ):
-                alias = implements_alias(home)
+                alias = qualified_name(home, "implements")
                 fix = f"Write `from {home} import implements as {alias}`, and use `@{alias}.{claim.symbol}`."
                 lacking = f"`implements.{claim.symbol}`"
                 yield self._finding(claim.node, claim.module, lacking, fix)
