@@ -29,7 +29,6 @@ from ..schema.unions import closest, plausible, shared_tag
 from .problems import (
     broken_rule,
     in_optional_field,
-    is_placeholder,
     missing,
     unknown_key,
     unmet,
@@ -100,7 +99,9 @@ def _problems(field: Node, node: Node, value: Any, steps: Steps) -> list[Problem
         return [broken_rule(node.schema[X_RULE], value, steps)]
     if isinstance(value, str) and len(value) > node.max_length:
         words = expected(field)
-        if all(leaf.max_length != node.max_length for leaf in field.leaves):
+        if all(
+            leaf.schema.get("maxLength") != node.max_length for leaf in field.leaves
+        ):
             words += f", of at most {node.max_length} characters"
         return [wrong_value(field, value, steps, "length", words)]
     found = []
@@ -183,8 +184,8 @@ def _object_problems(node: Node, value: dict[str, Any], steps: Steps) -> list[Pr
                     found += find_problems(inner, item, (*steps, key))
         if field and not field.is_valid(item):
             problems = find_problems(field, item, (*steps, key))
-            if key not in node.required and is_placeholder(item):
-                problems = [in_optional_field(field, item, (*steps, key), problems[0])]
+            if key not in node.required:
+                problems = in_optional_field(field, item, (*steps, key), problems)
             found += problems
         if len(found) >= MAX_PROBLEMS:
             break

@@ -175,19 +175,25 @@ def is_placeholder(value: Any) -> bool:
 
 
 def in_optional_field(
-    field: Node, value: Any, steps: Steps, problem: Problem
-) -> Problem:
-    """The problem of a placeholder where no value is needed."""
-    if problem.fix and problem.fix.certain and problem.steps == steps:
-        return problem
+    field: Node, value: Any, steps: Steps, problems: list[Problem]
+) -> list[Problem]:
+    """A field's problems, or better advice if its value only fills the place."""
+    first = problems[0]
+    if first.fix and first.fix.certain and first.steps == steps:
+        return problems
+    if first.code == "range" and value in (0, -1):
+        step = f"{first.next_step} If they gave none, leave it out."
+        return [structs.replace(first, next_step=step)]
+    if not is_placeholder(value):
+        return problems
     # Where null is allowed, an empty value may be meant to clear the field.
     certain = value in (None, "", "null", "undefined") and not field.nullable
     step = "Leave it out, unless the user gave a value for it."
     if certain:
         step = f"Leave it out instead of sending {compact(value)}."
-    code = problem.code if problem.steps == steps else "empty"
+    code = first.code if first.steps == steps else "empty"
     fix = Fix("remove", certain=certain)
-    return problem_at(steps, code, value, expected(field), step, fix)
+    return [problem_at(steps, code, value, expected(field), step, fix)]
 
 
 def missing(field: Node | None, steps: Steps) -> Problem:
@@ -206,8 +212,8 @@ def unknown_key(
     twin = same_name(key, free)
     if not twin and isinstance(item, dict) and item.keys() <= set(free):
         unwrap = f" and send {listing(item)} directly" if item else ""
-        # Any other name may carry meaning, as `exclude` would.
-        if key in _WRAPPERS:
+        # Another key may carry meaning, as `exclude` would, and beside a name it is a call.
+        if key in _WRAPPERS and ("name" in free or "name" not in node.properties):
             step, fix = f"Remove this wrapper{unwrap}.", Fix("unwrap")
         else:
             step = f"If it is only a wrapper, remove it{unwrap}."

@@ -33,7 +33,13 @@ _ZEROS = "0" * 200
 _BYTES_PER_FIELD = 32
 """More than a field's punctuation and a number below `EXACT` take."""
 _decode = msgspec.json.Decoder().decode
-_encode = msgspec.json.Encoder().encode
+
+
+def _unsure(value: object) -> None:
+    raise Unsure
+
+
+_encode = msgspec.json.Encoder(decimal_format=_unsure).encode
 
 
 def never(arguments: Any) -> None:

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+from decimal import Decimal
 from pathlib import Path
 from uuid import UUID
 
@@ -146,6 +147,8 @@ def test_a_right_value_arrives_exactly(package, form, name, value, expected):
         ("text", b"tea"),
         ("any", b"tea"),
         ("any", {1: 2}),
+        ("number", Decimal("1.5")),
+        ("any", Decimal("1.5")),
     ],
     ids=ascii,
 )
@@ -184,6 +187,17 @@ def test_a_number_is_not_rounded_into_another(package, name, number):
 def test_a_repeated_key_is_refused(package, template, body):
     refused = package.parse("note", template.replace("BODY", json.dumps(body)))
     assert [problem.code for problem in refused.problems] == ["repeated_key"]
+
+
+def test_a_repeated_key_is_refused_beside_a_long_default(project):
+    fields = dict.fromkeys(("subject", "to", "body"), "text")
+    fields["footer"] = {"type": "text", "default": "x" * 180}
+    package = project.generate({"tools": {"send": tool(fields)}})
+    for before in range(0, 200, 5):
+        for after in range(0, 200, 5):
+            twice = '"to":"a@example.com","to":"b@example.com"'
+            text = f'{{"subject":"{"s" * before}",{twice},"body":"{"b" * after}"}}'
+            assert package.parse("send", text).problems[0].code == "repeated_key"
 
 
 @forms

@@ -92,7 +92,7 @@ def _split(text: str) -> list[str]:
 
 def _objects(leaf: Node, value: Any) -> Iterator[dict[str, Any]]:
     """The object around a bare value, where only one field needs a value."""
-    if isinstance(value, dict):
+    if isinstance(value, dict) or (isinstance(value, str) and "{" in value):
         return
     filled = {}
     for key, field in leaf.properties.items():
