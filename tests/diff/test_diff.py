@@ -2,39 +2,14 @@
 
 import itertools
 import json
-import subprocess
 
 import pytest
 
-from support import CASES, Project, shared_lines
+from diff_support import SEARCH, differences, field, rules, spec
+from support import Project, shared_lines
 from toolc.diff.compare import compare
 from toolc.spec.project import load_files
 from toolc.spec.values import value_fault
-
-SEARCH = """
-  search:
-    effect: read
-    returns: {id: string, other: string}
-"""
-
-
-def spec(parameters="", more="", types="", effect="write"):
-    return (
-        f"types: {{{types}}}\ntools:{SEARCH}"
-        f"  t: {{effect: {effect}, parameters: {{{parameters}}}, {more}}}\n"
-    )
-
-
-def field(body, types=""):
-    return spec(f"a: {body}", types=types)
-
-
-def differences(old, new):
-    return compare(*(load_files({"tools.yaml": text.encode()}) for text in (old, new)))
-
-
-def rules(old, new):
-    return [d.finding.rule for d in differences(old, new)]
 
 
 def dates(rule=""):
@@ -339,115 +314,6 @@ def test_no_refusal_in_the_conformance_suite_goes_unreported():
                     assert not value_fault(before, difference.example)
                     assert value_fault(after, difference.example)
     assert broken > 100
-
-
-def git(folder, *arguments):
-    identity = ("-c", "user.name=test", "-c", "user.email=test@example.com")
-    subprocess.run(
-        ["git", *identity, *arguments], cwd=folder, check=True, capture_output=True
-    )
-
-
-def commit(folder):
-    git(folder, "init")
-    git(folder, "add", ".")
-    git(folder, "commit", "-m", "Save the specs")
-
-
-@pytest.fixture
-def committed(project):
-    project.write("specs/shop.yaml", (CASES / "shop.yaml").read_bytes())
-    commit(project.root)
-    return project
-
-
-def edit(project, old, new):
-    text = project.read("specs/shop.yaml")
-    assert old in text
-    project.write("specs/shop.yaml", text.replace(old, new))
-
-
-def test_the_command(committed):
-    assert committed.toolc("diff", "HEAD").exit_code == 0
-    edit(committed, "maximum: 99", "maximum: 50")
-    result = committed.toolc("diff", "HEAD")
-    line = committed.read("specs/shop.yaml").split("quantity:")[0].count("\n") + 1
-    assert result.exit_code == 1
-    assert result.output.startswith(
-        f"specs/shop.yaml:{line}:7: call-refused `create_order.quantity`"
-    )
-    [record] = json.loads(committed.toolc("diff", "HEAD", "--format", "json").output)
-    assert record["tool"] == "create_order"
-    assert record["example"]["product_id"] == "SKU-1042"
-    assert 50 < record["example"]["quantity"] <= 99
-    assert json.dumps(record["example"], separators=(",", ":")) in result.output
-
-
-def test_a_named_type_breaks_each_tool_that_takes_it(committed):
-    edit(committed, "[0-9a-f]{8}", "[0-9]{8}")
-    records = json.loads(committed.toolc("diff", "HEAD", "--format", "json").output)
-    assert [r["tool"] for r in records] == ["update_order", "refund_order"]
-    assert all(r["example"] for r in records)
-
-
-def test_a_stronger_effect_only_warns(committed):
-    edit(committed, "effect: write", "effect: irreversible")
-    result = committed.toolc("diff", "HEAD")
-    assert (result.exit_code, "waits for approval" in result.output) == (0, True)
-    assert committed.toolc("diff", "HEAD", "--strict").exit_code == 1
-
-
-def test_specs_may_move_with_the_settings(tmp_path):
-    project = Project(tmp_path / "apps/my shop")
-    project.write("specs/ä b/one.yaml", field("integer"))
-    project.write("specs/.hidden/broken.yaml", "{")
-    commit(tmp_path)
-    git(tmp_path, "tag", "-a", "v1", "-m", "First")
-    (project.root / "specs").rename(project.root / "gone")
-    project.write("pyproject.toml", '[tool.toolc]\nspecs = "tools"\n')
-    project.write("tools/two.yml", field("number"))
-    for revision in "v1", ":/Save the":
-        result = project.toolc("diff", revision)
-        assert (result.exit_code, "Compared 2 tools" in result.output) == (0, True)
-    project.write("tools/two.yml", field("string"))
-    annotation = project.toolc("diff", "v1", "--format", "github").output
-    assert annotation.startswith("::error file=apps/my shop/tools/two.yml,line=6,")
-
-
-def test_a_linked_spec_is_read_as_it_was(project):
-    project.write("common/one.yaml", field("number"))
-    (project.root / "specs").mkdir()
-    (project.root / "specs/one.yaml").symlink_to("../common/one.yaml")
-    commit(project.root)
-    project.write("common/one.yaml", field("integer"))
-    assert "call-refused" in project.toolc("diff", "HEAD").output
-
-
-def test_a_revision_before_the_specs_has_no_tools(project):
-    project.write("README.md", "Soon.")
-    commit(project.root)
-    project.write("specs/one.yaml", spec())
-    result = project.toolc("diff", "HEAD")
-    assert (result.exit_code, "Compared 0 tools" in result.output) == (0, True)
-
-
-@pytest.mark.parametrize(
-    "revision",
-    ["nope", "", "--output=made", "--all", "HEAD:specs", "HEAD\nHEAD", "a ok"],
-)
-def test_a_revision_is_only_data(committed, revision):
-    result = committed.toolc("diff", "--", revision)
-    assert (result.exit_code, "is not a commit" in result.output) == (2, True)
-    assert {path.name for path in committed.root.iterdir()} == {".git", "specs"}
-
-
-def test_it_cannot_run_outside_git_or_on_broken_specs(project):
-    project.write("specs/one.yaml", "tools: {t: {}}")
-    assert project.toolc("diff", "HEAD").exit_code == 2
-    commit(project.root)
-    project.write("specs/one.yaml", spec())
-    result = project.toolc("diff", "HEAD")
-    assert (result.exit_code, "at HEAD do not load" in result.output) == (2, True)
 
 
 def test_a_deprecated_tool_runs_and_names_its_replacement(project):

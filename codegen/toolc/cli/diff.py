@@ -5,13 +5,16 @@ from __future__ import annotations
 from pathlib import Path
 
 import click
+from msgspec import structs
 
 from ..config import find_config
-from ..diff.compare import compare
+from ..diff.acceptance import AcceptedChange, decisions_since, record
+from ..diff.compare import Difference, compare
 from ..diff.revision import load_revision
 from ..findings import CannotRun, Findings, counted
 from ..runtime.schema.descriptions import visible
 from ..spec.project import load
+from ..workers import collector_paused
 from .formats import Row, format_option, print_findings
 
 
@@ -19,23 +22,50 @@ from .formats import Row, format_option, print_findings
 @click.argument("revision", metavar="REV")
 @format_option
 @click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
-def diff(revision: str, style: str, strict: bool) -> None:
+@click.option(
+    "--accept",
+    "reason",
+    metavar="REASON",
+    help="Record the changes as deliberate, in a file to commit with them.",
+)
+@collector_paused()
+def diff(revision: str, style: str, strict: bool, reason: str | None) -> None:
     """Report changes that break calls that were valid at a git revision."""
+    if reason is not None and not reason.strip():
+        raise CannotRun("--accept needs a reason, which is kept on record.")
     config = find_config(Path.cwd())
     old = load_revision(config, revision)
     try:
         new = load(config)
     except Findings as findings:
         raise CannotRun(f"The specs do not load:\n{findings}") from None
-    rows = [
-        Row(d.finding, "error" if d.breaking else "warning", d.tool, d.example)
-        for d in compare(old, new)
+    found = compare(old.project, new)
+    on_record = {c for d in decisions_since(config, old.files) for c in d.changes}
+    remaining = [d for d in found if AcceptedChange.of(d) not in on_record]
+    notes = []
+    if reason and remaining:
+        file = record(config, remaining, reason, old.commit)
+        notes = [f"Accepted: {visible(d.finding.message)}" for d in remaining]
+        notes.append(f"Wrote {config.shown(file)}. Commit it with the change.")
+        remaining = []
+    breaking = sum(difference.breaking for difference in remaining)
+    counts = [
+        counted(breaking, "breaking change"),
+        counted(len(remaining) - breaking, "warning"),
     ]
-    breaking = sum(row.severity == "error" for row in rows)
-    summary = (
-        f"Compared {counted(len(old.tools), 'tool')} with {visible(revision)}: "
-        f"{counted(breaking, 'breaking change')}, {counted(len(rows) - breaking, 'warning')}."
-    )
-    print_findings(rows, style, config.root, summary)
-    if breaking or (strict and rows):
+    if accepted := len(found) - len(remaining):
+        counts.append(f"{accepted:,} accepted")
+    tools = counted(len(old.project.tools), "tool")
+    notes.append(f"Compared {tools} with {visible(revision)}: {', '.join(counts)}.")
+    print_findings(list(map(_row, remaining)), style, config.root, "\n".join(notes))
+    if breaking or (strict and remaining):
         raise SystemExit(1)
+
+
+def _row(difference: Difference) -> Row:
+    finding = difference.finding
+    if not difference.breaking:
+        return Row(finding, "warning", difference.tool, difference.example)
+    fix = f"{finding.fix} If it is deliberate, run again with `--accept REASON`."
+    finding = structs.replace(finding, fix=fix)
+    return Row(finding, "error", difference.tool, difference.example)

@@ -9,6 +9,7 @@ from typing import Any
 from ..runtime.decoding.arguments import Limits, inspect
 from ..runtime.decoding.errors import Unreadable
 from ..runtime.schema.descriptions import listing, rule_words, show
+from ..runtime.schema.keywords import X_FROM, X_ROOT, X_RULES
 from ..runtime.schema.nodes import Node
 from ..spec.values import value_fault
 from . import pairs
@@ -18,7 +19,7 @@ from .ordering import straining, unproven_pairs
 from .proofs import difference, same
 from .samples import Sampler
 
-Call = dict[str, Any]
+JsonObject = dict[str, Any]
 _MAX_CALLS = 300
 """The most calls to try for one change."""
 
@@ -36,11 +37,11 @@ class Arguments:
         for spot in pairs.fields(self._old, self._new):
             yield from self._sources(spot)
             for pair in pairs.alternatives(spot):
-                yield from self._kinds(pair)
+                yield from self._roots(pair)
                 yield from self._defaults(pair)
                 yield from self._order(pair)
 
-    def any_call(self) -> Call | None:
+    def any_call(self) -> JsonObject | None:
         spot = Spot((), self._old, self._new)
         return self._example(spot, Sampler().values(self._old))
 
@@ -48,14 +49,14 @@ class Arguments:
         self,
         spot: Spot,
         values: Iterable[Any],
-        wanted: Callable[[Call], object] = lambda call: True,
-    ) -> Call | None:
+        wanted: Callable[[JsonObject], object] = lambda call: True,
+    ) -> JsonObject | None:
         """A call that was valid, with one of these values at the spot."""
         sampler = Sampler()
         calls = (call for value in values for call in sampler.calls(spot.trail, value))
         for call in islice(calls, _MAX_CALLS):
             if wanted(call) and _sendable(call) and not value_fault(self._old, call):
-                found: Call = call
+                found: JsonObject = call
                 return found
         return None
 
@@ -103,23 +104,23 @@ class Arguments:
         if change := self._refusal(spot, islice(objects, _MAX_CALLS), key):
             yield Change(change.rule, change.steps, words, change.example)
 
-    def _kinds(self, pair: Spot) -> Iterator[Change]:
-        """The spec's string types refuse a little more than their schemas do."""
+    def _roots(self, pair: Spot) -> Iterator[Change]:
         old, new = pair.old.schema, pair.new.schema
-        if "x-root" in old and "x-root" in new:
-            if old["x-root"] != new["x-root"]:
-                words = (
-                    f"was inside `{old['x-root']}`, and is now inside `{new['x-root']}`"
-                )
-                call = self._example(pair, Sampler().values(pair.old))
-                yield Change("root-changed", steps_to(pair), words, call)
-        elif "x-root" in new:
-            values = Sampler().values(pair.old)
-            yield self._refusal(pair, values) or Change(
-                "root-changed",
-                steps_to(pair),
-                f"must now stay inside `{new['x-root']}`",
+        if X_ROOT not in new:
+            return
+        root, steps = new[X_ROOT], steps_to(pair)
+        if X_ROOT not in old:
+            refusal = self._refusal(pair, Sampler().values(pair.old))
+            yield refusal or Change(
+                "root-changed", steps, f"must now stay inside `{root}`"
             )
+        elif old[X_ROOT] != root:
+            words = f"was inside `{old[X_ROOT]}`, and is now inside `{root}`"
+            call = self._example(pair, Sampler().values(pair.old))
+            yield Change("root-changed", steps, words, call)
+        elif "x-allow-root" in old and "x-allow-root" not in new:
+            words = f"can no longer be `{root}` itself"
+            yield Change("root-changed", steps, words, self._example(pair, ["."]))
 
     def _sources(self, spot: Spot) -> Iterator[Change]:
         before, after = _sources(spot.old), _sources(spot.new)
@@ -148,7 +149,7 @@ class Arguments:
 
     def _order(self, pair: Spot) -> Iterator[Change]:
         sampler = Sampler()
-        for rule in pair.new.schema.get("x-rules", ()):
+        for rule in pair.new.schema.get(X_RULES, ()):
             if loose := unproven_pairs(pair.old, pair.new, rule):
                 objects = (
                     made
@@ -177,11 +178,11 @@ def _lost(sampler: Sampler, spot: Spot) -> Iterator[Any]:
 
 
 def _sources(node: Node) -> list[str]:
-    listed = (view.schema.get("x-from", ()) for view in node.views())
+    listed = (view.schema.get(X_FROM, ()) for view in node.views())
     return list(dict.fromkeys(s["source"] for sources in listed for s in sources))
 
 
-def _sendable(call: Call) -> bool:
+def _sendable(call: JsonObject) -> bool:
     try:
         inspect(call, Limits())
     except Unreadable:

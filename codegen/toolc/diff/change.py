@@ -17,6 +17,8 @@ class Change(Struct, frozen=True):
     words: str
     example: dict[str, Any] | None = None
     """A call that the old specs took, and that shows the change."""
+    key: str | None = None
+    """The tool's key that it is about, if it is not about a schema."""
 
 
 def steps_to(spot: Spot, *more: str) -> Steps:

@@ -3,28 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, get_args
+from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ..findings import Finding, Position
-from ..runtime.schema.nodes import Node, Schema, Steps, path_text, subschemas, without
-from ..spec.model import Effect, Field, Tool
+from ..runtime.schema.keywords import X_HINT
+from ..runtime.schema.nodes import Node, Schema, Steps, path_text, without
+from ..spec.model import Field
 from ..spec.project import Project, backtracking
 from ..workers import progress
 from .arguments import Arguments
 from .change import Change
+from .declarations import declared_changes
 from .proofs import same
 from .results import result_changes
+from .rules import CHANGE_RULES
 
-_EFFECTS = get_args(Effect)
-_ADD_BESIDE = (
-    "Keep `{}` as it was, add a new tool beside it, and mark the old one `deprecated`."
-)
-_FIXES = {
-    "tool-removed": "Keep `{}`, add the new tool beside it, and mark the old one `deprecated`.",
-    "effect-stronger": "Check that the applications that use `{}` expect this.",
-}
+_PROSE = "description", X_HINT
 
 
 class Difference(Struct, frozen=True):
@@ -34,7 +30,7 @@ class Difference(Struct, frozen=True):
 
     @property
     def breaking(self) -> bool:
-        return self.finding.rule != "effect-stronger"
+        return CHANGE_RULES[self.finding.rule].breaking
 
 
 def compare(old: Project, new: Project) -> list[Difference]:
@@ -48,65 +44,49 @@ def compare(old: Project, new: Project) -> list[Difference]:
 
 
 def _changes(old: Project, new: Project, name: str) -> Iterator[Change]:
-    before = _node(old, old.parameters[name])
     if name not in new.tools:
-        call = Arguments(before, before).any_call()
-        yield Change("tool-removed", (), "was removed", call)
+        yield Change("tool-removed", (), "was removed", _any_call(old, name))
         return
-    after = _node(new, new.parameters[name])
-    arguments = Arguments(before, after)
-    for rule, words in _declared(old.tools[name], new.tools[name]):
-        yield Change(rule, (), words, arguments.any_call())
-    if not same(before.schema, after.schema):
-        yield from arguments.changes()
+    for change in declared_changes(old.specs, new.specs, name):
+        yield structs.replace(change, example=_any_call(old, name))
+    if nodes := _differing(old, old.parameters[name], new, new.parameters[name]):
+        yield from Arguments(*nodes).changes()
     if name in old.returns:
-        before = _node(old, old.returns[name])
-        after = _node(new, new.returns.get(name, {"type": "object"}))
-        if not same(before.schema, after.schema):
-            yield from result_changes(before, after)
+        returned = new.returns.get(name, {"type": "object"})
+        if nodes := _differing(old, old.returns[name], new, returned):
+            yield from result_changes(*nodes)
 
 
-def _node(project: Project, schema: Schema) -> Node:
-    """A copy without prose, in which the builder applies each object's defaults and rules."""
-    whole = without(project.whole(schema), ("description", "x-hint").__contains__)
-    for part in subschemas(whole):
-        if "properties" in part:
-            part["x-struct"] = ""
-    return Node.root(whole, backtracking(whole))
+def _any_call(project: Project, name: str) -> dict[str, Any] | None:
+    node = project.node(project.parameters[name])
+    return Arguments(node, node).any_call()
 
 
-def _declared(old: Tool, new: Tool) -> Iterator[tuple[str, str]]:
-    moved = f"was `{old.effect}`, and is now `{new.effect}`"
-    approval = "irreversible" in (old.effect, new.effect)
-    reading = "read" in (old.effect, new.effect)
-    if _EFFECTS.index(new.effect) < _EFFECTS.index(old.effect):
-        results = ["runs without approval"] * approval
-        results += ["is let through a read-only gate"] * reading
-        yield "effect-weaker", f"{moved}: it {' and '.join(results)}"
-    elif new.effect != old.effect:
-        results = ["waits for approval"] * approval
-        results += ["is denied by a read-only gate"] * reading
-        yield "effect-stronger", f"{moved}: it {' and '.join(results)}"
-    for check in new.checks:
-        if check not in old.checks:
-            yield (
-                "check-added",
-                f"has the new check `{check}`, which may refuse any call",
-            )
+def _differing(
+    old: Project, before: Schema, new: Project, after: Schema
+) -> tuple[Node, Node] | None:
+    """Both versions of a schema without their prose, unless they are the same."""
+    wholes = [old.whole(before), new.whole(after)]
+    if same(*wholes):
+        return None
+    was, now = (without(whole, _PROSE.__contains__) for whole in wholes)
+    if same(was, now):
+        return None
+    return Node.root(was, backtracking(was)), Node.root(now, backtracking(now))
 
 
 def _finding(project: Project, name: str, change: Change) -> Finding:
     tool = project.tools[name]
     path = path_text(change.steps).replace("[0]", "[]")
-    if change.rule.startswith("result"):
+    if change.key:
+        subject, at = f"`{name}`", tool.parameters.place(change.key)
+    elif change.rule in ("result-lost", "result-changed"):
         subject = f"`{path}` in the result of `{name}`"
         at = _position(project, tool.returns, change.steps) if tool.returns else tool.at
     else:
         subject = f"`{name}.{path}`" if path else f"`{name}`"
         at = _position(project, tool.parameters, change.steps)
-    key = {"effect": "effect", "check": "checks"}.get(change.rule.partition("-")[0])
-    fix = _FIXES.get(change.rule, _ADD_BESIDE).format(name)
-    at = tool.parameters.place(key) if key else at
+    fix = CHANGE_RULES[change.rule].fix.format(name)
     return Finding(at, change.rule, f"{subject} {change.words}", fix)
 
 

@@ -11,13 +11,14 @@ from typing import Any
 import msgspec
 
 from ..runtime.schema.field_types import KINDS
+from ..runtime.schema.keywords import X_RULES
 from ..runtime.schema.nodes import Node
 from .samples import Sampler
 
-Rule = dict[str, Any]
+OrderRule = dict[str, Any]
 
 
-def unproven_pairs(old: Node, new: Node, rule: Rule) -> list[tuple[str, str]]:
+def unproven_pairs(old: Node, new: Node, rule: OrderRule) -> list[tuple[str, str]]:
     """The pairs of fields that a new rule relates more tightly than the old object did."""
     keys = [
         key
@@ -31,7 +32,7 @@ def unproven_pairs(old: Node, new: Node, rule: Rule) -> list[tuple[str, str]]:
         ends = not any(_always(old, key) for key in keys[:i] + keys[j + 1 :])
         spans = [
             _limit(earlier)
-            for earlier in old.schema.get("x-rules", ())
+            for earlier in old.schema.get(X_RULES, ())
             if [key for key in earlier["ordered"] if key in (low, high)] == [low, high]
         ]
         limit = _limit(rule)
@@ -52,7 +53,7 @@ def _always(node: Node, key: str) -> bool:
     return bool(field and key in node.required and not field.is_valid(None))
 
 
-def _limit(rule: Rule) -> Any:
+def _limit(rule: OrderRule) -> Any:
     within = rule.get("within")
     if isinstance(within, str):
         return KINDS["duration"].read(within)
@@ -60,14 +61,14 @@ def _limit(rule: Rule) -> Any:
 
 
 def straining(
-    sampler: Sampler, old: Node, rule: Rule, low: str, high: str
+    sampler: Sampler, old: Node, rule: OrderRule, low: str, high: str
 ) -> Iterator[dict[str, Any]]:
     """Values for two fields that may be out of order, or too far apart."""
     lows, highs = (
         list(islice(sampler.values(field), 12)) if (field := old.inside(key)) else []
         for key in (low, high)
     )
-    kinds = [leaf.schema.get("x-type") for leaf in old.properties.get(low, old).leaves]
+    kinds = [leaf.field_type for leaf in old.properties.get(low, old).leaves]
     for value in lows:
         for later in _beyond(value, kinds[0], _limit(rule)):
             yield {low: value, high: later}

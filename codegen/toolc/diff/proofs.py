@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from typing import Any
 
 from jsonschema_rs import CanonicalSchema, canonicalize
@@ -35,6 +34,9 @@ _CLEAN_FORMATS = (
 
 def covers(new: Node, old: Node) -> bool:
     """Whether `new` takes every value that `old` takes."""
+    has_no_types = not new.document.defs and not old.document.defs
+    if has_no_types and same(new.schema, old.schema):
+        return True
     if same(_meaning(new), _meaning(old)):
         return True
     try:
@@ -63,16 +65,16 @@ def difference(old: Node, new: Node) -> Node | None:
 
 def same(one: Any, other: Any) -> bool:
     """Equality as in JSON, where 1 is 1.0 and is not true."""
-    return bool(one == other) and _exact(one) == _exact(other)
+    return bool(one == other) and _booleans_agree(one, other)
 
 
-def _exact(value: Any) -> str:
-    numbers = json.loads(json.dumps(value), parse_float=_nought, parse_int=_nought)
-    return json.dumps(numbers, sort_keys=True)
-
-
-def _nought(number: str) -> int:
-    return 0
+def _booleans_agree(one: Any, other: Any) -> bool:
+    """For two values that Python finds equal."""
+    if isinstance(one, dict):
+        return all(_booleans_agree(item, other[key]) for key, item in one.items())
+    if isinstance(one, list):
+        return all(map(_booleans_agree, one, other))
+    return isinstance(one, bool) == isinstance(other, bool)
 
 
 @per_node

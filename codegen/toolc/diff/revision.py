@@ -8,13 +8,23 @@ from io import BytesIO
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
+from msgspec import Struct
+
 from ..config import Config, read_config
 from ..findings import CannotRun, Findings
 from ..runtime.schema.descriptions import visible
 from ..spec.project import Project, is_spec, load_files
+from .acceptance import is_decision
 
 
-def load_revision(config: Config, revision: str) -> Project:
+class Revision(Struct, frozen=True):
+    commit: str
+    project: Project
+    files: dict[str, bytes]
+    """Its specs and accepted changes, by their paths inside the specs folder."""
+
+
+def load_revision(config: Config, revision: str) -> Revision:
     """The project at `revision`, read with the settings that it had then."""
     top = Path(os.fsdecode(_git(config.root, "rev-parse", "--show-toplevel")[:-1]))
     commit = _commit(top, revision)
@@ -23,7 +33,7 @@ def load_revision(config: Config, revision: str) -> Project:
     folder = then.specs.resolve()
     if not folder.is_relative_to(top):
         raise CannotRun(f"{folder} is outside this git repository.")
-    names = _spec_names(top, commit, folder)
+    names = _file_names(top, commit, folder)
     inside = folder.relative_to(top)
     contents = _read(top, commit, [inside / name for name in names])
     files = {}
@@ -32,7 +42,8 @@ def load_revision(config: Config, revision: str) -> Project:
             raise CannotRun(visible(f"{inside / name} cannot be read at {revision}."))
         files[name] = content
     try:
-        return load_files(files, then.shown(then.specs))
+        specs = {name: data for name, data in files.items() if not is_decision(name)}
+        return Revision(commit, load_files(specs, then.shown(then.specs)), files)
     except Findings as findings:
         raise CannotRun(
             f"The specs at {visible(revision)} do not load:\n{findings}"
@@ -86,7 +97,7 @@ def _config_at(top: Path, commit: str, root: Path) -> Config:
             raise CannotRun(str(error).replace(str(file), where)) from None
 
 
-def _spec_names(top: Path, commit: str, folder: Path) -> list[str]:
+def _file_names(top: Path, commit: str, folder: Path) -> list[str]:
     inside = folder.relative_to(top).as_posix()
     listed = _git(top, "ls-tree", "-r", "-z", commit, "--", f"{inside}/")
     paths = []
@@ -97,7 +108,7 @@ def _spec_names(top: Path, commit: str, folder: Path) -> list[str]:
             continue
         if about.split()[1] == "commit":
             raise CannotRun(visible(f"{name} is a submodule. Run `toolc diff` in it."))
-        if is_spec(path.name):
+        if is_spec(path.name) or is_decision(str(path)):
             paths.append(path)
     return [str(path) for path in sorted(paths)]
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import chain, combinations, filterfalse, islice, product
 from typing import Any
 
 from ..runtime.schema.descriptions import compact
+from ..runtime.schema.keywords import X_RULES
 from ..runtime.schema.nodes import Node, Schema
 from ..spec.combining import combine
 from ..spec.values import value_fault
@@ -34,6 +34,7 @@ _FORMATS = {
     "ipv6": ("2001:db8::1",),
     **dict.fromkeys(("uri", "iri"), ("https://example.com/a", "ftp://example.com/a")),
 }
+_STEPS: tuple[int | Fraction, ...] = 1, Fraction(1, 2), Fraction(1, 1000)
 _MAX_ITEMS = 20_000
 _MAX_TRIES = 400
 """For one schema."""
@@ -183,7 +184,7 @@ class Sampler:
         self, shape: Node, made: dict[str, Any], fixed: dict[str, Any]
     ) -> Iterator[dict[str, Any]]:
         """Fields that hold one value meet any `ordered` rule."""
-        for rule in shape.schema.get("x-rules", ()):
+        for rule in shape.schema.get(X_RULES, ()):
             free = [key for key in rule["ordered"] if key not in fixed]
             for key in rule["ordered"]:
                 if key in made:
@@ -285,21 +286,20 @@ def _strings(schema: Schema, limits: list[Schema]) -> Iterator[str]:
 
 def _numbers(schema: Schema, limits: list[Schema]) -> Iterator[int | float]:
     bounds = [Fraction(str(s[k])) for s in (schema, *limits) for k in _BOUNDS if k in s]
-    steps = [Fraction(1), Fraction(1, 2), Fraction(1, 1000)]
+    steps = _STEPS
     if "multipleOf" in schema:
-        steps.insert(0, Fraction(str(schema["multipleOf"])))
-    near = [
-        (math.floor(anchor / step) + offset) * step
+        steps = Fraction(str(schema["multipleOf"])), *steps
+    near = (
+        (anchor // step + offset) * step
         for step in steps
-        for anchor in (Fraction(1), *bounds)
+        for anchor in (1, *bounds)
         for offset in (0, 1, -1, 2)
-    ]
-    between = [(low + high) / 2 for low, high in combinations(bounds[:8], 2)]
-    for number in dict.fromkeys(
-        [*near, *bounds, *between, Fraction(-1), Fraction(10**6)]
-    ):
-        yield (
-            int(number)
-            if number.denominator == 1 or abs(number) > 2**53
-            else float(number)
-        )
+    )
+    between = ((low + high) / 2 for low, high in combinations(bounds[:8], 2))
+    seen = set()
+    for number in chain(near, bounds, between, (-1, 10**6)):
+        whole = number.denominator == 1 or abs(number) > 2**53
+        value = int(number) if whole else float(number)
+        if value not in seen:
+            seen.add(value)
+            yield value

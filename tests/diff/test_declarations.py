@@ -1,0 +1,81 @@
+"""`toolc diff` on limits, tags, sources, roots and forwarding."""
+
+import pytest
+
+from diff_support import differences, field, rules, spec
+from support import REPOSITORY
+from toolc.diff.rules import CHANGE_RULES
+
+
+def keys(more):
+    return spec(more=more)
+
+
+def forwarded(more="", server="a"):
+    return f"upstreams: {{up: {{command: [{server}]}}}}\n{keys(f'forward: up, {more}')}"
+
+
+@pytest.mark.parametrize(
+    ("loose", "tight", "rule", "breaking"),
+    [
+        (keys("tags: [a, b]"), keys("tags: [b]"), "tag-removed", True),
+        (keys(""), keys("max_calls: 3"), "calls-limited", True),
+        (keys("max_calls: 4"), keys("max_calls: 3"), "calls-limited", True),
+        (keys(""), keys("timeout: PT5S"), "limit-tighter", False),
+        (keys("timeout: PT1M"), keys("timeout: PT5S"), "limit-tighter", False),
+        (keys(""), keys("max_result_chars: 2000"), "limit-tighter", False),
+        (keys("max_result_chars: 900000"), keys(""), "limit-tighter", False),
+        (field("string"), field("{type: string, from: user}"), "source-added", True),
+        (
+            field("{type: string, from: [user, search.id]}"),
+            field("{type: string, from: search.id}"),
+            "source-added",
+            True,
+        ),
+        (
+            field("{type: path, root: w, allow_root: true}"),
+            field("{type: path, root: w}"),
+            "root-changed",
+            True,
+        ),
+        (forwarded(), forwarded("keep: [id]"), "result-lost", True),
+        (forwarded("keep: [a, b]"), forwarded("keep: [a]"), "result-lost", True),
+        (forwarded("keep: [a]"), forwarded("keep: ['a[].id']"), "result-lost", True),
+    ],
+)
+def test_tightening_is_reported_and_loosening_is_not(loose, tight, rule, breaking):
+    [found] = differences(loose, tight)
+    assert (found.finding.rule, found.breaking) == (rule, breaking)
+    assert found.example is not None
+    assert rules(tight, loose) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        (spec(), forwarded(), "now forwards to `up`"),
+        (forwarded(), spec(), "no longer forwards"),
+        (forwarded(), forwarded(server="private"), "`command` changed in the upstream"),
+        (forwarded("fixed: {x: a}"), forwarded("fixed: {x: private}"), "`x` changed"),
+        (forwarded(), forwarded("fixed: {x: null}"), "`x` changed in `fixed`"),
+        (forwarded(), forwarded().replace("d: up", "d: {to: up, tool: u}"), "`tool`"),
+    ],
+)
+def test_other_forwarding_is_a_warning_without_values(old, new, words):
+    [found] = differences(old, new)
+    assert (found.finding.rule, found.breaking) == ("forward-changed", False)
+    assert words in found.finding.message
+    assert "private" not in found.finding.message
+
+
+def test_the_same_meaning_in_other_words_is_harmless():
+    assert rules(keys("timeout: PT1M"), keys("timeout: PT60S, title: T")) == []
+    assert rules(forwarded(), forwarded().replace("up, ", "{to: up, tool: t}, ")) == []
+    assert (
+        rules(forwarded(), forwarded().replace("up:", "b:").replace("up,", "b,")) == []
+    )
+
+
+def test_the_docs_list_every_rule():
+    page = (REPOSITORY / "docs/changes.md").read_text("utf-8")
+    assert [rule for rule in CHANGE_RULES if f"| `{rule}` |" not in page] == []
