@@ -1,4 +1,4 @@
-"""Arguments that fit a schema or only just miss it, and ways to write them as JSON."""
+"""Arguments that fit a schema or only just miss it."""
 
 import json
 import math
@@ -61,7 +61,15 @@ WORDS = ["a", "tea", "Oslo", "two words", "東京", "😀", 'say "hi"', "a:b", "
 CHARACTERS = [*'a1Z-:."\\/ \n\r\t\x00\x7f\x85\xa0é２\u200b\u200d\u2028\u202e\ufeff😀']
 NUMBERS = [0, 1, -1, 2, 3, 7, 100, 0.5, 19.99, 0.1 + 0.2, -0.0, 3.0, 1e-7, 1e15]
 NUMBERS += [2**53 - 1, 2**53 + 1, 2**63, -(2**63) - 1, 10**30]
+WORDS += ['": "', '","a":"', "\\u0022", "e-mail", "a/b", "{[", "line\nbreak"]
+PLACEHOLDERS = ["", " ", "null", "N/A", "<value>", "f(x=1)", [], {}, [""]]
 JUNK = [None, True, False, "", "1", "null", [], {}, [None], {"a": 1}, 0, 1, 1.5]
+
+
+def long_text(random, size):
+    """Text of this length: plain, or of one word, or of many with quotes and escapes."""
+    words = random.choice([["x"], [random.choice(WORDS)], WORDS])
+    return "".join(random.choices(words, k=size))[:size]
 
 
 class Caller:
@@ -84,7 +92,7 @@ class Caller:
         schema = self._flattened(schema)
         if "const" in schema or schema.get("enum"):
             return deepcopy(random.choice(schema.get("enum") or [schema["const"]]))
-        if "default" in schema and random.random() < 0.15:
+        if "default" in schema and random.random() < 0.3:
             return deepcopy(schema["default"])
         kind = schema.get("type", "object" if "properties" in schema else None)
         match random.choice(kind) if isinstance(kind, list) else kind:
@@ -135,7 +143,8 @@ class Caller:
         }
 
     def _array(self, schema, depth):
-        count = self._size(schema, "Items", 3 if depth < 5 else 0, 12)
+        spread = 70 if depth < 3 and self.random.random() < 0.01 else 3
+        count = self._size(schema, "Items", spread if depth < 5 else 0, 70)
         head = schema.get("prefixItems", [])
         items = head + [schema.get("items", True)] * (count - len(head))
         return [self.value(item, depth) for item in items]
@@ -154,11 +163,10 @@ class Caller:
             return random.choice(samples[random.random() < 0.15])
         if "pattern" in schema and (parsed := _parsed(schema["pattern"])):
             return self._spelled(parsed)
-        word = random.choice(WORDS)
-        if "minLength" in schema or "maxLength" in schema:
-            size = self._size(schema, "Length", 5, 1500)
-            return (word * size)[:size]
-        return word * 300 if random.random() < 0.05 else word
+        spread = random.choice([5] * 8 + [200, 200, 200, 3_000])
+        if spread == 5 and schema.keys().isdisjoint(("minLength", "maxLength")):
+            return random.choice(WORDS)
+        return long_text(random, self._size(schema, "Length", spread, 3_000))
 
     def _spelled(self, parsed):
         """A string that is likely to match a parsed pattern."""
@@ -212,10 +220,18 @@ class Caller:
             return value
         if random.random() < 0.25:
             return deepcopy(random.choice([*JUNK, None, None]))
+        if random.random() < 0.15:  # As models get it wrong.
+            wrong = [json.dumps(value), repr(value), [value], [value, value]]
+            wrong += [{"arguments": value}, str(value).upper(), f" {value}"]
+            return deepcopy(random.choice([*wrong, random.choice(PLACEHOLDERS)]))
         if isinstance(value, dict):
             if value and random.random() < 0.5:
                 gone = random.choice(list(value))
                 return {key: item for key, item in value.items() if key != gone}
+            if value and random.random() < 0.3:
+                old = random.choice(list(value))
+                new = random.choice([old.upper(), f"{old}s", old[:-1]])
+                return {new if key == old else key: v for key, v in value.items()}
             near = [key.replace("-", "_").lower() for key in value]
             return {random.choice(["extras", "other", *near]): 1} | value
         if isinstance(value, list):
@@ -228,39 +244,6 @@ class Caller:
             return random.choice([not value, int(bool(value)), json.dumps(value)])
         near = [value + 1, value - 1, -value, float(value), value + 0.5, str(value)]
         return _plain_number(random.choice(near))
-
-    def text(self, value, repeat_in=None):
-        """The value as JSON in a random style. One key of `repeat_in` is written twice."""
-        random = self.random
-        comma, colon = random.choice([(",", ":"), (", ", ": "), (" ,\n", "\t: ")])
-        ascii_only, escapes = random.random() < 0.3, random.random() < 0.15
-
-        def write(item):
-            if isinstance(item, list):
-                return f"[{comma.join(map(write, item))}]"
-            if isinstance(item, dict):
-                pairs = list(item.items())
-                if item is repeat_in:
-                    key, inner = random.choice(pairs)
-                    again = inner if random.random() < 0.8 else random.choice(JUNK)
-                    pairs.insert(random.randint(0, len(pairs)), (key, deepcopy(again)))
-                return (
-                    f"{{{comma.join(write(k) + colon + write(v) for k, v in pairs)}}}"
-                )
-            if isinstance(item, str) and escapes and random.random() < 0.5:
-                units = item.encode("utf-16-be").hex(" ", 2).split()
-                return '"' + "".join(f"\\u{unit}" for unit in units) + '"'
-            return json.dumps(item, ensure_ascii=ascii_only)
-
-        return write(value)
-
-    def text_with_repeated_key(self, value):
-        found = [value]
-        for item in found:
-            if isinstance(item, (dict, list)):
-                found += item.values() if isinstance(item, dict) else item
-        objects = [item for item in found if isinstance(item, dict) and item]
-        return self.text(value, self.random.choice(objects)) if objects else None
 
 
 def _plain_number(number):

@@ -7,6 +7,7 @@ from copy import deepcopy
 import msgspec
 
 from .calls import Caller
+from .forms import as_text, depth_of, with_foreign_value, with_repeated_key
 from .oracle import Oracle
 
 
@@ -56,6 +57,13 @@ def canonical(project, name):
     return json.loads(project.read(f"generated/schemas/{symbol}.json"))
 
 
+def _shown(sent):
+    try:
+        return f"{sent!a:.600}"
+    except ValueError:
+        return "a call with an integer too long to print"
+
+
 class Comparison:
     """Collects `disagreements`, and `counts` that show what was really tried."""
 
@@ -70,15 +78,13 @@ class Comparison:
             caller = Caller(oracle.schema, self.random)
             for _ in range(calls_each):
                 value = caller.call()
-                for fault, sent in self._faults(
-                    project.package, name, oracle, caller, value
-                ):
-                    self.disagreements.append(f"{name}: {fault}: {sent!a:.600}")
+                for fault, sent in self._faults(project.package, name, oracle, value):
+                    self.disagreements.append(f"{name}: {fault}: {_shown(sent)}")
         return self
 
-    def _faults(self, package, name, oracle, caller, value):
+    def _faults(self, package, name, oracle, value):
         want = oracle.arguments(value)
-        text, parsed = caller.text(value), deepcopy(value)
+        text, parsed = as_text(value, self.random), deepcopy(value)
         forms = [text.encode() if self.random.random() < 0.1 else text]
         forms += [parsed] if isinstance(value, dict) else []
         tool = package.Gate.catalog.find(name)
@@ -92,6 +98,10 @@ class Comparison:
                     yield f"refused a valid call ({got.text})", sent
                 elif not (got.problems and got.text):
                     yield "refused without saying why", sent
+                elif got.corrected is not None:
+                    self.counts["corrected calls"] += 1
+                    if oracle.arguments(got.corrected) is None:
+                        yield f"offered an invalid call, {got.corrected!a:.400}", sent
             elif want is None:
                 yield "accepted an invalid call", sent
             elif not same(plain(got), want):
@@ -103,8 +113,38 @@ class Comparison:
                     yield f"the paths differ: {got!a:.400} and {exact!a:.400}", sent
         if not same(parsed, value):
             yield "changed the caller's own object", value
-        if want is not None and (repeated := caller.text_with_repeated_key(value)):
-            self.counts["repeated keys"] += 1
-            got = package.parse(name, repeated)
-            if [p.code for p in getattr(got, "problems", ())] != ["repeated_key"]:
-                yield "missed a repeated key", repeated
+        if want is not None:
+            yield from self._spoilt(package, name, value, text)
+
+    def _spoilt(self, package, name, value, text):
+        """A valid call must be refused once it is no JSON, or is past a limit."""
+        random, limits = self.random, package.Limits
+        size, depth = len(text.encode()), depth_of(value)
+        unreadable = {"invalid_json", "invalid_number", "invalid_unicode"}
+        trials = [
+            ("repeated keys", with_repeated_key(value, random), {}, {"repeated_key"}),
+            random.choice(
+                [
+                    (
+                        "foreign values",
+                        with_foreign_value(value, random),
+                        {},
+                        unreadable,
+                    ),
+                    ("limits", text, {"max_bytes": size - 1}, {"too_large"}),
+                    (
+                        "limits",
+                        random.choice([text, value]),
+                        {"max_depth": depth - 1},
+                        {"too_deep"},
+                    ),
+                ]
+            ),
+        ]
+        for kind, sent, settings, codes in trials:
+            if sent is not None:
+                self.counts[kind] += 1
+                got = package.parse(name, sent, limits=limits(**settings))
+                found = [problem.code for problem in getattr(got, "problems", ())]
+                if len(found) != 1 or found[0] not in codes:
+                    yield f"missed one of the {kind} ({found})", (sent, settings)

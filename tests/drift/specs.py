@@ -4,7 +4,7 @@ import json
 
 from support import Project
 
-from .calls import SAMPLES
+from .calls import SAMPLES, long_text
 
 FILES = ["one.yaml", "two.yaml", "deep/three.yaml"]
 KEYS = ["a", "b", "count", "name", "start", "end", "kind", "items", "value", "args"]
@@ -31,6 +31,8 @@ AWKWARD_KEYS = [
         "dt",
         "UNSET",
         "strings",
+        "a:b",
+        "k" * 130,
         "Any",
     ),
 ]
@@ -124,6 +126,7 @@ class _Writer:
         self.names = names
         self.defined = []
         self.tagged = []
+        self.strings = []
 
     def chance(self, odds):
         return self.random.random() < odds
@@ -150,11 +153,23 @@ class _Writer:
                     {"anyOf": [{"type": "integer"}, link]},
                 ]
             )
+        if field.get("type") in ("string", "text") and field.keys() <= {
+            "type",
+            "pattern",
+            "maxLength",
+        }:
+            self.strings.append(name)
         self.defined.append(name)
         return field
 
+    def letter(self):
+        """Several texts side by side, as in a message. Some have long defaults."""
+        keys = self.random.sample(KEYS, self.random.randint(2, 5))
+        return {"fields": {key: self.member({"type": "text"}) for key in keys}}
+
     def tool(self):
         tool = self.object(self.random.choice([0, 1, 1, 2, 3]))
+        tool = self.letter() if self.chance(0.1) else tool
         tool = {"parameters": tool.pop("fields"), **tool}
         tool.pop("maxProperties", None)
         if self.chance(0.2):
@@ -228,6 +243,16 @@ class _Writer:
             found.append([] if kind == "array" else {})
             items = self.defaults(field.get("items", {}))
             found += [[item] if kind == "array" else {"a": item} for item in items[:1]]
+        elif (
+            kind in ("string", "text")
+            and field.keys() <= {"type", "nullable", "maxLength"}
+            and self.chance(0.6)
+        ):
+            size = min(
+                self.random.choice([100, 180, 400, 2_000]),
+                field.get("maxLength", 2_000),
+            )
+            found.append(long_text(self.random, size) if kind == "text" else "x" * size)
         elif field.keys() <= {"type", "nullable", "root", "description"}:
             simple = {
                 "integer": [3],
@@ -263,7 +288,8 @@ class _Writer:
     def string(self, depth):
         field = {"type": self.random.choice(["string", "text"])}
         if self.chance(0.25):
-            return {**field, "pattern": self.random.choice(PATTERNS)}
+            pattern = self.random.choice(PATTERNS)
+            return {**field, "pattern": pattern, **self.some(maxLength=8)}
         if self.chance(0.05):
             formats = ["uri", "ipv4", "date", "time", "duration", "hostname"]
             return {**field, "format": self.random.choice(formats)}
@@ -340,4 +366,6 @@ class _Writer:
     def reference(self, depth):
         if not self.defined:
             return self.simple(depth)
-        return {"type": self.random.choice(self.defined)}
+        name = self.random.choice(self.defined)
+        narrower = self.some(maxLength=3, pattern="a") if name in self.strings else {}
+        return {"type": name, **narrower}
