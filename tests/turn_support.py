@@ -10,10 +10,15 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from support import REPOSITORY
 
-PROVIDERS = ["openai-chat", "openai-responses", "anthropic", "gemini", "bedrock"]
+FORMATS = ["openai-chat", "openai-responses", "anthropic", "gemini", "bedrock"]
+PROVIDERS = [*FORMATS, "openai-compatible"]
+CHAT = ("openai-chat", "openai-compatible")
+PING = "ping", {}
+ORDER = "create_order", {"product_id": "SKU-1042", "quantity": 1}
 SIGNATURE = "c2lnbmVkIHRob3VnaHQh"
 TOKEN_LIMIT = {
     "openai-chat": "length",
+    "openai-compatible": "length",
     "openai-responses": "max_output_tokens",
     "anthropic": "max_tokens",
     "gemini": "MAX_TOKENS",
@@ -28,7 +33,7 @@ def text_of(arguments):
 def body(provider, *calls, stop=None):
     """A response with signed reasoning and then these (name, arguments) calls, or text."""
     calls = [(f"id_{index}", *call) for index, call in enumerate(calls)]
-    if provider == "openai-chat":
+    if provider in CHAT:
         message = {"role": "assistant", "content": None if calls else "Done."}
         message["reasoning_content"] = SIGNATURE
         if calls:
@@ -128,6 +133,10 @@ def results(provider, messages):
     ]
 
 
+def errors(provider, messages):
+    return [error for _, _, error in results(provider, messages)]
+
+
 def sse(*events):
     lines = (
         (f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n"
@@ -207,6 +216,23 @@ def client(provider, url):
             defaults_mode="legacy", retries={"total_max_attempts": 1}, proxies={}
         ),
     )
+
+
+def send(provider, url, messages):
+    sdk = client(provider, url)
+    if provider in CHAT:
+        return sdk.chat.completions.create(model="m", messages=messages)
+    if provider == "openai-responses":
+        return sdk.responses.create(model="m", input=messages)
+    if provider == "anthropic":
+        return sdk.messages.create(model="m", max_tokens=9, messages=messages)
+    if provider == "gemini":
+        return sdk.models.generate_content(model="m", contents=messages)
+    return sdk.converse(modelId="m", messages=messages)
+
+
+def history(request):
+    return request.get("messages") or request.get("input") or request["contents"]
 
 
 def run_recipe(page, heading, project, **names):

@@ -8,7 +8,7 @@ from ..content import File, Media
 from ..outcomes import Ok, Outcome
 from .envelopes import Envelope
 from .media import IMAGE_TYPES, PDF, base64_text, media_type, plain_text
-from .responses import Response, ToolCall
+from .responses import Response, ToolCall, other_tool
 from .stop_reasons import UNFINISHED, stop_problem
 from .wire import Json, arguments_object, as_objects, is_blank, only, without
 
@@ -25,6 +25,8 @@ class AnthropicResponse(Response):
         for block in self._blocks:
             if block.get("type") == "tool_use":
                 problem = stop_problem(reason, block is self._blocks[-1])
+                if block.get("toolset_name"):
+                    problem = other_tool("the toolset", block["toolset_name"])
                 name, arguments = block.get("name"), block.get("input")
                 self.calls.append(
                     ToolCall(block["id"], name, arguments, problem, block)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from ..outcomes import Outcome
 from .envelopes import Envelope
-from .responses import Response, ToolCall, result_text
+from .responses import Response, ToolCall, other_tool, result_text
 from .stop_reasons import UNFINISHED, stop_problem
 from .wire import Json, arguments_text, as_object, as_objects, first_object, without
 
@@ -36,6 +36,8 @@ class ChatResponse(Response):
             if reason is None and arguments == "":
                 reason = UNFINISHED
             problem = stop_problem(reason, number == len(blocks), arguments)
+            if custom:
+                problem = other_tool("a custom tool")
             self.calls.append(
                 ToolCall(block["id"], named.get("name"), arguments, problem, block)
             )

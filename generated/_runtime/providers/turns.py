@@ -114,6 +114,8 @@ class Reply:
         self.response = read_response(provider, response)
 
     def requests(self) -> list[Request]:
+        if not self.response.calls:
+            self.response.results([])
         return [Request(c, c.name, c.arguments, c.problem) for c in self.response.calls]
 
     def results(self, answers: list[tuple[ToolCall, str, bool]]) -> list[Json]:

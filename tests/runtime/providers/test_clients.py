@@ -6,14 +6,17 @@ import pytest
 
 from support import shop_gate
 from turn_support import (
+    CHAT,
     PROVIDERS,
     SIGNATURE,
     body,
     client,
     event_stream,
+    history,
     results,
     run_recipe,
     scripted_server,
+    send,
     sse,
 )
 
@@ -26,14 +29,11 @@ HEADINGS = dict(
             "Anthropic",
             "Gemini",
             "Bedrock Converse",
+            "Compatible servers",
         ],
         strict=True,
     )
 )
-
-
-def history(request):
-    return request.get("messages") or request.get("input") or request["contents"]
 
 
 def converse(shop, provider, gate, url):
@@ -46,19 +46,6 @@ def converse(shop, provider, gate, url):
         question="Order tea.",
         gate=gate,
     )["messages"]
-
-
-def send(provider, url, messages):
-    sdk = client(provider, url)
-    if provider == "openai-chat":
-        return sdk.chat.completions.create(model="m", messages=messages)
-    if provider == "openai-responses":
-        return sdk.responses.create(model="m", input=messages)
-    if provider == "anthropic":
-        return sdk.messages.create(model="m", max_tokens=9, messages=messages)
-    if provider == "gemini":
-        return sdk.models.generate_content(model="m", contents=messages)
-    return sdk.converse(modelId="m", messages=messages)
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
@@ -195,6 +182,7 @@ def bedrock_stream(pieces, whole):
 
 STREAMS = {
     "openai-chat": chat_stream,
+    "openai-compatible": chat_stream,
     "openai-responses": responses_stream,
     "anthropic": anthropic_stream,
     "gemini": gemini_stream,
@@ -204,7 +192,7 @@ STREAMS = {
 
 def streamed(provider, url, tools):
     sdk, messages = client(provider, url), [{"role": "user", "content": "Tea?"}]
-    if provider == "openai-chat":
+    if provider in CHAT:
         with sdk.chat.completions.stream(model="m", messages=messages) as stream:
             return stream.get_final_completion()
     if provider == "openai-responses":
@@ -279,3 +267,41 @@ def test_an_sdks_dump_is_read_like_its_object(shop, workspace, provider):
             send(provider, url, shop.package.assistant_turn(provider, form) + answer)
     assert history(requests[1]) == history(requests[2]) == history(requests[3])
     assert "remark" in json.dumps(history(requests[1]))
+
+
+@pytest.mark.parametrize(
+    ("stop", "kept"),
+    [("pause_turn", 1), ("compaction", 1), ("schema_enforcement_failed", 0)],
+)
+def test_the_anthropic_recipe_goes_on_with_an_unfinished_turn(
+    shop, workspace, stop, kept
+):
+    script = body("anthropic", stop=stop), body("anthropic")
+    with scripted_server(*script) as (url, requests):
+        converse(shop, "anthropic", shop_gate(shop, workspace), url)
+    roles = [message["role"] for message in history(requests[1])]
+    assert roles == ["user", *["assistant"] * kept]
+
+
+def test_a_bedrock_stream_keeps_its_citations_and_images(shop):
+    def delta(index, **content):
+        return "contentBlockDelta", {"contentBlockIndex": index, "delta": content}
+
+    citation = {"title": "Menu", "sourceContent": [{"text": "Tea: 4"}]}
+    start = {"contentBlockIndex": 1, "start": {"image": {"format": "png"}}}
+    stream = event_stream(
+        ("messageStart", {"role": "assistant"}),
+        delta(0, text="Tea is 4."),
+        delta(0, citation=citation),
+        ("contentBlockStart", start),
+        *[delta(1, image={"source": {"bytes": "YWJj"}})] * 2,
+        ("messageStop", {"stopReason": "end_turn"}),
+    )
+    with scripted_server(stream, body("bedrock")) as (url, requests):
+        turn = shop.package.assistant_turn("bedrock", streamed("bedrock", url, []))
+        send("bedrock", url, turn)
+    cited = {"content": [{"text": "Tea is 4."}], "citations": [citation]}
+    assert history(requests[1])[0]["content"] == [
+        {"citationsContent": cited},
+        {"image": {"format": "png", "source": {"bytes": "YWJjYWJj"}}},
+    ]

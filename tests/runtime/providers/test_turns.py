@@ -9,17 +9,19 @@ import threading
 import pytest
 
 from support import SHARED, call_rows, search_products, shared, shop_gate
-from turn_support import PROVIDERS, TOKEN_LIMIT, body, results
+from turn_support import (
+    FORMATS,
+    ORDER,
+    PING,
+    PROVIDERS,
+    body,
+    errors,
+    results,
+)
 
-PING = "ping", {}
-ORDER = "create_order", {"product_id": "SKU-1042", "quantity": 1}
 SEARCH = "search_products", {"query": "tea"}
 RECORDINGS = sorted(file.name for file in SHARED.glob("corpus/responses/*.json"))
 every_provider = pytest.mark.parametrize("provider", PROVIDERS)
-
-
-def errors(provider, messages):
-    return [error for _, _, error in results(provider, messages)]
 
 
 def provider_of(recording):
@@ -45,7 +47,7 @@ def test_recording(project, name):
         "groq-error": "error body.*validation failed",
     }.get("-".join(name.split("-")[:2]))
 
-    for other in PROVIDERS:
+    for other in FORMATS:
         if refusal or other != provider:
             with pytest.raises(package.ResponseError, match=refusal or repr(provider)):
                 gate.respond(other, response)
@@ -118,74 +120,6 @@ def test_one_response_is_one_refusal(shop, workspace, provider):
     gate = shop_gate(shop, workspace)
     gate.respond(provider, body(provider, *[("ping", {"n": n}) for n in range(5)]))
     assert (gate.refusals, gate.stuck) == (1, False)
-
-
-@every_provider
-def test_a_token_limit_stops_only_the_last_call(shop, workspace, tmp_path, provider):
-    ran, log = [], tmp_path / "calls.jsonl"
-    functions = {"create_order": lambda args, gate: ran.append(args)}
-    gate = shop_gate(shop, workspace, functions, log=log)
-    response = body(provider, ORDER, ORDER, stop=TOKEN_LIMIT[provider])
-
-    assert errors(provider, gate.respond(provider, response)) == [False, True]
-    assert len(ran) == 1
-    assert "cut_off" in log.read_text().splitlines()[1]
-
-
-@pytest.mark.parametrize(
-    ("provider", "stop"),
-    [
-        ("openai-chat", "content_filter"),
-        ("openai-chat", "error"),
-        ("openai-responses", "content_filter"),
-        ("anthropic", "refusal"),
-        ("anthropic", "schema_enforcement_failed"),
-        ("gemini", "MALFORMED_FUNCTION_CALL"),
-        ("gemini", "UNEXPECTED_TOOL_CALL"),
-        ("gemini", "TOO_MANY_TOOL_CALLS"),
-        ("gemini", "MODEL_ARMOR"),
-        ("bedrock", "malformed_tool_use"),
-        ("bedrock", "malformed_model_output"),
-        ("bedrock", "guardrail_intervened"),
-    ],
-)
-def test_a_withdrawn_response_runs_nothing(shop, workspace, provider, stop):
-    gate = shop_gate(shop, workspace)
-    calls = PING, ("delete_file", {"path": "notes.txt"}), PING
-    messages = gate.respond(provider, body(provider, *calls, stop=stop))
-    assert all("cut off" in text for _, text, _ in results(provider, messages))
-    assert errors(provider, messages) == [True] * 3
-    assert gate.pending == []
-
-
-def test_other_signs_of_an_unfinished_call(shop, workspace):
-    gate = shop_gate(shop, workspace)
-    items = body("openai-responses", PING, PING)
-    items["output"][1]["status"] = "incomplete"
-    parts = body("gemini", PING, PING)
-    parts["candidates"][0]["content"]["parts"][0]["functionCall"]["willContinue"] = True
-    chat = body("openai-chat", ("ping", ""))
-    chat["choices"][0]["finish_reason"] = None
-    followed = body("anthropic", PING, stop="max_tokens")
-    followed["content"].append({"type": "text", "text": "And th"})
-
-    for provider, response, expected in [
-        ("openai-responses", items, [True, False]),
-        ("gemini", parts, [True, False]),
-        ("openai-chat", chat, [True]),
-        ("anthropic", followed, [False]),
-    ]:
-        assert errors(provider, gate.respond(provider, response)) == expected
-
-
-@pytest.mark.parametrize("provider", [p for p in PROVIDERS if p != "gemini"])
-def test_calls_without_ids_get_matching_ones(shop, workspace, provider):
-    text = json.dumps(body(provider, PING, PING))
-    response = json.loads(text.replace('"id_0"', "null").replace('"id_1"', "null"))
-    answered = results(provider, shop_gate(shop, workspace).respond(provider, response))
-    said = json.dumps(shop.package.assistant_turn(provider, response))
-    assert len({call_id for call_id, _, _ in answered}) == 2
-    assert all(f'"{call_id}"' in said for call_id, _, _ in answered)
 
 
 def test_custom_calls_are_answered_and_callers_echoed(shop, workspace):

@@ -139,7 +139,14 @@ def _joined(start: Json, deltas: list[Json]) -> Json:
         if signature := "".join(_pieces(thoughts, "signature")):
             reasoning["signature"] = signature
         return {"reasoningContent": {"reasoningText": reasoning}}
-    return {"text": "".join(_pieces(deltas, "text"))}
+    if "image" in start:
+        sources = _pieces(_pieces(deltas, "image"), "source")
+        source = {"bytes": b"".join(_pieces(sources, "bytes"))}
+        return {"image": {**start["image"], "source": source}}
+    block = {"text": "".join(_pieces(deltas, "text"))}
+    if citations := _pieces(deltas, "citation"):
+        return {"citationsContent": {"content": [block], "citations": citations}}
+    return block
 
 
 def _pieces(deltas: list[Json], key: str) -> list[Any]:

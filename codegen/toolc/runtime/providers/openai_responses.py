@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from ..content import File, Media
 from ..outcomes import Outcome, Problem
-from ..schema.descriptions import show
 from .envelopes import Envelope
 from .media import IMAGE_TYPES, PDF, base64_text, media_type, plain_text
-from .responses import Response, ToolCall
+from .responses import Response, ToolCall, other_tool
 from .stop_reasons import UNFINISHED, stop_problem
 from .wire import Json, arguments_text, as_object, as_objects, only, without
 
@@ -33,11 +32,9 @@ class ResponsesResponse(Response):
     def _problem(self, item: Json, arguments: object) -> Problem | None:
         # The gate's tools are in no namespace, but a deferred one comes in its own name.
         if item.get("namespace") not in (None, "", item.get("name")):
-            return Problem(
-                code="unknown_tool",
-                expected=f"a tool outside the namespace {show(item['namespace'])}",
-                next_step="It did not run. Choose another tool.",
-            )
+            return other_tool("the namespace", item["namespace"])
+        if item["type"] == "custom_tool_call":
+            return other_tool("a custom tool")
         status, last = self.body.get("status"), item is self._items[-1]
         reason = as_object(self.body.get("incomplete_details")).get("reason") or status
         if item.get("status") in _UNFINISHED or (last and status in _UNFINISHED):

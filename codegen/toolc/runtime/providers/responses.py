@@ -132,6 +132,16 @@ def result_text(outcome: Outcome) -> str:
     return compact(outcome.text) if outcome.text.isspace() else outcome.text
 
 
+def other_tool(kind: str, group: object = None) -> Problem:
+    """Refuses a call to a tool of another kind, which may share a name with the gate's."""
+    named = f"{kind} {show(group)}" if group else kind
+    return Problem(
+        code="unknown_tool",
+        expected=f"a call to a function that is offered here, not to {named}",
+        next_step="It did not run. Choose another tool.",
+    )
+
+
 def _checksum(value: object) -> str:
     return f"{zlib.crc32(show(value, 2_000).encode(errors='replace')):08x}"
 
