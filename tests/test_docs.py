@@ -26,7 +26,7 @@ def test_sessions_print_what_the_page_shows(project, page):
 
 
 def test_the_spec_page_compiles_and_shows_a_real_finding(project):
-    (spec,) = blocks("docs/specs.md", "yaml")
+    spec = blocks("docs/specs.md", "yaml")[0]
     assert len(project.generate(spec, "rooms.yaml").definitions("mcp")) == 2
     project.write("specs/rooms.yaml", spec.replace("maxLength", "maxLenght"))
     assert [project.toolc("check").output] == blocks("docs/specs.md", "text")

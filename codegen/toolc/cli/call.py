@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from ..config import find_config
-from ..runtime.validation.catalog import PROVIDERS
+from ..runtime.providers.registry import PROVIDERS
 from .gates import gate_factory, gate_options
 
 

@@ -36,7 +36,7 @@ def gate_options(command: Command) -> Command:
 
 def import_from(config: Config, folder: Path) -> Any:
     base, name = config.importable(folder)
-    if not (folder / "__init__.py").is_file():
+    if not folder.is_dir() and not folder.with_suffix(".py").is_file():
         raise CannotRun(
             f"There is no package in {config.shown(folder)}. Run `toolc generate`."
         )
@@ -56,7 +56,7 @@ def gate_factory(
             if config.settings.gate and not context and not roots:
                 return _configured(config.root, config.settings.gate, generated.Gate)
             return generated.Gate(
-                import_from(config, config.handlers),
+                _handlers(config),
                 context=_context(generated.Context, context),
                 roots=dict(map(_pair, roots)),
             )
@@ -65,7 +65,7 @@ def gate_factory(
         except Exception as error:
             advice = (
                 " Use --context NAME=VALUE and --root NAME=FOLDER."
-                if "gate needs" in str(error)
+                if type(error).__name__ == "MissingSetup"
                 else ""
             )
             raise CannotRun(
@@ -73,6 +73,13 @@ def gate_factory(
             ) from error
 
     return build
+
+
+def _handlers(config: Config) -> Any:
+    """A project whose tools are all forwarded may have no handlers."""
+    folder = config.handlers
+    exists = folder.is_dir() or folder.with_suffix(".py").is_file()
+    return import_from(config, folder) if exists else ()
 
 
 def _configured(root: Path, setting: str, cls: type[Any]) -> Any:

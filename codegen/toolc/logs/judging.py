@@ -15,13 +15,15 @@ from msgspec import UNSET, Struct
 
 from ..config import Config
 from ..findings import CannotRun, Findings
-from ..runtime.decoding.arguments import Limits
+from ..runtime.decoding.arguments import DEFAULT_LIMITS, Limits
 from ..runtime.feedback.masking import MASK
-from ..runtime.feedback.problems import Fault
-from ..runtime.gate.call_log import Record
+from ..runtime.gate.call_log import LoggedCall
+from ..runtime.outcomes import Problem
+from ..runtime.providers.registry import PROVIDERS
+from ..runtime.schema.keywords import X_RULE
 from ..runtime.schema.nodes import Node, path_text
 from ..runtime.schema.unions import shared_tag
-from ..runtime.validation.catalog import DEFAULT_LIMITS, PROVIDERS, Catalog
+from ..runtime.validation.catalog import Catalog
 from ..runtime.validation.tool import Tool
 
 _ABOUT_KEYS = frozenset(
@@ -81,9 +83,13 @@ class Judge:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
 
-    def verdict(self, record: Record) -> Verdict:
+    def verdict(self, record: LoggedCall) -> Verdict:
         unknown = bool(record.problems) and record.problems[0].code == "unknown_tool"
-        if record.denied == "read_only" or (unknown and not record.invalid):
+        if (
+            record.unjudged
+            or record.denied == "read_only"
+            or (unknown and not record.invalid)
+        ):
             return _NOT_REACHED
         if record.provider is not None and record.provider not in PROVIDERS:
             return _PROVIDER
@@ -99,7 +105,7 @@ class Judge:
         return _compare(record, faults)
 
 
-def _examine(tool: Tool, record: Record) -> tuple[Any, list[Fault]]:
+def _examine(tool: Tool, record: LoggedCall) -> tuple[Any, list[Problem]]:
     # An object is passed as its text, which keeps every digit of its numbers.
     arguments: str | bytes = bytes(record.arguments)
     if arguments[:1] == b'"':
@@ -117,7 +123,7 @@ def _examine(tool: Tool, record: Record) -> tuple[Any, list[Fault]]:
     return reading.value, reading.faults
 
 
-def _compare(record: Record, faults: list[Fault]) -> Verdict:
+def _compare(record: LoggedCall, faults: list[Problem]) -> Verdict:
     if bool(faults) == record.invalid:
         return _SAME
     if faults:
@@ -131,7 +137,7 @@ def _compare(record: Record, faults: list[Fault]) -> Verdict:
 
 
 def _masked_verdict(
-    root: Node, record: Record, value: Any, faults: list[Fault]
+    root: Node, record: LoggedCall, value: Any, faults: list[Problem]
 ) -> Verdict:
     """Go only by the faults that would stand whatever was hidden."""
     sure = [fault for fault in faults if not _rests_on_hidden(root, value, fault)]
@@ -144,7 +150,7 @@ def _masked_verdict(
     return _compare(record, []) if was_plain and is_plain else _MASKED
 
 
-def _rests_on_hidden(root: Node, value: Any, fault: Fault) -> bool:
+def _rests_on_hidden(root: Node, value: Any, fault: Problem) -> bool:
     if MASK in fault.steps:
         return True
     if fault.code not in _ABOUT_KEYS and _holds_hidden(fault.received):
@@ -172,7 +178,7 @@ def _branches_on_values(leaves: list[Node]) -> bool:
         return True
     parts = [*leaves, *(part for leaf in leaves for part in leaf.members("allOf"))]
     return any(
-        "x-rule" not in part.schema
+        X_RULE not in part.schema
         and not part.schema.keys().isdisjoint(("if", "anyOf", "oneOf"))
         for part in parts
     )

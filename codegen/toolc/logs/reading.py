@@ -14,13 +14,13 @@ import msgspec
 from msgspec import Struct
 
 from ..findings import CannotRun
-from ..runtime.gate.call_log import VERSION, Record
+from ..runtime.gate.call_log import VERSION, LoggedCall
 from ..runtime.schema.descriptions import clip, visible
 
 MAX_LINE = 64 * 1024 * 1024
 _STEP = 1024 * 1024
 _START = b'{"version":'
-_decode = msgspec.json.Decoder(Record).decode
+_decode = msgspec.json.Decoder(LoggedCall).decode
 _UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
 
 
@@ -44,14 +44,14 @@ class Log:
         """The file and line of the latest call."""
         return f"{self._name}:{self._number}"
 
-    def __iter__(self) -> Iterator[Record]:
+    def __iter__(self) -> Iterator[LoggedCall]:
         for path, name in zip(self._paths, self.names, strict=True):
             self._name = name
             with click.open_file(path, "rb") as file:
                 size = 0 if path == "-" else os.path.getsize(path)
                 yield from self._records(_lines(file, size, self._name))
 
-    def _records(self, lines: Iterator[bytes]) -> Iterator[Record]:
+    def _records(self, lines: Iterator[bytes]) -> Iterator[LoggedCall]:
         """A file with no call in it is refused, unless it is empty or only torn."""
         recognised = foreign = False
         for number, line in enumerate(lines, 1):
@@ -123,7 +123,7 @@ def _shown(name: str) -> str:
     return "<stdin>" if name == "-" else click.format_filename(name)
 
 
-def arguments_text(record: Record, limit: int = 400) -> str | None:
+def arguments_text(record: LoggedCall, limit: int = 400) -> str | None:
     """The start of a call's arguments, to show to a person."""
     raw = memoryview(record.arguments)
     if bytes(raw[:1]) == b'"':

@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..runtime.gate.call_log import Record
+from ..runtime.gate.call_log import LoggedCall
 from .advice import advice
 from .reading import Log, arguments_text
 from .tally import Commonest, Tally, field_of, key
@@ -127,7 +127,7 @@ class _Counter:
         self._timeline = Timeline()
         self._lines = 0
 
-    def add(self, record: Record) -> None:
+    def add(self, record: LoggedCall) -> None:
         total, status, name = self._total, record.status, key(record.tool)
         self._lines += 1
         if total.last is None or record.time > total.last:
@@ -162,7 +162,7 @@ class _Counter:
         else:
             self._add_to_tool(name, record)
 
-    def _add_to_tool(self, name: str, record: Record) -> None:
+    def _add_to_tool(self, name: str, record: LoggedCall) -> None:
         tool, status = self._tools[name], record.status
         tool.calls += 1
         tool.slowest_ms = max(tool.slowest_ms, record.duration_ms)
@@ -185,7 +185,7 @@ class _Counter:
             if len(self._awaited) > _ROOM:
                 self._awaited.popitem(last=False)
 
-    def _add_problems(self, name: str, record: Record) -> list[str]:
+    def _add_problems(self, name: str, record: LoggedCall) -> list[str]:
         """Count each wrong field once, however many items of a list it is wrong in."""
         codes: dict[tuple[str, str, str], None] = {}
         values: dict[tuple[str, str, str], None] = {}
@@ -204,7 +204,11 @@ class _Counter:
         return wrong
 
     def _add_retry(
-        self, tool: ToolSummary, pair: tuple[str, str], record: Record, wrong: list[str]
+        self,
+        tool: ToolSummary,
+        pair: tuple[str, str],
+        record: LoggedCall,
+        wrong: list[str],
     ) -> None:
         turn, before = self._awaited[pair]
         if turn == record.turn:  # The model had not yet seen the refusal.
@@ -222,7 +226,7 @@ class _Counter:
                     wrong and path not in wrong and "" not in wrong
                 )
 
-    def _example(self, record: Record) -> Example:
+    def _example(self, record: LoggedCall) -> Example:
         return Example(
             self._log.position,
             record.time.astimezone(UTC),

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from datetime import datetime
 from typing import Any, ClassVar, Literal, TypeAlias
 
 from msgspec import Struct
 
+from . import content
 from .content import Part
 
 
@@ -47,6 +49,10 @@ class Ok(Struct, frozen=True):
     repairs: tuple[Repair, ...] = ()
     parts: tuple[Part, ...] = ()
     """For a result with more than text: each piece in order. `text` has them in words."""
+    partial: bool = False
+    """The text was cut at `max_result_chars`. `value` is whole."""
+    json: str | None = None
+    """The `data` of a `Result`, which `text` need not hold."""
 
 
 class Rejected(Struct, frozen=True):
@@ -65,7 +71,8 @@ class Denied(Struct, frozen=True):
     status: ClassVar[Literal["denied"]] = "denied"
     text: str
     reason: str
-    code: Literal["path", "approval", "read_only"]
+    code: str
+    """`path`, `approval`, `read_only`, `order`, `max_calls` or `upstream`."""
 
 
 class NeedsApproval(Struct, frozen=True):
@@ -79,6 +86,9 @@ class NeedsApproval(Struct, frozen=True):
     """The final arguments, as the handler will get them."""
     arguments: dict[str, Any]
     """The same as JSON, with defaults filled in and paths relative to their roots."""
+    created_at: datetime
+    expires_at: datetime | None = None
+    call_id: str | None = None
 
 
 class Failed(Struct, frozen=True):
@@ -86,7 +96,7 @@ class Failed(Struct, frozen=True):
 
     status: ClassVar[Literal["failed"]] = "failed"
     text: str
-    exception: Exception
+    exception: BaseException
 
 
 Outcome: TypeAlias = Ok | Rejected | Denied | NeedsApproval | Failed
@@ -100,6 +110,10 @@ class Refusal(Exception):
         self.problems = (problem, *more)
 
 
+class ToolError(Exception):
+    """Raise this in a handler to fail the call with a message for the model."""
+
+
 class CallRefused(Exception):
     """A handler was called directly, and the gate did not let the call through."""
 
@@ -110,3 +124,30 @@ class CallRefused(Exception):
 
 class SetupError(ValueError):
     """A gate cannot be built from what the application gave it."""
+
+
+class MissingSetup(SetupError):
+    """The gate was not given the context or a root that its tools need."""
+
+
+def adopted(value: Any) -> Any:
+    """One of these or the content classes, even if it came from another generated package.
+
+    Each package has its own copy of them, and packages may share checks and middleware.
+    """
+    for cls in type(value).__mro__:
+        module = cls.__module__.rpartition("runtime.")[2]
+        names = _MODULES.get(module, {})
+        own: Any = names.get(cls.__name__, cls)
+        if own is cls:
+            continue
+        if isinstance(value, Exception):
+            return own(*map(adopted, getattr(value, "problems", value.args)))
+        fields = {name: getattr(value, name) for name in own.__struct_fields__}
+        for name in fields.keys() & {"problems", "repairs", "parts"}:
+            fields[name] = tuple(map(adopted, fields[name]))
+        return own(**fields)
+    return value
+
+
+_MODULES = {"outcomes": globals(), "content": vars(content)}

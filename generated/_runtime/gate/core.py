@@ -6,71 +6,78 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable, Mapping
-from contextvars import ContextVar
+from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping
+from datetime import timedelta
+from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import msgspec
-from msgspec import Struct, structs
 
-from ..decoding.arguments import Limits
-from ..feedback import messages
-from ..outcomes import (
-    Denied,
-    Failed,
-    NeedsApproval,
-    Ok,
-    Outcome,
-    Refusal,
-    Rejected,
-    SetupError,
-)
+from ..decoding.arguments import DEFAULT_LIMITS, Limits
+from ..outcomes import NeedsApproval, Outcome, SetupError
+from ..providers.catalog import ProviderCatalog, request_tools
+from ..providers.registry import Provider
 from ..schema.descriptions import listing
-from ..validation.catalog import DEFAULT_LIMITS, Catalog, Provider
-from ..validation.entries import Dialect
-from ..validation.fast_path import Accept
 from ..validation.paths import Roots
-from ..validation.tool import Tool
-from . import results, setup
-from .admission import Admission, Admitted
-from .approvals import Approval, Approvals, Approve, Claim, not_approved
-from .checks import presentable, run_checks
-from .handlers import Binding, discover
-from .reporting import Call, Reporter
-from .running import Invoke, NeedsLoop, finish, here, on_loop
-from .state import Memory, fingerprint, values_at
+from . import approvals, offering, sources
+from .call import (
+    NO_ORIGIN,
+    Binding,
+    Call,
+    CallState,
+    Middleware,
+    Origin,
+    running,
+    running_on,
+)
+from .context import check_context
+from .conversation import Approve, Claim, Conversation
+from .execution import OnProgress, report_progress
+from .handlers import call_directly, discover
+from .middleware import run_with_middleware
+from .refusals import is_stuck
+from .stages import run_stages
+from .state import State, restore
+from .threads import FairLock, Run, run_blocking, run_on_loop, run_to_end
+from .to_json import NotJson
 
 ContextT = TypeVar("ContextT")
-_approval_id: ContextVar[tuple[object, str] | None] = ContextVar(
-    "approval", default=None
-)
+_clock = time.perf_counter
 
 
-class _Route(Struct, frozen=True):
-    """What a gate has worked out for one tool's name under one provider."""
+class Forwarding(Protocol):
+    """Sends one gate's calls on to the upstreams that its specs name."""
 
-    tool: Tool
-    dialect: Dialect | None
-    shortcut: Accept
-    handler: Binding
+    @property
+    def tools(self) -> Collection[str]: ...
+
+    def handler(self, args: Any, gate: Any) -> Coroutine[Any, Any, Any]: ...
+
+    def close(self) -> None: ...
 
 
 class BaseGate(Generic[ContextT]):
     """One conversation's gate. The generated `Gate` ties it to a package's tools."""
 
-    catalog: ClassVar[Catalog]
+    catalog: ClassVar[ProviderCatalog]
     context_type: ClassVar[type[Any]]
+    forwarder: ClassVar[Callable[[Conversation], Forwarding] | None] = None
 
     def __init__(
         self,
-        handlers: object,
+        handlers: object = (),
         *,
         context: ContextT | None = None,
         roots: Mapping[str, str | os.PathLike[str]] | None = None,
         approve: Approve | None = None,
+        approval_expiry: timedelta | None = None,
         read_only: bool = False,
         tools: Iterable[str] | None = None,
+        tags: Iterable[str] | None = None,
+        middleware: Iterable[Middleware] = (),
+        on_progress: OnProgress | None = None,
+        concurrent: bool = False,
         convert: bool = False,
         limits: Limits = DEFAULT_LIMITS,
         max_refusals: int = 3,
@@ -80,242 +87,286 @@ class BaseGate(Generic[ContextT]):
         debug: bool = False,
     ) -> None:
         entries = self.catalog.entries
-        self._served = dict.fromkeys(entries if tools is None else tools)
-        if unknown := [name for name in self._served if name not in entries]:
-            raise SetupError(f"There is no tool named {listing(unknown, 'or')}.")
+        names = offering.chosen(entries, tools, tags)
+        hidden = frozenset(
+            n for n in names if read_only and entries[n].effect != "read"
+        )
+        checked = check_context(self.catalog.package, self.context_type, context)
+        typed, untyped = checked.digests
+        self._conversation = conversation = Conversation(
+            catalog=self.catalog,
+            offered={},
+            read_only=hidden,
+            bindings=discover(handlers),
+            context=checked,
+            roots=Roots(roots or {}),
+            limits=limits,
+            convert=convert,
+            approve=approve,
+            claim=claim,
+            approval_expiry=approval_expiry,
+            max_refusals=max_refusals,
+            debug=debug,
+            log=None if log is None else os.path.abspath(log),
+            one_at_a_time=FairLock() if checked.is_live and not concurrent else None,
+            state=State(context=typed, untyped_context=untyped)
+            if state is None
+            else restore(state, typed, untyped),
+        )
+        make_forwarder = type(self).forwarder
+        self._forwarding = make_forwarder(conversation) if make_forwarder else None
+        forwarded = self._forwarding.tools if self._forwarding else ()
+        for name in forwarded:
+            conversation.bindings.setdefault(entries[name].symbol, self._forwards())
+        wanted = {name: entries[name] for name in names if name not in hidden}
         self.tools = tuple(
-            name
-            for name in self._served
-            if not read_only or entries[name].effect == "read"
+            offering.runnable(
+                wanted, conversation.bindings, conversation.roots.folders, forwarded
+            )
         )
         """The tools that this gate offers to the model."""
+        conversation.offered = dict.fromkeys(self.tools)
+        self.context: ContextT = checked.value
         self.read_only = read_only
-        self._bindings = discover(handlers)
-        self._roots = Roots(roots or {})
-        offered = [entries[name] for name in self.tools]
-        setup.require_complete(offered, self._bindings, self._roots.folders)
-        checked, identity = setup.checked_context(
-            self.catalog.package, self.context_type, context
-        )
-        self.context: ContextT = checked
-        self._debug = debug
-        self._max_refusals = max_refusals
-        self._routes: dict[tuple[object, str | None], _Route] = {}
-        self._memory = Memory(identity, state)
-        self._admission = Admission(self._roots, self._memory, limits, convert)
-        self._approvals = Approvals(self._admission, approve, claim)
-        secrets = any(entry.sensitive for entry in entries.values())
-        self._reporter = Reporter(log, self._admission, secrets)
+        self._on_progress = on_progress
+        chain = tuple(middleware)
+        self._stages = partial(run_with_middleware, chain) if chain else run_stages
+
+    @classmethod
+    def for_tests(cls, handlers: object, **options: Any) -> Self:
+        """A gate for unit tests of these handlers: it approves, and every `from` passes."""
+        bound, roots = discover(handlers), set(options.get("roots", ()))
+        options.setdefault("approve", lambda name, args: True)
+        entries = cls.catalog.entries.items()
+        ready = [
+            n
+            for n, e in entries
+            if e.symbol in bound and roots.issuperset((*e.roots, *e.result_roots))
+        ]
+        gate = cls(handlers, **{"tools": ready, **options})
+        gate._conversation.trusts_every_value = True
+        return gate
 
     @property
     def roots(self) -> dict[str, Path]:
         """The resolved folder of each root."""
-        return dict(self._roots.folders)
+        return dict(self._conversation.roots.folders)
+
+    @property
+    def conversation_id(self) -> str:
+        """A random id, which saved state keeps and the call log shows."""
+        return self._conversation.state.conversation
 
     @property
     def refusals(self) -> int:
         """How many calls in a row have been rejected or denied."""
-        return self._memory.state.refusals
+        return self._conversation.state.refusals
 
     @property
     def stuck(self) -> bool:
         """Whether the model has been told to stop and ask the user."""
-        return self.refusals >= self._max_refusals
+        return is_stuck(self._conversation)
+
+    @property
+    def current(self) -> Call:
+        """Inside a handler, a check or middleware: the call that it is running for."""
+        return Call(self._running())
 
     @property
     def approval_id(self) -> str | None:
         """Inside an approved handler, a key that makes its work idempotent."""
-        current = _approval_id.get()
-        return current[1] if current and current[0] is self else None
+        call = running_on(self, running.get())
+        while call and not (call.started and call.approval_id):
+            call = running_on(self, call.caller)
+        return call.approval_id if call else None
 
     @property
     def pending(self) -> list[NeedsApproval]:
         """The calls that wait for approval and could still run, oldest first."""
-        found = []
-        for approval_id, pending in self._memory.waiting().items():
-            tool = self.catalog.find(pending.tool)
-            admitted = tool and self._admission.admit(tool, pending.arguments, None)
-            if tool and isinstance(admitted, Admitted):
-                found.append(self._approvals.waiting(tool, admitted.args, approval_id))
-        return found
+        return approvals.listed(self._conversation)
 
     def definitions(self, provider: Provider) -> list[Any]:
         """The provider's definitions of the tools that this gate offers."""
-        return self.catalog.some_definitions(provider, set(self.tools))
+        offered = self._conversation.offered
+        wrapped = self.catalog.wrapped(provider).items()
+        return request_tools(
+            provider, [tool for name, tool in wrapped if name in offered]
+        )
 
     def trust(self, source: str, *values: object) -> None:
         """Accept these values wherever a spec says `from: source`."""
-        sources = {
+        known = {
             name for entry in self.catalog.entries.values() for name in entry.needs
         }
-        if source not in sources:
-            known = listing(sorted(sources), "or") or "none"
+        if source not in known:
+            names = listing(sorted(known), "or") or "none"
             raise ValueError(
-                f"No field has `from: {source}`. The sources are: {known}."
+                f"No field has `from: {source}`. The sources are: {names}."
             )
-        self._memory.remember(source, values, trusted=True)
+        sources.remember(self._conversation, source, values, trusted=True)
+
+    def hear(self, text: str) -> None:
+        """Note something that the user wrote, for the fields that have `from: user`."""
+        if not isinstance(text, str):
+            raise TypeError(f"hear takes the user's text, not a {type(text).__name__}.")
+        if sources.listens(self.catalog):
+            sources.remember_text(self._conversation, sources.USER, text)
+
+    def progress(
+        self, done: float, total: float | None = None, message: str | None = None
+    ) -> None:
+        """Inside a handler: tell the application and an MCP client how far it has come."""
+        report_progress(
+            self._conversation, self._running(), self._on_progress, done, total, message
+        )
 
     def save(self) -> str:
         """This conversation's state as JSON, for `Gate(..., state=...)`. Keep it secret."""
-        return self._memory.save()
+        conversation = self._conversation
+        if opaque := listing(conversation.context.opaque):
+            raise SetupError(
+                f"State is tied to its context, and {opaque} holds an object that cannot be "
+                "compared. Declare a live object with `python:` in place of `type: any`."
+            )
+        with conversation.lock:
+            for pending in conversation.state.pending.values():
+                pending.saved = True
+            return msgspec.json.encode(conversation.state).decode()
 
     def call(
-        self, name: str, arguments: object = None, provider: Provider | None = None
+        self,
+        name: str,
+        arguments: object = None,
+        provider: Provider | None = None,
+        origin: Origin = NO_ORIGIN,
     ) -> Outcome:
         """Send one call through the gate. Bad input never raises."""
-        return finish(
-            self._call(Call(name, arguments, provider, time.perf_counter()), here)
+        call = CallState(
+            self,
+            name,
+            arguments,
+            provider,
+            run_blocking,
+            origin,
+            _clock(),
+            running.get(),
         )
+        return run_to_end(self._stages(self._conversation, call))
 
     async def acall(
-        self, name: str, arguments: object = None, provider: Provider | None = None
+        self,
+        name: str,
+        arguments: object = None,
+        provider: Provider | None = None,
+        origin: Origin = NO_ORIGIN,
     ) -> Outcome:
         """`call` on an event loop. Functions that are not async run in a thread."""
-        return await self._call(
-            Call(name, arguments, provider, time.perf_counter()), on_loop
+        call = CallState(
+            self,
+            name,
+            arguments,
+            provider,
+            run_on_loop,
+            origin,
+            _clock(),
+            running.get(),
         )
+        return await self._stages(self._conversation, call)
 
-    def resume(self, approval: NeedsApproval | str, approved: bool = True) -> Outcome:
+    def resume(
+        self,
+        approval: NeedsApproval | str,
+        approved: bool = True,
+        origin: Origin = NO_ORIGIN,
+    ) -> Outcome:
         """Run a pending call, once, or drop it with `approved=False`."""
-        return finish(self._resume(approval, approved, here))
+        return run_to_end(self._resume(approval, approved, origin, run_blocking))
 
     async def aresume(
-        self, approval: NeedsApproval | str, approved: bool = True
-    ) -> Outcome:
-        return await self._resume(approval, approved, on_loop)
-
-    def _route(self, call: Call) -> _Route | Rejected | Denied:
-        tool = call.tool = self.catalog.find(call.name, call.provider)
-        if tool is None or tool.name not in self._served:
-            return self.catalog.unknown(call.name, call.provider, self.tools)
-        call.dialect = tool.dialect(call.provider)
-        if tool.name not in self.tools:
-            reason = f"{tool.name} changes things, and this conversation is read-only"
-            step = "Tell the user that it cannot be done here."
-            return Denied(messages.denied(reason, step), reason, "read_only")
-        shortcut = self._admission.shortcut(tool, call.dialect)
-        route = _Route(tool, call.dialect, shortcut, self._bindings[tool.entry.symbol])
-        self._routes[call.name, call.provider] = route
-        return route
-
-    async def _call(
         self,
-        call: Call,
-        invoke: Invoke,
-        handler: Binding | None = None,
-        approval: Approval | None = None,
+        approval: NeedsApproval | str,
+        approved: bool = True,
+        origin: Origin = NO_ORIGIN,
     ) -> Outcome:
-        """The gate's steps, in order."""
-        try:
-            route = self._routes[call.name, call.provider]
-        except (KeyError, TypeError):
-            found = self._route(call)
-            if not isinstance(found, _Route):
-                return self._settle(call, found)
-            route = found
-        tool = call.tool = route.tool
-        entry, call.dialect = tool.entry, route.dialect
-        handler = handler or route.handler
-        token = admitted = None
-        started = False
-        outcome: Outcome
-        try:
-            args = route.shortcut(call.arguments)
-            if args is None:
-                admitted = self._admission.admit(tool, call.arguments, call.dialect)
-                if not isinstance(admitted, Admitted):
-                    return self._settle(call, admitted)
-                args, call.repairs = admitted.args, admitted.repairs
-            call.parsed = True
-            if entry.checks:
-                await run_checks(tool, self._bindings, args, self, invoke)
-            if entry.effect == "irreversible":
-                assert isinstance(admitted, Admitted), (
-                    "an irreversible tool has no shortcut"
-                )
-                approved = await self._approvals.obtain(
-                    tool, admitted, approval, invoke
-                )
-                if not isinstance(approved, tuple):
-                    return self._settle(call, approved)
-                args, approval_id = approved
-                token = _approval_id.set((self, approval_id))
-            started = True
-            value = await invoke(handler.function, handler.is_async, args, self)
-            outcome = Ok(results.render(tool, value, self._roots), value, call.repairs)
-            if entry.supplies:
-                result = msgspec.json.decode(outcome.text)
-                for source, steps in entry.supplies.items():
-                    self._memory.remember(source, values_at(result, steps))
-        except Refusal as refusal:
-            masking = self._reporter.masking(call)
-            problems = [presentable(p, self._roots, masking) for p in refusal.problems]
-            outcome = tool.refuse(problems, call.dialect)
-        except Exception as error:  # noqa: BLE001 - reported, and kept from the model
-            detail = self._reporter.traceback(call, error) if self._debug else None
-            ran = started and not (isinstance(error, NeedsLoop) and handler.is_async)
-            outcome = Failed(
-                messages.failed(tool.name, ran and entry.effect != "read", detail),
-                error,
-            )
-        finally:
-            if token:
-                _approval_id.reset(token)
-        return self._settle(call, outcome)
+        return await self._resume(approval, approved, origin, run_on_loop)
+
+    def forward(self, args: Any) -> Any:
+        """Inside a forwarded tool's own handler: send the call to its upstream."""
+        return run_to_end(run_blocking(self.aforward, args))
+
+    async def aforward(self, args: Any) -> Any:
+        """Arguments other than the handler's own pass the gate first."""
+        call = self._running()
+        if not (
+            call.tool and self._forwarding and call.tool.name in self._forwarding.tools
+        ):
+            raise SetupError(f"{Call(call).tool} has no `forward` in its spec.")
+        if call.started and args is call.args:
+            return await self._forwarding.handler(args, self)
+        return await call_directly(
+            self, call.tool.name, args, self._forwards(), run_on_loop
+        )
+
+    def close(self) -> None:
+        """Let go of this gate's sessions with upstreams."""
+        if self._forwarding:
+            self._forwarding.close()
+
+    # For adapters, whose frameworks pause a run for an approval and later replay the call.
+
+    @property
+    def has_approver(self) -> bool:
+        """Whether the gate asks for approvals by itself."""
+        return self._conversation.approve is not None
+
+    def waiting(self, key: str) -> str | None:
+        """The id of the pending approval whose call had this `Origin.key`."""
+        with self._conversation.lock:
+            pending = self._conversation.state.pending.items()
+            return next((known for known, p in pending if p.key == key), None)
+
+    def has_waited(self, key: str) -> bool:
+        """Whether a call with this key has waited for approval, answered or not."""
+        return key in self._conversation.state.asked
+
+    def _running(self) -> CallState:
+        call = running_on(self, running.get())
+        if call is None:
+            raise LookupError("This code is not running for a call of this gate.")
+        return call
+
+    def _forwards(self) -> Binding:
+        assert self._forwarding
+        return Binding("", self._forwarding.handler, is_async=True)
 
     async def _resume(
-        self, approval: NeedsApproval | str, approved: bool, invoke: Invoke
+        self, approval: NeedsApproval | str, approved: bool, origin: Origin, run: Run
     ) -> Outcome:
         approval_id = approval if isinstance(approval, str) else approval.id
-        pending = self._approvals.take(approval_id, approved is True)
-        if isinstance(pending, Denied):
-            return pending
-        call = Call(pending.tool, pending.arguments, None, time.perf_counter())
-        call.tool, call.parsed, call.resumed = (
-            self.catalog.find(pending.tool),
-            True,
-            True,
+        if pending := self._conversation.state.pending.get(approval_id):
+            name, arguments = pending.tool, pending.arguments
+        elif isinstance(approval, str):
+            return approvals.NOT_PENDING
+        else:
+            name, arguments = approval.tool, approval.arguments  # type: ignore[assignment]
+        call = CallState(
+            self, name, arguments, None, run, origin, _clock(), running.get()
         )
-        try:
-            # A refusal is claimed too, so that no copy of the state can approve it later.
-            claimed = await self._approvals.claim(approval_id, pending, invoke)
-        except Exception as error:  # noqa: BLE001 - reported, and kept from the model
-            return self._settle(
-                call, Failed(messages.failed(pending.tool, False, None), error)
-            )
-        if not claimed:
-            return self._settle(
-                call, not_approved("this approval was already answered")
-            )
-        if approved is not True:
-            return self._settle(call, not_approved("the user did not approve it"))
-        return await self._call(call, invoke, approval=Approval(approval_id, pending))
+        call.answer, call.approval_id = approved is True, approval_id
+        call.id = pending.call_id if pending else None
+        return await self._stages(self._conversation, call)
 
     async def _direct(
-        self, name: str, args: Any, handler: Binding, invoke: Invoke
+        self, name: str, args: Any, handler: Binding, run: Run
     ) -> Outcome:
-        """A call that user code makes to a handler, with a Struct of its own making."""
         tool = self.catalog.find(name)
         if tool is None or not isinstance(args, tool.struct):
             raise TypeError(f"{name} takes its own Struct, not {type(args).__name__}.")
-        call = Call(
-            name, self._admission.as_sent(tool, args), None, time.perf_counter()
+        call = CallState(
+            self, name, None, None, run, NO_ORIGIN, _clock(), running.get(), handler
         )
-        return await self._call(call, invoke, handler)
-
-    def _settle(self, call: Call, outcome: Outcome) -> Outcome:
-        """Count the outcome, warn a model that is going in circles, and report it."""
-        if type(outcome) is Ok or type(outcome) is NeedsApproval:
-            self._memory.state.refusals = 0
-        elif isinstance(outcome, (Rejected, Denied)):
-            counts = True
-            if call.turn:
-                counts, call.turn.counted = not call.turn.counted, True
-            mark = fingerprint(call.name, call.arguments)
-            call.repeated, count = self._memory.count_refusal(mark, counts)
-            stuck = count >= self._max_refusals
-            if call.repeated or stuck:
-                text = messages.with_warnings(outcome.text, call.repeated, stuck)
-                outcome = structs.replace(outcome, text=text)
-        self._reporter.report(call, outcome)
-        return outcome
+        try:
+            call.arguments = self._conversation.as_sent(tool, args)
+        except NotJson as error:
+            call.origin = Origin(refusal=error.problem)
+        return await self._stages(self._conversation, call)

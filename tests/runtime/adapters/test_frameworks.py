@@ -166,7 +166,7 @@ def test_each_of_two_calls_needs_its_own_approval(shop, new_gate, ran, framework
     other = DELETE[0], {"path": "other.txt"}
     gate, driver = new_gate(), framework(shop, [[DELETE, other]])
     paused = driver.resume(driver.start(gate), gate)
-    if issubclass(framework, LangGraph):
+    if issubclass(framework, LangChain):
         assert paused and ran == ["DeleteFile"]
         paused = driver.resume(paused, gate)
     assert paused is None and ran == ["DeleteFile"] * 2

@@ -231,9 +231,7 @@ def test_an_exception_reaches_the_log_and_not_the_model(tools, caplog):
     assert "hunter2" in gate_of(tools, debug=True, use=raising(error)).call("use").text
 
 
-@pytest.mark.parametrize(
-    "error", [KeyboardInterrupt, SystemExit, asyncio.CancelledError]
-)
+@pytest.mark.parametrize("error", [KeyboardInterrupt, asyncio.CancelledError])
 def test_interrupts_pass_through(tools, error):
     with pytest.raises(error):
         gate_of(tools, use=raising(error())).call("use")

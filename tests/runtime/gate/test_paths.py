@@ -55,11 +55,17 @@ def test_an_escape_is_denied_and_logged(gate, workspace, caplog, path):
     assert str(workspace.parent) not in outcome.text + outcome.reason
 
 
-def test_an_absolute_path_is_denied_alike_inside_and_outside(gate, workspace):
-    assert (
-        gate.call("read_file", {"path": str(workspace / "notes.txt")}).status
-        == "denied"
-    )
+def test_an_absolute_path_inside_its_root_is_repaired(gate, workspace):
+    outcome = gate.call("read_file", {"path": str(workspace / "notes.txt")})
+    assert outcome.value == workspace / "notes.txt"
+    assert [(r.code, r.path) for r in outcome.repairs] == [("absolute_path", "path")]
+
+
+@pytest.mark.parametrize("rest", ["/../outside", "/out/secret.txt", "-2/x", "/.."])
+def test_a_denial_quotes_the_absolute_path_that_was_sent(gate, workspace, rest):
+    outcome = gate.call("read_file", {"path": f"{workspace}{rest}"})
+    assert outcome.code == "path"
+    assert f'("{workspace}{rest}")' in outcome.text
 
 
 @pytest.mark.parametrize(
@@ -129,11 +135,11 @@ def test_parse_refuses_what_climbs_out(shop):
     ] == [False, True, True]
 
 
-def test_the_roots_location_is_hidden_in_results_and_refusals(shop, workspace):
+def test_only_path_values_become_relative(shop, workspace):
     def refuse(args, gate):
         raise shop.package.Refusal(
             shop.package.Problem(
-                received=[args.path], expected=f"not {args.path}", next_step="Stop."
+                received=[args.path], expected="another", next_step="Stop."
             )
         )
 
@@ -144,13 +150,10 @@ def test_the_roots_location_is_hidden_in_results_and_refusals(shop, workspace):
             .text
         )
 
-    assert (
-        text(lambda args, gate: f"Read {args.path} in {args.path.parent}.")
-        == "Read notes.txt in ./."
-    )
-    assert (
-        text(lambda args, gate: {"log": f"a\n{args.path}"}) == '{"log":"a\\nnotes.txt"}'
-    )
-    assert "not notes.txt" in text(refuse)
+    script = f"rm -rf {workspace}/*"
+    assert text(lambda args, gate: script) == script
+    both = text(lambda args, gate: {"log": script, "file": args.path})
+    assert json.loads(both) == {"log": script, "file": "notes.txt"}
+    assert 'received ["notes.txt"]' in text(refuse)
     assert str(workspace) not in text(refuse)
     assert "outside" not in text(lambda args, gate: workspace.parent / "outside")

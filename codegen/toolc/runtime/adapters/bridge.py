@@ -1,42 +1,44 @@
 """What the framework adapters share: finding the gate, and approvals that outlive a run.
 
 A framework pauses its run for an approval and later replays the call. Sending that call
-through the gate again would only ask again, so the gate remembers which pending approval
-belongs to which of the framework's calls. It does so in its state, which can be saved.
+through the gate again would only ask again, so each call has a key, by which the gate
+finds its approval. The keys are part of the gate's saved state.
 """
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable, Mapping
-from importlib import import_module
+import base64
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any, TypeAlias
-from weakref import WeakKeyDictionary
 
 import msgspec
 from msgspec import Struct
 
-from ..decoding.arguments import inspect, read
+from ..content import Media, Part
+from ..decoding.arguments import DEFAULT_LIMITS, inspect, read
 from ..decoding.errors import Unreadable
 from ..gate.approvals import not_approved
-from ..gate.reporting import Call, Turn
+from ..gate.call import Origin, Turn
 from ..gate.responding import RespondingGate
-from ..gate.running import Invoke
 from ..gate.state import digest
-from ..outcomes import NeedsApproval, Outcome, Problem, SetupError
-from ..providers.responses import Json, check_replies
-from ..validation.catalog import DEFAULT_LIMITS, Catalog, Provider
+from ..outcomes import Denied, Ok, Outcome, Problem, SetupError
+from ..providers.catalog import check_count
+from ..providers.envelopes import ToolDefinition
+from ..providers.registry import Provider
+from ..providers.turns import check_has_turns
 
-Gate: TypeAlias = RespondingGate[Any]
-FindGate: TypeAlias = Callable[[Any], Gate]
+AnyGate: TypeAlias = RespondingGate[Any]
+FindGate: TypeAlias = Callable[[Any], AnyGate]
 """Takes the run's own context, as the application gave it to the framework."""
 
-_ASKED = "framework approvals"
+NOT_THIS_CALL = not_approved(
+    "no approval is pending for this exact call; it may already have run"
+)
 _encode = msgspec.json.Encoder(order="sorted", decimal_format="number").encode
-_turns: WeakKeyDictionary[Gate, tuple[object, Turn]] = WeakKeyDictionary()
 
 
-def find_gate(context: Any) -> Gate:
+def find_gate(context: Any) -> AnyGate:
     """The run's context if it is a gate, else its `gate` attribute or key."""
     if isinstance(context, Mapping):
         gate = context.get("gate")
@@ -50,133 +52,115 @@ def find_gate(context: Any) -> Gate:
     return gate
 
 
-def own_catalog() -> Catalog:
-    """The catalog of the package that this adapter was copied into."""
-    catalog: Catalog = import_module(__name__.rsplit(".", 3)[0]).Gate.catalog
-    return catalog
+def shown_tools(gate: AnyGate, provider: Provider) -> dict[str, ToolDefinition]:
+    """What the model is to be shown in its next request, by each tool's name in the spec."""
+    check_has_turns(provider)
+    check_count(provider, len(gate.tools))
+    offered = set(gate.tools)
+    unwrapped = gate.catalog.unwrapped(provider).items()
+    return {name: tool for name, tool in unwrapped if name in offered}
 
 
-def turn_of(gate: Gate, response: object) -> Turn:
-    """One turn for all the calls of a response, which reach an adapter one by one."""
-    if gate not in _turns or _turns[gate][0] != response:
-        _turns[gate] = response, Turn()
-    return _turns[gate][1]
+def hear(gate: AnyGate, texts: Iterable[str]) -> None:
+    """Tell the gate what the user wrote, unless one of its own handlers started this run."""
+    with suppress(LookupError):
+        if gate.current:
+            return
+    for text in texts:
+        gate.hear(text)
 
 
-class Offer(Struct, frozen=True):
-    """A provider's definition of one tool, out of its envelope."""
+def shown_parts(
+    outcome: Outcome, takes: Callable[[Media], object]
+) -> list[str | Media]:
+    """A result as text and the media that the model takes. Empty if words say it all."""
+    parts: Iterable[Part] = outcome.parts if isinstance(outcome, Ok) else ()
+    shown = [p if isinstance(p, Media) and takes(p) else str(p) for p in parts]
+    if all(isinstance(part, str) for part in shown):
+        return []
+    return [part for part in shown if str(part).strip()]
 
-    tool: str
-    """The name in the spec."""
-    name: str
-    description: str
-    schema: Json
-    strict: bool
+
+def has_block(provider: Provider, part: Media) -> bool:
+    """Whether the provider's tool results can hold this kind of media."""
+    return bool(part.data and check_has_turns(provider).media_block(part, "part"))
 
 
-def offers(catalog: Catalog, provider: Provider) -> list[Offer]:
-    check_replies(provider)
-    found = []
-    for tool, definition in catalog.definitions_by_tool(provider).items():
-        inner = definition.get("function") or definition.get("toolSpec") or definition
-        schema = (
-            inner.get("parameters")
-            or inner.get("input_schema")
-            or inner.get("parametersJsonSchema")
-            or inner["inputSchema"]["json"]
-        )
-        description, strict = inner.get("description", ""), inner.get("strict", False)
-        found.append(Offer(tool, inner["name"], description, schema, strict))
-    return found
+def base64_text(part: Media) -> str:
+    return base64.b64encode(part.data).decode()
 
 
 class FrameworkCall(Struct, frozen=True):
     """One of a framework's calls, with the rawest arguments that it gives."""
 
-    gate: Gate
+    gate: AnyGate
     provider: Provider
     id: str | None
     name: str
     arguments: object
     turn: Turn | None = None
-    doubt: Problem | None = None
+    problem: Problem | None = None
+    """Why it must not run, such as that it may be cut off."""
+    blocking: bool = False
+    """There is no event loop, so nothing here may suspend."""
 
     @property
     def asks(self) -> bool:
         """Whether the gate leaves this tool's approval to the framework."""
-        gate = self.gate
-        tool = gate.catalog.find(self.name, self.provider)
+        tool = self.gate.catalog.find(self.name, self.provider)
         return (
             tool is not None
             and tool.entry.effect == "irreversible"
-            and tool.name in gate.tools
-            and gate._approvals._approve is None
+            and tool.name in self.gate.tools
+            and not self.gate.has_approver
         )
 
-    async def send(self, invoke: Invoke) -> Outcome:
-        return await self.gate._call_unless(self.doubt, self._call(), invoke)
-
-    def bind(self, approval: NeedsApproval) -> None:
-        """Let this call, and no other, answer the approval."""
-        key = self._key()
-        self.gate._memory.remember(_ASKED, [key, f"{key} {approval.id}"])
-
-    def was_bound(self) -> bool:
-        return self.gate._memory.has_seen([_ASKED], self._key())
-
-    def waiting(self) -> str | None:
-        """The id of the approval that is bound to this call, while it is pending."""
-        memory = self.gate._memory
-        if pending := memory.waiting():
-            key = self._key()
-            for approval_id in pending:
-                if memory.has_seen([_ASKED], f"{key} {approval_id}"):
-                    return approval_id
-        return None
-
-    async def decide(self, approved: bool, invoke: Invoke) -> Outcome:
-        """Pass on the user's decision. It counts once, for the call that was shown."""
-        if approval_id := self.waiting():
-            return await self.gate._resume(approval_id, approved, invoke)
-        reason = "no approval is pending for this exact call; it may already have run"
-        call = self._call()
-        call.tool = self.gate.catalog.find(self.name, self.provider)
-        return self.gate._settle(call, not_approved(reason))
-
-    async def drop(self, invoke: Invoke) -> None:
-        """Drop the call's approval, if it has one pending."""
-        if approval_id := self.waiting():
-            await self.gate._resume(approval_id, False, invoke)
-
-    def forget(self, approval_id: str) -> None:
-        """Remove an approval for a call that is being refused on other grounds."""
-        self.gate._memory.take(approval_id, True)
-
-    def refuse_unrepaired(self) -> Outcome | None:
-        """The refusal for this call when nothing may be repaired, if there is one."""
-        call, gate = self._call(), self.gate
-        call.tool = tool = gate.catalog.find(self.name, self.provider)
-        assert tool is not None
-        call.dialect = tool.dialect(self.provider)
-        reading = tool.examine(self.arguments, gate._admission.limits, call.dialect)
-        if not reading.faults:
-            return None
-        return gate._settle(call, tool.reject(reading, call.dialect))
-
-    def _call(self) -> Call:
-        now = time.perf_counter()
-        return Call(self.name, self.arguments, self.provider, now, self.turn)
-
-    def _key(self) -> str:
+    @property
+    def key(self) -> str:
         """The same for the call's text and for what a framework parses from it."""
         try:
-            value = read(self.arguments, self.gate._admission.limits, [])
+            value = read(self.arguments, DEFAULT_LIMITS, [])
         except Unreadable:
             value = None
         return digest(_encode([self.id, self.name, value]))
 
+    def waiting(self) -> str | None:
+        """The id of this call's approval, while it is pending."""
+        return self.gate.waiting(self.key) if self.asks else None
 
-def parsed(text: str) -> Json | None:
+    async def send(self, refusal: Problem | Denied | None = None) -> Outcome:
+        origin = Origin(
+            id=self.id,
+            turn=self.turn,
+            refusal=refusal or self.problem,
+            key=self.key if self.asks else None,
+            pauses=True,
+        )
+        if self.blocking:
+            return self.gate.call(self.name, self.arguments, self.provider, origin)
+        return await self.gate.acall(self.name, self.arguments, self.provider, origin)
+
+    async def answer(self, approved: bool, refusal: Denied | None = None) -> Outcome:
+        """Pass on the user's decision. It counts once, for the call that was shown."""
+        approval_id = self.waiting()
+        if approval_id is None:
+            return await self.send(NOT_THIS_CALL)
+        origin = Origin(id=self.id, refusal=refusal)
+        if self.blocking:
+            outcome = self.gate.resume(approval_id, approved, origin)
+        else:
+            outcome = await self.gate.aresume(approval_id, approved, origin)
+        if isinstance(outcome, Denied) and outcome.code == "order":
+            await self.drop()  # The framework will not replay this call again.
+        return outcome
+
+    async def drop(self) -> None:
+        """Drop the call's approval, if it has one pending."""
+        if self.waiting():
+            await self.answer(False)
+
+
+def parsed(text: str) -> dict[str, Any] | None:
     """The arguments as a dict, if that loses nothing that the gate would see."""
     try:
         value = read(text, DEFAULT_LIMITS)

@@ -3,54 +3,77 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Annotated, Any, TypedDict
+from weakref import WeakKeyDictionary
 
-import msgspec
-from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain.agents.middleware import (
+    AgentMiddleware,
+    ModelRequest,
+    ModelResponse,
+    hook_config,
+)
 from langchain.agents.middleware.human_in_the_loop import HITLRequest
 from langchain.agents.middleware.types import ToolCallRequest
-from langchain_core.messages import AIMessage, AIMessageChunk, ToolCall, ToolMessage
+from langchain_core.messages import AIMessage, ToolCall, ToolMessage
 from langchain_core.runnables import Runnable, RunnableLambda
-from langchain_core.utils.json import parse_partial_json
-from langgraph.errors import GraphInterrupt
 from langgraph.graph import END, START, StateGraph
-from langgraph.runtime import get_runtime
+from langgraph.runtime import Runtime, get_runtime
 from langgraph.types import Command, interrupt
 
-from ..gate.responding import result_text
-from ..gate.running import Invoke, finish, here, on_loop
+from ..content import Media
+from ..gate.call import Turn
+from ..gate.threads import run_to_end
 from ..outcomes import NeedsApproval, Ok, Outcome
-from ..providers.responses import Json
-from ..providers.stop_reasons import doubt
-from ..validation.catalog import Provider
-from .bridge import FindGate, FrameworkCall, Gate, find_gate, offers, turn_of
+from ..providers.registry import Provider
+from ..providers.responses import result_text
+from ..providers.wire import Json
+from .bridge import (
+    NOT_THIS_CALL,
+    AnyGate,
+    FindGate,
+    FrameworkCall,
+    base64_text,
+    find_gate,
+    has_block,
+    hear,
+    shown_parts,
+    shown_tools,
+)
+from .langchain_messages import (
+    cut_off,
+    last_reply,
+    raw_arguments,
+    unanswered,
+    user_texts,
+    with_invalid_calls,
+    with_unparsed_calls,
+)
 
 __all__ = ["GateMiddleware", "tool_definitions", "tool_node"]
 
-_UNPARSED = "toolc_unparsed_arguments"
-_STOP_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason")
+_turns: WeakKeyDictionary[AnyGate, tuple[object, Turn]] = WeakKeyDictionary()
+"""The latest reply of each gate's model. Its calls arrive one by one."""
 
 
-def tool_definitions(gate: Gate, provider: Provider = "openai-chat") -> list[Json]:
+def tool_definitions(gate: AnyGate, provider: Provider = "openai-chat") -> list[Json]:
     """The gate's tools for `bind_tools`, in the one form whose schema it leaves alone."""
     return [
         {
             "type": "function",
             "function": {
-                "name": offer.name,
-                "description": offer.description,
-                "parameters": offer.schema,
+                "name": shown.name,
+                "description": shown.description,
+                "parameters": shown.schema,
                 # OpenAI's Responses API takes a missing flag for strict.
                 **(
-                    {"strict": offer.strict}
-                    if offer.strict or provider.startswith("openai")
+                    {"strict": shown.strict}
+                    if shown.strict or provider.startswith("openai")
                     else {}
                 ),
             },
         }
-        for offer in offers(gate.catalog, provider)
-        if offer.tool in gate.tools
+        for shown in shown_tools(gate, provider).values()
     ]
 
 
@@ -69,14 +92,14 @@ class GateMiddleware(AgentMiddleware[Any, Any, Any]):
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], ModelResponse[Any]],
     ) -> ModelResponse[Any]:
-        return _with_invalid_calls(handler(self._with_tools(request)))
+        return with_invalid_calls(handler(self._with_tools(request)))
 
     async def awrap_model_call(
         self,
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
-        return _with_invalid_calls(await handler(self._with_tools(request)))
+        return with_invalid_calls(await handler(self._with_tools(request)))
 
     def wrap_tool_call(
         self,
@@ -85,7 +108,7 @@ class GateMiddleware(AgentMiddleware[Any, Any, Any]):
     ) -> ToolMessage | Command[Any]:
         if request.tool is not None:
             return handler(request)
-        return finish(_answer(self._call(request), here))
+        return run_to_end(self._answer_in_turn(request, blocking=True))
 
     async def awrap_tool_call(
         self,
@@ -94,21 +117,49 @@ class GateMiddleware(AgentMiddleware[Any, Any, Any]):
     ) -> ToolMessage | Command[Any]:
         if request.tool is not None:
             return await handler(request)
-        return await _answer(self._call(request), on_loop)
+        return await self._answer_in_turn(request, blocking=False)
+
+    @hook_config(can_jump_to=["tools"])
+    def before_model(self, state: Any, runtime: Runtime[Any]) -> Json | None:
+        """Go back for the calls that had to wait for earlier ones."""
+        messages = state["messages"]
+        waited = (
+            messages and isinstance(messages[-1], ToolMessage) and unanswered(messages)
+        )
+        return {"jump_to": "tools"} if waited else None
+
+    @hook_config(can_jump_to=["tools"])
+    def after_agent(self, state: Any, runtime: Runtime[Any]) -> Json | None:
+        """The same, when another tool of that reply would end the run."""
+        return self.before_model(state, runtime)
 
     def _with_tools(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         gate = self._find_gate(request.runtime.context)
+        hear(gate, user_texts(request.state["messages"]))
         own = tool_definitions(gate, self._provider)
         return request.override(tools=[*request.tools, *own])
 
-    def _call(self, request: ToolCallRequest) -> FrameworkCall:
-        gate = self._find_gate(request.runtime.context)
-        said = _last_said(request.state["messages"])
-        return _call(gate, self._provider, said, request.tool_call)
+    async def _answer_in_turn(
+        self, request: ToolCallRequest, blocking: bool
+    ) -> ToolMessage | Command[Any]:
+        """LangChain starts all of a reply's calls at once. One that must wait does nothing yet."""
+        gate, messages = (
+            self._find_gate(request.runtime.context),
+            request.state["messages"],
+        )
+        call, provider = request.tool_call, self._provider
+        for earlier in unanswered(messages):
+            if earlier["id"] == call["id"]:
+                break
+            if gate.must_follow(earlier["name"], call["name"], provider):
+                return Command()
+        return await _answer(
+            _call(gate, provider, last_reply(messages), call, blocking)
+        )
 
 
 class _Steps(TypedDict):
-    said: AIMessage
+    reply: AIMessage
     results: Annotated[list[ToolMessage], operator.add]
 
 
@@ -121,19 +172,21 @@ def tool_node(
     of an inner graph, and the calls before an approval are not repeated.
     """
 
-    async def step(state: _Steps, invoke: Invoke) -> Json:
-        said, found = state["said"], gate(get_runtime().context)
-        call = _call(found, provider, said, said.tool_calls[len(state["results"])])
-        return {"results": [await _answer(call, invoke)]}
+    async def step(state: _Steps, blocking: bool) -> Json:
+        reply, found = state["reply"], gate(get_runtime().context)
+        call = _call(
+            found, provider, reply, reply.tool_calls[len(state["results"])], blocking
+        )
+        return {"results": [await _answer(call)]}
 
     async def async_step(state: _Steps) -> Json:
-        return await step(state, on_loop)
+        return await step(state, blocking=False)
 
     def sync_step(state: _Steps) -> Json:
-        return finish(step(state, here))
+        return run_to_end(step(state, blocking=True))
 
     def next_step(state: _Steps) -> str:
-        return "call" if len(state["results"]) < len(state["said"].tool_calls) else END
+        return "call" if len(state["results"]) < len(state["reply"].tool_calls) else END
 
     graph = StateGraph(_Steps)
     graph.add_node("call", RunnableLambda(sync_step, async_step))
@@ -143,7 +196,8 @@ def tool_node(
 
     def start(state: Any) -> _Steps:
         messages = state["messages"] if isinstance(state, Mapping) else state.messages
-        return {"said": _promoted(_last_said(messages)), "results": []}
+        hear(gate(get_runtime().context), user_texts(messages))
+        return {"reply": with_unparsed_calls(last_reply(messages)), "results": []}
 
     def node(state: Any) -> Json:
         return {"messages": steps.invoke(start(state))["results"]}
@@ -154,111 +208,36 @@ def tool_node(
     return RunnableLambda(node, async_node, name="tools")
 
 
-def _last_said(messages: Sequence[object]) -> AIMessage:
-    for message in reversed(messages):
-        if isinstance(message, AIMessage):
-            return message
-    raise ValueError("The state's messages hold no AIMessage to answer.")
-
-
-def _with_invalid_calls(response: ModelResponse[Any]) -> ModelResponse[Any]:
-    result = [_promoted(m) if isinstance(m, AIMessage) else m for m in response.result]
-    return ModelResponse(result, response.structured_response)
-
-
-def _promoted(said: AIMessage) -> AIMessage:
-    """Make calls of those that LangChain could not parse, so that they get an answer.
-
-    Their text moves to the metadata, since some servers refuse it in the history.
-    """
-    invalid = [call for call in said.invalid_tool_calls if call["id"]]
-    if not invalid:
-        return said
-    calls = [
-        ToolCall(name=call["name"] or "", args={}, id=call["id"], type="tool_call")
-        for call in invalid
-    ]
-    texts = {call["id"]: call["args"] or "" for call in invalid}
-    return said.model_copy(
-        update={
-            "tool_calls": [*said.tool_calls, *calls],
-            "invalid_tool_calls": [c for c in said.invalid_tool_calls if not c["id"]],
-            "response_metadata": {**said.response_metadata, _UNPARSED: texts},
-        }
-    )
-
-
 def _call(
-    gate: Gate, provider: Provider, said: AIMessage, call: ToolCall
+    gate: AnyGate, provider: Provider, reply: AIMessage, call: ToolCall, blocking: bool
 ) -> FrameworkCall:
-    metadata = said.response_metadata
-    reasons = [metadata.get(key) for key in _STOP_KEYS]
-    reasons.append((metadata.get("incomplete_details") or {}).get("reason"))
-    last = not said.tool_calls or said.tool_calls[-1]["id"] == call["id"]
+    if gate not in _turns or _turns[gate][0] != reply.id:
+        _turns[gate] = reply.id, Turn()
+    arguments, turn = raw_arguments(reply, call), _turns[gate][1]
+    problem = cut_off(reply, call, arguments)
     return FrameworkCall(
-        gate,
-        provider,
-        call["id"],
-        call["name"],
-        _rawest(said, call),
-        turn_of(gate, said.id),
-        doubt(next(filter(None, reasons), None), last),
+        gate, provider, call["id"], call["name"], arguments, turn, problem, blocking
     )
 
 
-def _rawest(said: AIMessage, call: ToolCall) -> object:
-    """The model's own text where the message still has it. LangChain's parse closes cuts."""
-    unparsed = said.response_metadata.get(_UNPARSED, {})
-    if call["id"] in unparsed and not call["args"]:
-        return unparsed[call["id"]]
-    blocks: list[Any] = [
-        *said.additional_kwargs.get("tool_calls", ()),
-        *(said.tool_call_chunks if isinstance(said, AIMessageChunk) else ()),
-        *(said.content if isinstance(said.content, list) else ()),
-    ]
-    for block in blocks:
-        if isinstance(block, dict) and call["id"] == block.get(
-            "call_id", block.get("id")
-        ):
-            holder = block.get("function") or block
-            for text in map(holder.get, ("arguments", "args", "partial_json")):
-                # Other middleware may have edited the arguments since.
-                if isinstance(text, str) and _as_parsed(text) == call["args"]:
-                    return text
-    return call["args"]
-
-
-def _as_parsed(text: str) -> object:
-    try:
-        return parse_partial_json(text)
-    except (ValueError, RecursionError):
-        return None
-
-
-async def _answer(call: FrameworkCall, invoke: Invoke) -> ToolMessage:
+async def _answer(call: FrameworkCall) -> ToolMessage:
     """Runs again from the start when the graph resumes after an interrupt."""
-    held = call.gate._memory.waiting()
-    if waiting := call.waiting():
-        answer = interrupt(_review(call, msgspec.json.decode(held[waiting].final)))
+    if approval_id := call.waiting():
+        shown = [w.arguments for w in call.gate.pending if w.id == approval_id]
+        answer = interrupt(_review(call, shown[0] if shown else {}))
     else:
-        outcome = await call.send(invoke)
+        outcome = await call.send()
         if not isinstance(outcome, NeedsApproval):
             return _message(call, outcome)
-        try:
-            answer = interrupt(_review(call, outcome.arguments))
-        except GraphInterrupt:
-            call.bind(outcome)
-            raise
-        # An answer that is there before the question is a replay, and will be denied.
-        if outcome.id not in held:
-            call.forget(outcome.id)
+        interrupt(_review(call, outcome.arguments))
+        # The answer was there before the question, so this is a replay.
+        return _message(call, await call.answer(False, NOT_THIS_CALL))
     match answer:
         case {"decisions": [{"type": "approve"}]}:
-            return _message(call, await call.decide(True, invoke))
+            return _message(call, await call.answer(True))
         case {"decisions": [{"type": "reject", "message": str(words)}]}:
-            note = f"\nThe user said: {words}"
-            return _message(call, await call.decide(False, invoke), note)
-    return _message(call, await call.decide(False, invoke))
+            return _message(call, await call.answer(False), f"\nThe user said: {words}")
+    return _message(call, await call.answer(False))
 
 
 def _review(call: FrameworkCall, arguments: Json) -> HITLRequest:
@@ -272,9 +251,18 @@ def _review(call: FrameworkCall, arguments: Json) -> HITLRequest:
 
 
 def _message(call: FrameworkCall, outcome: Outcome, note: str = "") -> ToolMessage:
+    parts = shown_parts(outcome, lambda part: has_block(call.provider, part))
     return ToolMessage(
-        result_text(outcome) + note,
+        [_block(part) for part in parts] or result_text(outcome) + note,
         name=call.name,
         tool_call_id=call.id or "",
         status="success" if isinstance(outcome, Ok) else "error",
     )
+
+
+def _block(part: str | Media) -> Json:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    kind, name = type(part).__name__.lower(), getattr(part, "name", None)
+    block = {"type": kind, "base64": base64_text(part), "mime_type": part.media_type}
+    return {**block, "filename": name or "file"} if kind == "file" else block

@@ -8,40 +8,39 @@ from __future__ import annotations
 
 import logging
 import os
+import secrets
 import sys
 from collections.abc import Awaitable, Callable, Generator, Hashable
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any, TypeVar
 
 import anyio
-import msgspec
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from starlette.requests import Request
 
+from ..gate.call import Origin, Turn
 from ..gate.core import BaseGate
-from ..outcomes import Outcome, SetupError
+from ..outcomes import SetupError
+from . import mcp_approval
 from .mcp_approval import Approvals, to_the_end
-from .mcp_callers import Callers, Conversation
+from .mcp_callers import CallerGate, Callers
+from .mcp_results import call_result, progress_sender
 
 __all__ = ["mcp_http_server", "mcp_server", "serve_stdio"]
 
 CallerT = TypeVar("CallerT", bound=Hashable)
 
-_NO_MEMORY = (
-    "This server keeps no earlier results for a client that sends no credentials, so "
-    "calling again will not help. Tell the user to give the client a bearer token."
-)
-
 
 def mcp_server(gate: BaseGate[Any], *, name: str = "tools") -> Server[Any]:
     """A server for one caller, on stdio or in process. It refuses HTTP requests."""
 
-    async def only(ctx: ServerRequestContext[Any]) -> Conversation:
+    async def only(ctx: ServerRequestContext[Any]) -> CallerGate:
         if ctx.request is not None:
             raise SetupError("HTTP callers cannot share a gate. Use mcp_http_server.")
-        return Conversation("only", gate)
+        return CallerGate("only", gate)
 
     return _server(name, only)
 
@@ -88,7 +87,7 @@ def serve_stdio(build: Callable[[], BaseGate[Any]], *, name: str = "tools") -> N
 
 
 def _server(
-    name: str, find: Callable[[ServerRequestContext[Any]], Awaitable[Conversation]]
+    name: str, find: Callable[[ServerRequestContext[Any]], Awaitable[CallerGate]]
 ) -> Server[Any]:
     approvals = Approvals()
 
@@ -108,20 +107,36 @@ def _server(
     ) -> types.CallToolResult | types.InputRequiredResult:
         with _concealed():
             conversation = await find(ctx)
-            gate = conversation.gate
-            tool = gate.catalog.find(params.name, "mcp")
-            call = gate.acall(params.name, params.arguments or {}, "mcp")
-            writes = tool is not None and tool.entry.effect != "read"
-            outcome = await (to_the_end(call) if writes else call)
-            offered = tool is not None and tool.name in gate.tools
-            if tool is None or (outcome.status == "rejected" and not offered):
-                raise MCPError(types.INVALID_PARAMS, outcome.text)
-            if outcome.status == "needs_approval":
-                settled = await approvals.settle(ctx, params, conversation, outcome)
-                if isinstance(settled, types.InputRequiredResult):
-                    return settled
-                outcome = settled
-            return _result(outcome, tool.entry.returns, conversation.key is not None)
+            async with progress_sender(ctx) as on_progress:
+                origin = Origin(
+                    turn=Turn(),
+                    key=params.request_state or secrets.token_urlsafe(),
+                    answer_within=timedelta(seconds=mcp_approval.ANSWER_SECONDS),
+                    on_progress=on_progress,
+                )
+                return await answer(ctx, params, conversation, origin)
+
+    async def answer(
+        ctx: ServerRequestContext[Any],
+        params: types.CallToolRequestParams,
+        conversation: CallerGate,
+        origin: Origin,
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        gate = conversation.gate
+        tool = gate.catalog.find(params.name, "mcp")
+        call = gate.acall(params.name, params.arguments or {}, "mcp", origin)
+        writes = tool is not None and tool.entry.effect != "read"
+        outcome = await (to_the_end(call) if writes else call)
+        offered = tool is not None and tool.name in gate.tools
+        if outcome.status == "rejected" and not offered:
+            raise MCPError(types.INVALID_PARAMS, outcome.text)
+        if outcome.status == "needs_approval":
+            settled = await approvals.settle(ctx, params, conversation, outcome, origin)
+            if isinstance(settled, types.InputRequiredResult):
+                return settled
+            outcome = settled
+        structured = tool is not None and tool.entry.returns
+        return call_result(outcome, structured, conversation.key is not None)
 
     return Server(
         name,
@@ -131,21 +146,6 @@ def _server(
         # `x-mcp-header` marks that these definitions never have.
         get_tool_input_schema=lambda _: None,
     )
-
-
-def _result(
-    outcome: Outcome, structured: bool, remembers: bool
-) -> types.CallToolResult:
-    text = outcome.text
-    problems = outcome.problems if outcome.status == "rejected" else ()
-    if not remembers and any(problem.code == "unknown_id" for problem in problems):
-        text = f"{text}\n{_NO_MEMORY}"
-    result = types.CallToolResult(
-        content=[types.TextContent(text=text)], is_error=outcome.status != "ok"
-    )
-    if structured and outcome.status == "ok":
-        result.structured_content = msgspec.json.decode(text)
-    return result
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import secrets
 from collections.abc import Awaitable, Hashable
 from typing import Any
 
@@ -12,13 +11,14 @@ from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
-from ..feedback import messages
 from ..feedback.masking import Masking
+from ..gate.call import Origin
+from ..gate.conversation import denied
 from ..gate.core import BaseGate
 from ..gate.state import digest
-from ..outcomes import Denied, NeedsApproval, Outcome
+from ..outcomes import NeedsApproval, Outcome
 from ..schema.descriptions import compact, visible
-from .mcp_callers import Conversation, Expiring
+from .mcp_callers import CallerGate, Expiring
 
 ANSWER_SECONDS = 600
 MAX_QUESTIONS = 10_000
@@ -58,16 +58,17 @@ class Approvals:
         self,
         ctx: ServerRequestContext[Any],
         params: types.CallToolRequestParams,
-        conversation: Conversation,
+        conversation: CallerGate,
         waiting: NeedsApproval,
+        origin: Origin,
     ) -> Outcome | types.InputRequiredResult:
         gate = conversation.gate
         if not ctx.session.check_client_capability(_CAN_ASK):
             return await _deny(gate, waiting, *_CANNOT_ASK)
         if ctx.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS:
-            return await _ask_now(ctx, gate, waiting)
+            return await _ask_now(ctx, gate, waiting, origin)
         if params.request_state is None:
-            token = secrets.token_urlsafe()
+            token = origin.key or ""
             self._asked.put(_binding(token, conversation, waiting), True)
             form = types.ElicitRequestFormParams(
                 message=_question(gate, waiting), requested_schema=_FORM
@@ -78,10 +79,11 @@ class Approvals:
             )
         if not self._asked.take(_binding(params.request_state, conversation, waiting)):
             return await _deny(gate, waiting, *_NOT_ASKED)
-        return await _resume(gate, waiting, (params.input_responses or {}).get(_KEY))
+        answer = (params.input_responses or {}).get(_KEY)
+        return await _resume(gate, waiting, answer, origin)
 
 
-def _binding(token: str, conversation: Conversation, call: NeedsApproval) -> Hashable:
+def _binding(token: str, conversation: CallerGate, call: NeedsApproval) -> Hashable:
     final = msgspec.json.encode(call.arguments, order="sorted")
     return token, conversation.key, call.tool, digest(final)
 
@@ -101,7 +103,10 @@ def _question(gate: BaseGate[Any], waiting: NeedsApproval) -> str:
 
 
 async def _ask_now(
-    ctx: ServerRequestContext[Any], gate: BaseGate[Any], waiting: NeedsApproval
+    ctx: ServerRequestContext[Any],
+    gate: BaseGate[Any],
+    waiting: NeedsApproval,
+    origin: Origin,
 ) -> Outcome:
     """Earlier revisions ask in the middle of the call."""
     if not ctx.session.can_send_request:
@@ -113,15 +118,18 @@ async def _ask_now(
             )
     except (MCPError, TimeoutError, ValueError):
         answer = None
-    return await _resume(gate, waiting, answer)
+    except anyio.get_cancelled_exc_class():
+        await to_the_end(_deny(gate, waiting, *_NO_ANSWER))
+        raise
+    return await _resume(gate, waiting, answer, origin)
 
 
 async def _resume(
-    gate: BaseGate[Any], waiting: NeedsApproval, answer: object
+    gate: BaseGate[Any], waiting: NeedsApproval, answer: object, origin: Origin
 ) -> Outcome:
     if not isinstance(answer, types.ElicitResult):
         return await _deny(gate, waiting, *_NO_ANSWER)
-    return await to_the_end(gate.aresume(waiting.id, answer.action == "accept"))
+    return await to_the_end(gate.aresume(waiting.id, answer.action == "accept", origin))
 
 
 async def to_the_end(write: Awaitable[Outcome]) -> Outcome:
@@ -133,6 +141,6 @@ async def to_the_end(write: Awaitable[Outcome]) -> Outcome:
 
 async def _deny(
     gate: BaseGate[Any], waiting: NeedsApproval, reason: str, next_step: str
-) -> Denied:
-    await gate.aresume(waiting.id, False)
-    return Denied(messages.denied(reason, next_step), reason, "approval")
+) -> Outcome:
+    refusal = denied("approval", reason, next_step)
+    return await gate.aresume(waiting.id, False, Origin(refusal=refusal))

@@ -14,13 +14,13 @@ from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from starlette.requests import Request
 
 from ..gate.core import BaseGate
-from ..gate.running import on_loop
+from ..gate.threads import run_on_loop
 from ..outcomes import SetupError
 
 T = TypeVar("T")
 
 
-class Conversation(NamedTuple):
+class CallerGate(NamedTuple):
     key: Hashable
     """None when nothing ties this request to any other, so the gate is a new one."""
     gate: BaseGate[Any]
@@ -67,7 +67,7 @@ class Callers:
         self._gates = Expiring[BaseGate[Any]](most, idle_seconds)
         self._owners = WeakKeyDictionary[BaseGate[Any], object]()
 
-    async def conversation(self, ctx: ServerRequestContext[Any]) -> Conversation:
+    async def conversation(self, ctx: ServerRequestContext[Any]) -> CallerGate:
         request: Request | None = ctx.request
         if request is None:
             raise SetupError("This server needs HTTP. Use mcp_server(gate) elsewhere.")
@@ -76,7 +76,7 @@ class Callers:
         if caller is None and ctx.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS:
             session = request.headers.get("mcp-session-id")
         if caller is None and not session:
-            return Conversation(None, await self._build(None, object()))
+            return CallerGate(None, await self._build(None, object()))
         key = (caller, session)
         gate = self._gates.take(key)
         if gate is None:
@@ -84,11 +84,10 @@ class Callers:
             # Another request of this caller's may have finished building first.
             gate = self._gates.take(key) or built
         self._gates.put(key, gate)
-        return Conversation(key, gate)
+        return CallerGate(key, gate)
 
     async def _build(self, caller: Hashable, owner: object) -> BaseGate[Any]:
-        is_async = inspect.iscoroutinefunction(self._gate_for)
-        gate: BaseGate[Any] = await on_loop(self._gate_for, is_async, caller)
+        gate: BaseGate[Any] = await run_on_loop(self._gate_for, caller)
         if self._owners.setdefault(gate, owner) != owner:
             raise SetupError(
                 "Two callers were given one gate. Build a new one each time."

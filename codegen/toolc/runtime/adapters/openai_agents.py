@@ -2,136 +2,231 @@
 
 from __future__ import annotations
 
+import asyncio
+from collections.abc import Iterator
+from importlib import import_module
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from agents import AgentBase, FunctionTool, RunContextWrapper, Tool
+from agents import (
+    AgentBase,
+    FunctionTool,
+    RunContextWrapper,
+    Tool,
+    ToolGuardrailFunctionOutput,
+    ToolInputGuardrail,
+    ToolInputGuardrailData,
+    ToolOutputFileContent,
+    ToolOutputImage,
+    ToolOutputText,
+)
 from agents.tool_context import ToolContext
 from msgspec import Struct, field
 
-from ..gate.reporting import Turn
-from ..gate.responding import result_text
-from ..gate.running import on_loop
-from ..outcomes import NeedsApproval, Outcome
-from ..validation.catalog import Provider
+from ..content import Audio, Image, Media
+from ..gate.call import Turn
+from ..outcomes import NeedsApproval, Outcome, Rejected
+from ..providers.catalog import ProviderCatalog
+from ..providers.envelopes import ToolDefinition
+from ..providers.registry import Provider
+from ..providers.responses import result_text
+from ..providers.turns import check_has_turns
 from .bridge import (
+    AnyGate,
     FindGate,
     FrameworkCall,
-    Gate,
-    Offer,
+    base64_text,
     find_gate,
-    offers,
-    own_catalog,
+    has_block,
+    hear,
     parsed,
+    shown_parts,
+    shown_tools,
 )
 
 __all__ = ["tools"]
 
 
-class _Notes(Struct):
-    """What one gate's calls pass between the SDK's separate hooks."""
+class _Step(Struct):
+    """What the SDK's separate hooks share about one gate's latest response."""
 
+    input: object = None
+    shown: frozenset[str] = frozenset()
     turn: Turn = field(default_factory=Turn)
+    queue: list[tuple[str, asyncio.Future[Any]]] = []
+    """Each call's tool and its end, in the response's order."""
     refused: dict[str, Outcome] = {}
     """The calls that were refused before any approval, by call id."""
-    asked: dict[str, tuple[str, str]] = {}
-    """The tool's name and the approval's id for each interruption, by call id."""
 
 
-_notes: WeakKeyDictionary[Gate, _Notes] = WeakKeyDictionary()
+_steps: WeakKeyDictionary[AnyGate, _Step] = WeakKeyDictionary()
 
 
 def tools(
     provider: Provider = "openai-responses", *, gate: FindGate = find_gate
 ) -> list[Tool]:
     """Every tool, as `provider` is shown it. A run offers those that its gate offers."""
+    check_has_turns(provider)
+    catalog: ProviderCatalog = import_module(__name__.rsplit(".", 3)[0]).Gate.catalog
     return [
-        _Hooks(offer, provider, gate).tool()
-        for offer in offers(own_catalog(), provider)
+        _Hooks(name, definition, provider, gate).tool(
+            catalog.entries[name].effect == "irreversible"
+        )
+        for name, definition in catalog.unwrapped(provider).items()
     ]
 
 
 class _Hooks:
-    def __init__(self, offer: Offer, provider: Provider, gate: FindGate) -> None:
-        self._offer = offer
+    def __init__(
+        self, tool: str, shown: ToolDefinition, provider: Provider, gate: FindGate
+    ) -> None:
+        self._tool = tool
+        self._shown = shown
         self._provider: Provider = provider
         self._find_gate = gate
 
-    def tool(self) -> FunctionTool:
-        offer = self._offer
-        irreversible = own_catalog().entries[offer.tool].effect == "irreversible"
+    def tool(self, irreversible: bool) -> FunctionTool:
         tool = FunctionTool(
-            offer.name,
-            offer.description,
-            offer.schema,
+            self._shown.name,
+            self._shown.description,
+            self._shown.schema,
             self._invoke,
             strict_json_schema=False,
-            is_enabled=self._is_enabled,
+            is_enabled=self._is_enabled_and_tidy if irreversible else self._is_enabled,
+            tool_input_guardrails=[ToolInputGuardrail(self._keep_order, "call order")],
             # A callable makes the SDK ask about arguments that it cannot parse.
             needs_approval=self._needs_approval if irreversible else False,
         )
         # Set afterwards, because the constructor would rewrite a strict schema.
-        tool.strict_json_schema = offer.strict
+        tool.strict_json_schema = self._shown.strict
         return tool
 
     def _call(
         self, run: RunContextWrapper[Any], call_id: str, arguments: object
-    ) -> tuple[FrameworkCall, _Notes]:
+    ) -> tuple[FrameworkCall, _Step]:
         gate = self._find_gate(run.context)
-        notes = _notes.setdefault(gate, _Notes())
-        name = self._offer.name
-        call = FrameworkCall(gate, self._provider, call_id, name, arguments, notes.turn)
-        return call, notes
+        step, name = _steps.setdefault(gate, _Step()), self._shown.name
+        return FrameworkCall(
+            gate, self._provider, call_id, name, arguments, step.turn
+        ), step
 
     async def _is_enabled(self, run: RunContextWrapper[Any], _: AgentBase[Any]) -> bool:
-        """Runs between responses, and is the only hook that follows a rejection."""
+        """Runs before each request, and before each response's calls."""
         gate = self._find_gate(run.context)
-        notes = _notes.setdefault(gate, _Notes())
-        notes.turn = Turn()
-        for call_id, (name, approval_id) in list(notes.asked.items()):
-            if run.is_tool_approved(name, call_id) is False:
-                # Identical calls share an approval, which another may still answer.
-                asked = notes.asked.pop(call_id, None)
-                if asked and asked not in notes.asked.values():
-                    await gate.aresume(approval_id, approved=False)
-        return self._offer.tool in gate.tools
+        step = _steps.setdefault(gate, _Step())
+        if step.input is not run.turn_input:
+            step = _steps[gate] = _Step(
+                run.turn_input, frozenset(shown_tools(gate, self._provider))
+            )
+            # An agent that runs as a tool has a ToolContext, and the model wrote its input.
+            if not isinstance(run, ToolContext):
+                hear(gate, _user_texts(run.turn_input))
+        return self._tool in step.shown
+
+    async def _is_enabled_and_tidy(
+        self, run: RunContextWrapper[Any], agent: AgentBase[Any]
+    ) -> bool:
+        """No other hook follows a rejection, so this one drops the rejected approvals."""
+        gate = self._find_gate(run.context)
+        for waiting in gate.pending:
+            answer = run.is_tool_approved(self._shown.name, waiting.call_id or "")
+            if waiting.tool == self._tool and answer is False:
+                await gate.aresume(waiting.id, approved=False)
+        return await self._is_enabled(run, agent)
+
+    async def _wait_for_earlier(
+        self, run: RunContextWrapper[Any], end: asyncio.Future[Any]
+    ) -> None:
+        """The SDK starts a response's calls all at once, though in order."""
+        gate = self._find_gate(run.context)
+        queue, name = _steps.setdefault(gate, _Step()).queue, self._shown.name
+        queue[:] = [(other, its_end) for other, its_end in queue if not its_end.done()]
+        earlier = [
+            its_end
+            for other, its_end in queue
+            if its_end is not end and gate.must_follow(other, name, self._provider)
+        ]
+        queue.append((name, end))
+        if earlier:
+            await asyncio.wait(earlier)
+
+    async def _keep_order(
+        self, data: ToolInputGuardrailData
+    ) -> ToolGuardrailFunctionOutput:
+        _, step = self._call(data.context, "", None)
+        task = asyncio.current_task()
+        # A refusal that is only being handed over has already had its turn.
+        if task and data.context.tool_call_id not in step.refused:
+            await self._wait_for_earlier(data.context, task)
+        return ToolGuardrailFunctionOutput.allow()
 
     async def _needs_approval(
         self, run: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
     ) -> bool:
         """Ask the user only about a call that has passed every other check."""
-        call, notes = self._call(run, call_id, arguments)
-        notes.refused.pop(call_id, None)
-        if not call.asks:
-            return False
-        if call.waiting():
-            return True
-        outcome = await call.send(on_loop)
+        call, step = self._call(run, call_id, arguments)
+        if not call.asks or call.waiting():
+            return call.asks
+        end = asyncio.get_running_loop().create_future()
+        try:
+            await self._wait_for_earlier(run, end)
+            outcome = await call.send()
+        finally:
+            end.set_result(None)
         if not isinstance(outcome, NeedsApproval):
-            notes.refused[call_id] = outcome
-            return False
-        call.bind(outcome)
-        notes.asked[call_id] = call.name, outcome.id
-        return True
+            step.refused[call_id] = outcome
+        return isinstance(outcome, NeedsApproval)
 
-    async def _invoke(self, run: ToolContext[Any], text: str) -> str:
-        call, notes = self._call(run, run.tool_call_id, text)
-        asked = notes.asked.pop(run.tool_call_id, None)
-        if refused := notes.refused.pop(run.tool_call_id, None):
-            return refused.text
-        if not call.asks:
-            return result_text(await call.send(on_loop))
-        if not call.was_bound():
-            if asked:
-                call.forget(asked[1])
-            # The SDK skips `_needs_approval` after `always_approve`, and for text that
-            # it cannot parse. It may also have parsed away a fault, such as a repeated key.
-            standing = run.is_tool_approved(call.name, f"not {call.id}")
-            if standing or not text.strip():
-                outcome = await call.send(on_loop)
-                if not isinstance(outcome, NeedsApproval):
-                    return outcome.text
-                call.bind(outcome)
-            elif parsed(text) is None and (refusal := call.refuse_unrepaired()):
-                return refusal.text
-        return result_text(await call.decide(True, on_loop))
+    async def _invoke(self, run: ToolContext[Any], text: str) -> Any:
+        call, step = self._call(run, run.tool_call_id, text)
+        outcome = step.refused.pop(run.tool_call_id, None)
+        outcome = outcome or await (
+            _approved(run, call, text) if call.asks else call.send()
+        )
+        parts = shown_parts(
+            outcome,
+            lambda part: (
+                has_block(self._provider, part) and not isinstance(part, Audio)
+            ),
+        )
+        return list(map(_output, parts)) or result_text(outcome)
+
+
+async def _approved(run: ToolContext[Any], call: FrameworkCall, text: str) -> Outcome:
+    """Run a call that the SDK has had approved, if the gate was asked about this very call."""
+    if call.gate.has_waited(call.key):
+        return await call.answer(True)
+    # The SDK may have parsed away a fault, such as a repeated key, before it asked.
+    for waiting in call.gate.pending:
+        if waiting.call_id == call.id:
+            await call.gate.aresume(waiting.id, approved=False)
+    # It does not ask the gate after `always_approve`, or about text that it cannot parse.
+    if run.is_tool_approved(call.name, f"not {call.id}") or not text.strip():
+        outcome = await call.send()
+        if not isinstance(outcome, NeedsApproval):
+            return outcome
+    elif parsed(text) is None:
+        unrepaired = call.gate.catalog.parse(call.name, text, call.provider)
+        if isinstance(unrepaired, Rejected):
+            return await call.send(unrepaired.problems[0])
+    return await call.answer(True)
+
+
+def _user_texts(items: list[Any]) -> Iterator[str]:
+    for item in items:
+        content = item.get("content", ()) if item.get("role") == "user" else ()
+        if isinstance(content, str):
+            yield content
+        else:
+            yield from (part["text"] for part in content if "text" in part)
+
+
+def _output(part: str | Media) -> Any:
+    if isinstance(part, str):
+        return ToolOutputText(text=part)
+    url = f"data:{part.media_type};base64,{base64_text(part)}"
+    if isinstance(part, Image):
+        return ToolOutputImage(image_url=url)
+    return ToolOutputFileContent(
+        file_data=url, filename=getattr(part, "name", None) or "file"
+    )

@@ -2,20 +2,44 @@
 
 from __future__ import annotations
 
+import asyncio
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic_ai import ApprovalRequired, RunContext, ToolDefinition, ToolFailed
-from pydantic_ai.messages import ModelResponse, ToolCallPart, ToolReturnPart
+from pydantic_ai import (
+    ApprovalRequired,
+    BinaryContent,
+    RunContext,
+    ToolDefinition,
+    ToolFailed,
+)
+from pydantic_ai.messages import (
+    ModelResponse,
+    TextContent,
+    ToolCallPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 
-from ..gate.reporting import Turn
-from ..gate.responding import result_text
-from ..gate.running import on_loop
-from ..outcomes import NeedsApproval, Ok, Problem
-from ..providers.stop_reasons import doubt
-from ..validation.catalog import Provider
-from .bridge import FindGate, FrameworkCall, Gate, find_gate, offers, parsed
+from ..content import Media
+from ..gate.call import Turn
+from ..outcomes import NeedsApproval, Ok, Outcome
+from ..providers.registry import Provider
+from ..providers.responses import result_text
+from ..providers.stop_reasons import stop_problem
+from .bridge import (
+    AnyGate,
+    FindGate,
+    FrameworkCall,
+    find_gate,
+    has_block,
+    hear,
+    parsed,
+    shown_parts,
+    shown_tools,
+)
 
 __all__ = ["GateToolset"]
 
@@ -26,8 +50,24 @@ _PROVIDERS: dict[str, Provider] = {
     "google": "gemini",
     "google-cloud": "gemini",
     "bedrock": "bedrock",
+    **dict.fromkeys(
+        [
+            "groq",
+            "deepseek",
+            "ollama",
+            "mistral",
+            "openrouter",
+            "together",
+            "fireworks",
+            "cerebras",
+            "vllm",
+        ],
+        "openai-compatible",
+    ),
 }
 _UNPARSED = "unparsed"
+# Pydantic AI sends these in a message of their own where a tool result cannot hold them.
+_USUAL_MEDIA = {"image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"}
 
 
 class _Text(str):
@@ -47,7 +87,7 @@ class _Unjudged:
 
 
 @dataclass(kw_only=True)
-class _Tool(ToolsetTool[Any]):
+class _GateTool(ToolsetTool[Any]):
     provider: Provider
     turn: Turn
 
@@ -75,20 +115,21 @@ class GateToolset(AbstractToolset[Any]):
         known = self._provider or _PROVIDERS.get(ctx.model.system)
         provider, turn = known or "openai-chat", Turn()
         await _drop_denied(gate, provider, ctx)
+        hear(gate, _user_texts(ctx))
         tools: dict[str, ToolsetTool[Any]] = {}
-        for offer in offers(gate.catalog, provider):
-            if offer.tool not in gate.tools:
-                continue
-            entry = gate.catalog.entries[offer.tool]
+        for name, shown in shown_tools(gate, provider).items():
+            entry = gate.catalog.entries[name]
             definition = ToolDefinition(
-                name=offer.name,
-                description=offer.description or None,
-                parameters_json_schema=offer.schema,
+                name=shown.name,
+                description=shown.description or None,
+                parameters_json_schema=shown.schema,
                 # Never None, which would let Pydantic AI turn strict mode on.
-                strict=offer.strict and known is not None,
+                strict=shown.strict and known is not None,
                 sequential=entry.effect != "read" or bool(entry.needs),
+                # The agent's `tool_timeout` has no public name.
+                timeout=getattr(ctx.agent, "_tool_timeout", None),
             )
-            tools[offer.name] = _Tool(
+            tools[shown.name] = _GateTool(
                 toolset=self,
                 tool_def=definition,
                 max_retries=ctx.max_retries,
@@ -104,41 +145,83 @@ class GateToolset(AbstractToolset[Any]):
         tool_args: dict[str, Any],
         ctx: RunContext[Any],
         tool: ToolsetTool[Any],
-    ) -> str:
-        assert isinstance(tool, _Tool)
+    ) -> Any:
+        assert isinstance(tool, _GateTool)
+        gate, provider = self._find_gate(ctx.deps), tool.provider
         text = tool_args.get(_UNPARSED)
-        call = FrameworkCall(
-            self._find_gate(ctx.deps),
-            tool.provider,
-            ctx.tool_call_id,
-            name,
-            str(text) if isinstance(text, _Text) else tool_args,
-            tool.turn,
-            _doubt(ctx),
+        response = next(
+            m
+            for m in reversed([ModelResponse([]), *ctx.messages])
+            if isinstance(m, ModelResponse)
         )
-        if ctx.tool_call_approved and call.asks:
-            outcome = await call.decide(True, on_loop)
-        else:
-            outcome = await call.send(on_loop)
+        calls = response.tool_calls
+        last = bool(calls) and calls[-1].tool_call_id == ctx.tool_call_id
+        problem = stop_problem(response.finish_reason, last)
+        arguments = str(text) if isinstance(text, _Text) else tool_args
+        call = FrameworkCall(
+            gate, provider, ctx.tool_call_id, name, arguments, tool.turn, problem
+        )
+        seconds = tool.tool_def.timeout
+        try:
+            async with asyncio.timeout(seconds):
+                approved = ctx.tool_call_approved and call.asks
+                outcome = await (_approved(call, calls) if approved else call.send())
+        except TimeoutError:
+            raise ToolFailed(
+                f"Error: {name} timed out after {seconds:g} seconds. If it changes things, "
+                "it may have taken effect, so do not repeat it."
+            ) from None
         if isinstance(outcome, NeedsApproval):
-            call.bind(outcome)
             raise ApprovalRequired({"arguments": outcome.arguments})
         if not isinstance(outcome, Ok):
             # ModelRetry would end the run at the second refusal.
             raise ToolFailed(outcome.text)
-        return result_text(outcome)
+        parts = shown_parts(
+            outcome,
+            lambda part: part.media_type in _USUAL_MEDIA or has_block(provider, part),
+        )
+        content = [
+            BinaryContent(part.data, media_type=part.media_type)
+            if isinstance(part, Media)
+            else part
+            for part in parts
+        ]
+        return content or result_text(outcome)
 
 
-def _doubt(ctx: RunContext[Any]) -> Problem | None:
-    for message in reversed(ctx.messages):
-        if isinstance(message, ModelResponse):
-            calls = message.tool_calls
-            last = bool(calls) and calls[-1].tool_call_id == ctx.tool_call_id
-            return doubt(message.finish_reason, last)
-    return None
+async def _approved(call: FrameworkCall, response: list[ToolCallPart]) -> Outcome:
+    """Approved calls run in order, so an earlier one that still waits was denied."""
+    for part in response:
+        if part.tool_call_id == call.id:
+            break
+        await _call_of(call.gate, call.provider, part).drop()
+    return await call.answer(True)
 
 
-async def _drop_denied(gate: Gate, provider: Provider, ctx: RunContext[Any]) -> None:
+def _call_of(gate: AnyGate, provider: Provider, part: ToolCallPart) -> FrameworkCall:
+    return FrameworkCall(gate, provider, part.tool_call_id, part.tool_name, part.args)
+
+
+def _user_texts(ctx: RunContext[Any]) -> Iterator[str]:
+    """The prompt of this run and of each earlier one. Tools can add prompts in between."""
+    if getattr(ctx, "_enclosing_runs", ()):  # A tool started this run.
+        return
+    prompts = [ctx.prompt or ()]
+    runs = set()
+    for message in ctx.messages:
+        opens = message.run_id is None or message.run_id not in runs
+        runs.add(message.run_id)
+        if opens and not any(isinstance(p, ToolReturnPart) for p in message.parts):
+            prompts += [
+                p.content for p in message.parts if isinstance(p, UserPromptPart)
+            ]
+    for prompt in prompts:
+        for item in [prompt] if isinstance(prompt, str) else prompt:
+            if isinstance(item, (str, TextContent)):
+                yield item if isinstance(item, str) else item.content
+
+
+async def _drop_denied(gate: AnyGate, provider: Provider, ctx: RunContext[Any]) -> None:
     """A toolset is not told of a denial, but finds it in the history afterwards."""
     calls: dict[str, ToolCallPart] = {}
     denied: set[str] = set()
@@ -150,5 +233,4 @@ async def _drop_denied(gate: Gate, provider: Provider, ctx: RunContext[Any]) -> 
             elif isinstance(part, ToolReturnPart) and part.outcome == "denied":
                 denied.add(part.tool_call_id)
     for call_id in denied & calls.keys():
-        name, arguments = calls[call_id].tool_name, calls[call_id].args
-        await FrameworkCall(gate, provider, call_id, name, arguments).drop(on_loop)
+        await _call_of(gate, provider, calls[call_id]).drop()

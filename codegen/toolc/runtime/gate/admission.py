@@ -1,151 +1,162 @@
-"""The part of the gate that needs no user code: envelope, schema, rules, paths and `from`."""
+"""The first stages: route, read, validate and paths. They run none of the user's code."""
 
 from __future__ import annotations
 
-from pathlib import Path
+from pathlib import PurePath
 from typing import Any
 
-import msgspec
-from msgspec import UNSET, Struct
-
-from ..decoding.arguments import Limits
-from ..feedback import messages
 from ..feedback.masking import MASK
-from ..feedback.problems import Fault, source_advice
-from ..outcomes import Denied, Rejected, Repair
-from ..schema.descriptions import clip, listing, show, visible
+from ..outcomes import Denied, Rejected, Repair, adopted
+from ..schema.descriptions import clip, show, visible
+from ..schema.keywords import X_ROOT
 from ..schema.nodes import Node, Steps, path_text
-from ..validation.entries import Dialect
-from ..validation.fast_path import Accept, never
-from ..validation.paths import Escape, Roots
-from ..validation.structs import put, unbuild
-from ..validation.tool import MAX_PROBLEMS, Tool
-from .state import Memory
+from ..schema.unions import meant
+from ..validation.fast_path import never
+from ..validation.paths import Escape, escapes
+from ..validation.structs import put
+from .call import CallState, outermost
+from .conversation import Conversation, Route, denied
 
 
-class Admitted(Struct):
-    """A call that may go on to its checks."""
-
-    args: Any
-    repairs: tuple[Repair, ...]
-    value: Any
-    """Its JSON, in the spec's names."""
-
-
-class Admission:
-    """Judges calls against one conversation's roots and memory."""
-
-    def __init__(
-        self, roots: Roots, memory: Memory, limits: Limits, convert: bool
-    ) -> None:
-        self.roots = roots
-        self.memory = memory
-        self.limits = limits
-        self.convert = convert
-
-    def shortcut(self, tool: Tool, dialect: Dialect | None) -> Accept:
-        """A function that returns the Struct for a call that `admit` would certainly pass."""
-        entry = tool.entry
-        sourced = entry.fast.sourced if entry.fast else {}
-        if entry.effect == "irreversible" or (entry.needs and not sourced):
-            return never
-        accept = tool.acceptor(self.limits, dialect)
-        has_seen = self.memory.has_seen
-
-        def accept_known(arguments: Any) -> Any:
-            args = accept(arguments)
-            if args is not None:
-                for name, sources in sourced.items():
-                    value = getattr(args, name)
-                    if value is not UNSET and not has_seen(sources, value):
-                        return None
-            return args
-
-        return accept_known if sourced else accept
-
-    def admit(
-        self, tool: Tool, arguments: object, dialect: Dialect | None
-    ) -> Admitted | Rejected | Denied:
-        repairs: list[Repair] = []
-        reading = tool.read(arguments, self.limits, dialect, repairs, self.convert)
-        if not reading.faults:
-            reading = tool.validate(reading.value)
-        if not reading.faults:
-            guard = _Guard(tool, self)
-            for steps, node, text in reading.paths:
-                put(reading.args, steps, guard.path(node.schema["x-root"], text, steps))
-            if guard.escape:
-                return guard.escape
-            for steps, node, value in reading.sourced:
-                guard.sourced(node, value, steps)
-            reading.faults = guard.unseen[:MAX_PROBLEMS]
-        if reading.faults:
-            return tool.reject(reading, dialect)
-        return Admitted(reading.args, tuple(repairs), reading.value)
-
-    def plain(self, tool: Tool, args: Any) -> Any:
-        """Arguments as JSON. A path in no root stays absolute, and so will be denied."""
-        return unbuild(
-            args, lambda p: self.roots.relative(p, tool.entry.roots) or str(p)
-        )
-
-    def as_sent(self, tool: Tool, args: Any) -> Any:
-        """A hand-built Struct as the JSON that a model would have sent for it."""
-        plain = self.plain(tool, args)
-        # A Struct cannot tell a default from a given value, and rules count what is given.
-        for key, field in tool.node.properties.items():
-            default = field.schema.get("default", UNSET)
-            same = type(plain.get(key)) is type(default) and plain.get(key) == default
-            if same and ("x-from" in field.schema or not _is_valid(tool.node, plain)):
-                del plain[key]
-        return plain
-
-
-def _is_valid(node: Node, value: object) -> bool:
+def route(conversation: Conversation, call: CallState) -> Route | Rejected | Denied:
+    """Find the tool and its handler."""
     try:
-        return node.is_valid(value)
-    except ValueError:  # It is not JSON, which `admit` will say.
-        return False
+        found = conversation.routes[call.name, call.provider]
+    except (KeyError, TypeError):
+        new = _new_route(conversation, call)
+        if not isinstance(new, Route):
+            return new
+        found = conversation.routes[call.name, call.provider] = new
+    call.tool, call.handler = found.tool, call.handler or found.handler
+    return found
 
 
-class _Guard:
-    def __init__(self, tool: Tool, admission: Admission) -> None:
-        self._tool = tool
-        self._admission = admission
-        self.escape: Denied | None = None
-        self.unseen: list[Fault] = []
+def _new_route(
+    conversation: Conversation, call: CallState
+) -> Route | Rejected | Denied:
+    catalog = conversation.catalog
+    tool = call.tool = catalog.find(call.name, call.provider)
+    if tool and tool.name in conversation.read_only:
+        reason = f"{tool.name} changes things, and this conversation is read-only"
+        return denied("read_only", reason, "Tell the user that it cannot be done here.")
+    if tool is None or tool.name not in conversation.offered:
+        return catalog.unknown(call.name, call.provider, conversation.offered)
+    entry, dialect = tool.entry, tool.dialect(call.provider)
+    # Only the exact path lists the values that have a `from`, and keeps the JSON.
+    exact = entry.needs or entry.effect == "irreversible"
+    accept = never if exact else tool.acceptor(conversation.limits, dialect)
+    return Route(tool, dialect, accept, conversation.bindings[entry.symbol])
 
-    def path(self, root: str, text: str, steps: Steps) -> Path:
-        entry = self._tool.entry
+
+def admit(
+    conversation: Conversation, call: CallState, route: Route
+) -> Rejected | Denied | None:
+    """Read and validate the call: in one step on the fast path, or else exactly."""
+    if call.caller and route.tool.entry.sensitive:
+        outermost(call).inner_calls += (call,)
+    if refusal := call.origin.refusal:
+        known = adopted(refusal)
+        return (
+            known
+            if isinstance(known, Denied)
+            else route.tool.refuse([known], route.dialect)
+        )
+    call.args = route.accept(call.arguments)
+    if call.args is not None:
+        call.invalid = False
+        return None
+    read(conversation, call, route)
+    return validate(conversation, call, route)
+
+
+def read(conversation: Conversation, call: CallState, route: Route) -> None:
+    """Turn the arguments into JSON in the spec's names, and note each repair."""
+    repairs: list[Repair] = []
+    reading = call.reading = route.tool.read(
+        call.arguments,
+        conversation.limits,
+        route.dialect,
+        repairs,
+        conversation.convert,
+    )
+    if route.tool.entry.roots and not reading.faults:
+        call.absolute_paths = {}
+        reading.value = _relative(
+            conversation, call, route.tool.node, reading.value, ()
+        )
+        repairs += [Repair("absolute_path", path_text(s)) for s in call.absolute_paths]
+    if repairs:
+        call.repairs = tuple(repairs)
+
+
+def _relative(
+    conversation: Conversation,
+    call: CallState,
+    node: Node | None,
+    value: Any,
+    steps: Steps,
+) -> Any:
+    """The value, with each absolute path that starts with its own root made relative."""
+    if node is None:
+        return value
+    leaf = meant(node, value)
+    if isinstance(value, dict):
+        return {
+            key: _relative(conversation, call, leaf.inside(key), item, (*steps, key))
+            for key, item in value.items()
+        }
+    if isinstance(value, (list, tuple)) and leaf.items:
+        return [
+            _relative(conversation, call, leaf.items, item, (*steps, index))
+            for index, item in enumerate(value)
+        ]
+    if isinstance(value, str) and (root := leaf.schema.get(X_ROOT)):
+        inside = conversation.roots.inside(root, PurePath(value))
+        if inside and node.is_valid(inside) and meant(node, inside) is leaf:
+            assert call.absolute_paths is not None
+            call.absolute_paths[steps] = root, value
+            return inside
+    return value
+
+
+def validate(
+    conversation: Conversation, call: CallState, route: Route
+) -> Rejected | None:
+    """Judge what was read by the schema and the rules, and build the Struct."""
+    reading = call.reading
+    assert reading
+    if not reading.faults:
+        reading = call.reading = route.tool.validate(reading.value)
+    if reading.faults:
+        call.invalid, call.repairs = True, ()
+        return route.tool.reject(reading, route.dialect)
+    call.args = reading.args
+    # The specs alone know no root, so they refuse any path that is not plainly inside.
+    call.invalid = bool(call.absolute_paths) or any(
+        escapes(path.value) for path in reading.paths
+    )
+    return None
+
+
+def resolve_paths(conversation: Conversation, call: CallState) -> Denied | None:
+    """Give each path in the Struct its real location, inside its own root."""
+    assert call.tool and call.reading
+    entry = call.tool.entry
+    for steps, node, text in call.reading.paths:
+        root = node.schema[X_ROOT]
+        sent_root, sent = (call.absolute_paths or {}).get(steps, (root, text))
         try:
-            return self._admission.roots.resolve(root, text, entry.effect != "read")
-        except Escape as escape:
-            if self.escape is None:
-                shown = (
-                    MASK
-                    if entry.sensitive
-                    else show(self._admission.roots.conceal(text))
-                )
-                where = visible(clip(path_text(steps), 100))
-                reason = f"{where} ({shown}) {escape}"
-                step = (
-                    f"Use a relative path to something inside {root}, or tell the user."
-                )
-                self.escape = Denied(messages.denied(reason, step), reason, "path")
-            return Path()
-
-    def sourced(self, node: Node, value: object, steps: Steps) -> None:
-        sources = node.schema["x-from"]
-        if isinstance(value, Path):
-            value = self._admission.roots.relative(value, [node.mark("x-root")])
-        if not self._admission.memory.has_seen([s["source"] for s in sources], value):
-            tools = listing(dict.fromkeys(source["tool"] for source in sources), "or")
-            self.unseen.append(
-                Fault(
-                    steps,
-                    "unknown_id",
-                    msgspec.to_builtins(value),
-                    f"a value that {tools} has returned in this conversation",
-                    source_advice(node) or "",
-                )
+            path = conversation.roots.resolve(
+                root,
+                text if sent_root == root else sent,
+                entry.effect != "read",
+                node.schema.get("x-allow-root", False),
             )
+        except Escape as escape:
+            call.args = None
+            where = visible(clip(path_text(steps), 100))
+            reason = f"{where} ({MASK if entry.sensitive else show(sent)}) {escape}"
+            step = f"Use a relative path to something inside {root}, or tell the user."
+            return denied("path", reason, step)
+        put(call.args, steps, path)
+    return None

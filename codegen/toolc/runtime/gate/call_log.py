@@ -39,7 +39,7 @@ class LoggedLimits(Struct, frozen=True, gc=False):
     max_depth: Annotated[int, Meta(ge=0)]
 
 
-class Record(Struct, kw_only=True, omit_defaults=True, gc=False):
+class LoggedCall(Struct, kw_only=True, omit_defaults=True, gc=False):
     """One call. Fields at their defaults are not written."""
 
     version: int
@@ -56,18 +56,22 @@ class Record(Struct, kw_only=True, omit_defaults=True, gc=False):
     status: Literal["ok", "rejected", "denied", "needs_approval", "failed"]
     invalid: bool = False
     """The specs alone refuse the call, whatever the gate made of it."""
+    unjudged: bool = False
+    """The call was answered before the specs were asked."""
     problems: tuple[LoggedProblem, ...] = ()
     repairs: tuple[LoggedRepair, ...] = ()
     denied: str | None = None
     """The guard that denied the call. `path` is a security event."""
     repeated: bool = False
     resumed: bool = False
+    interrupted: str | None = None
+    """`timeout` or `cancelled`: the caller stopped waiting after the handler had started."""
     convert: bool = False
     limits: LoggedLimits | None = None
     duration_ms: Annotated[float, Meta(ge=0, le=1e15)]
 
 
-def append(path: str, record: Record) -> None:
+def append(path: str, record: LoggedCall) -> None:
     """Add a line. The file is opened each time, so it can be rotated under a gate."""
     line = encode(record) + b"\n"
     with open(path, "a+b", buffering=0, opener=_private) as file:

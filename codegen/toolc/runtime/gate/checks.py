@@ -1,66 +1,56 @@
-"""Run a tool's named checks, and prepare the application's own refusals for the model."""
+"""The stages that the spec's `max_calls` and `checks` ask for."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
-
 from msgspec import structs
 
-from ..feedback.masking import Masking
-from ..outcomes import Problem, Refusal
-from ..validation.paths import Roots
-from ..validation.structs import unbuild
-from ..validation.tool import Tool
-from .handlers import Binding
-from .running import Invoke
+from ..outcomes import Denied, Problem, Refusal, adopted
+from .call import CallState
+from .conversation import Conversation, denied
 
 
-async def run_checks(
-    tool: Tool, bindings: Mapping[str, Binding], args: Any, gate: object, invoke: Invoke
-) -> None:
+def check_budget(
+    conversation: Conversation, call: CallState, spend: bool = False
+) -> Denied | None:
+    """Deny a tool that has had all its runs. With `spend`, count one more."""
+    assert call.tool
+    name, most = call.tool.name, call.tool.entry.max_calls
+    if most is None:
+        return None
+    with conversation.lock:
+        runs = conversation.state.runs.get(name, 0)
+        if runs < most:
+            conversation.state.runs[name] = runs + spend
+            return None
+    times = "once" if most == 1 else f"{most} times"
+    reason = f"{name} may run only {times} in a conversation, and has done so"
+    return denied("max_calls", reason, "Do not call it again. Tell the user.")
+
+
+async def run_checks(conversation: Conversation, call: CallState) -> None:
     """Raise one `Refusal` with the problems of every check that fails."""
+    assert call.tool
     problems: list[Problem] = []
-    for symbol, (name, sentence) in tool.entry.checks.items():
-        check = bindings[symbol]
+    for symbol, (name, sentence) in call.tool.entry.checks.items():
+        check = conversation.bindings[symbol].function
         try:
-            verdict = await invoke(check.function, check.is_async, args, gate)
-            if verdict is False:
-                verdict = Problem(
-                    expected=sentence, next_step="Change the call to meet this."
-                )
-            if isinstance(verdict, Problem):
-                raise Refusal(verdict)
-        except Refusal as refusal:
+            verdict = adopted(await call.run(check, call.args, call.gate))
+        except Exception as error:
+            verdict = adopted(error)
+            if not isinstance(verdict, Refusal):
+                raise
+        if verdict is False:
+            verdict = Problem(
+                expected=sentence, next_step="Change the call to meet this."
+            )
+        if isinstance(verdict, Problem):
+            verdict = Refusal(verdict)
+        if isinstance(verdict, Refusal):
             problems += [
-                structs.replace(problem, code=name)
-                if problem.code == "refused"
-                else problem
-                for problem in refusal.problems
+                structs.replace(p, code=name) if p.code == "refused" else p
+                for p in map(adopted, verdict.problems)
             ]
-        else:
-            if verdict is not None and verdict is not True:
-                raise TypeError(f"The check {symbol} must return a Problem or None.")
+        elif verdict is not None and verdict is not True:
+            raise TypeError(f"The check {symbol} must return a Problem or None.")
     if problems:
         raise Refusal(*problems)
-
-
-def presentable(problem: Problem, roots: Roots, masking: Masking | None) -> Problem:
-    """The problem without a root's location or a sensitive value."""
-
-    def conceal(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {conceal(key): conceal(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return list(map(conceal, value))
-        return roots.conceal(value) if isinstance(value, str) else value
-
-    problem = structs.replace(
-        problem,
-        received=conceal(
-            unbuild(problem.received, lambda p: roots.relative(p) or p.name)
-        ),
-        expected=roots.conceal(problem.expected),
-        next_step=roots.conceal(problem.next_step),
-    )
-    return masking.problem(problem) if masking else problem

@@ -3,34 +3,35 @@
 from __future__ import annotations
 
 import inspect
-import pkgutil
 from collections.abc import Callable, Coroutine, Iterator
 from functools import update_wrapper
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar, overload
 
-from msgspec import Struct
-
-from ..outcomes import CallRefused, Failed, Ok, Outcome, Problem, SetupError
-from .running import finish, here, on_loop
-
-if TYPE_CHECKING:
-    from .core import BaseGate
+from ..outcomes import CallRefused, Failed, Ok, SetupError
+from .call import Binding, running
+from .threads import Run, run_blocking, run_on_loop, run_to_end
 
 Args = TypeVar("Args")
-Result = TypeVar("Result")
-AnyGate = TypeVar("AnyGate", bound="BaseGate[Any]")
+Returned = TypeVar("Returned")
+AnyGate = TypeVar("AnyGate")
+
+_MARK = f"__toolc__{__name__}"
+"""Each generated package has its own, so that one module can hold handlers for two."""
 
 
-class Binding(Struct, frozen=True):
-    """A handler or a check, as the gate calls it."""
+class AnyProblem(Protocol):
+    """A `Problem` of this generated package or of another."""
 
-    symbol: str
-    function: Callable[..., Any]
-    is_async: bool
+    @property
+    def expected(self) -> str: ...
+
+    @property
+    def next_step(self) -> str: ...
 
 
-class Handler(Generic[Args, Result]):
+class Handler(Generic[Args, Returned]):
     """Decorates a tool's handler. Calling the decorated function goes through the gate."""
 
     def __init__(self, symbol: str, tool: str | None = None) -> None:
@@ -39,24 +40,30 @@ class Handler(Generic[Args, Result]):
 
     @overload
     def __call__(
-        self, function: Callable[[Args, AnyGate], Coroutine[Any, Any, Result]], /
-    ) -> Callable[[Args, AnyGate], Coroutine[Any, Any, Result]]: ...
+        self, function: Callable[[Args, AnyGate], Coroutine[Any, Any, Returned]], /
+    ) -> Callable[[Args, AnyGate], Coroutine[Any, Any, Returned]]: ...
 
     @overload
     def __call__(
-        self, function: Callable[[Args, AnyGate], Result], /
-    ) -> Callable[[Args, AnyGate], Result]: ...
+        self, function: Callable[[Args, AnyGate], Returned], /
+    ) -> Callable[[Args, AnyGate], Returned]: ...
 
     def __call__(self, function: Callable[..., Any], /) -> Callable[..., Any]:
         binding = Binding(self._symbol, function, inspect.iscoroutinefunction(function))
 
-        def guarded(args: Any, gate: BaseGate[Any]) -> Any:
-            return _value(finish(gate._direct(self._tool, args, binding, here)))
+        def guarded(args: Any, gate: Any) -> Any:
+            if _was_let_through(binding, args):
+                return function(args, gate)
+            return run_to_end(
+                call_directly(gate, self._tool, args, binding, run_blocking)
+            )
 
-        async def guarded_async(args: Any, gate: BaseGate[Any]) -> Any:
-            return _value(await gate._direct(self._tool, args, binding, on_loop))
+        async def guarded_async(args: Any, gate: Any) -> Any:
+            if _was_let_through(binding, args):
+                return await function(args, gate)
+            return await call_directly(gate, self._tool, args, binding, run_on_loop)
 
-        return _tagged(guarded_async if binding.is_async else guarded, binding)
+        return _marked(guarded_async if binding.is_async else guarded, binding)
 
 
 class Check(Generic[Args]):
@@ -68,56 +75,100 @@ class Check(Generic[Args]):
     @overload
     def __call__(
         self,
-        function: Callable[[Args, AnyGate], Coroutine[Any, Any, Problem | None]],
+        function: Callable[[Args, AnyGate], Coroutine[Any, Any, AnyProblem | None]],
         /,
-    ) -> Callable[[Args, AnyGate], Coroutine[Any, Any, Problem | None]]: ...
+    ) -> Callable[[Args, AnyGate], Coroutine[Any, Any, AnyProblem | None]]: ...
 
     @overload
     def __call__(
-        self, function: Callable[[Args, AnyGate], Problem | None], /
-    ) -> Callable[[Args, AnyGate], Problem | None]: ...
+        self, function: Callable[[Args, AnyGate], AnyProblem | None], /
+    ) -> Callable[[Args, AnyGate], AnyProblem | None]: ...
 
     def __call__(self, function: Callable[..., Any], /) -> Callable[..., Any]:
-        def check(args: Any, gate: BaseGate[Any]) -> Any:
+        binding = Binding(self._symbol, function, inspect.iscoroutinefunction(function))
+
+        def check(args: Any, gate: Any) -> Any:
             return function(args, gate)
 
-        is_async = inspect.iscoroutinefunction(function)
-        return _tagged(check, Binding(self._symbol, function, is_async))
+        async def async_check(args: Any, gate: Any) -> Any:
+            return await function(args, gate)
+
+        return _marked(async_check if binding.is_async else check, binding)
 
 
-def _value(outcome: Outcome) -> Any:
+async def call_directly(
+    gate: Any, tool: str, args: Any, binding: Binding, run: Run
+) -> Any:
+    """Send a Struct of the application's own making through the gate."""
+    outcome = await gate._direct(tool, args, binding, run)
     if isinstance(outcome, Ok):
         return outcome.value
     raise outcome.exception if isinstance(outcome, Failed) else CallRefused(outcome)
 
 
-def _tagged(wrapper: Callable[..., Any], binding: Binding) -> Callable[..., Any]:
+def _was_let_through(binding: Binding, args: Any) -> bool:
+    """Whether the gate is running this handler's outer decorator, on these arguments."""
+    call = running.get()
+    if call is None or call.handler is None or call.handler.inner is not binding:
+        return False
+    return call.started and args is call.args and not call.has_stopped
+
+
+def _marked(wrapper: Callable[..., Any], binding: Binding) -> Callable[..., Any]:
     update_wrapper(wrapper, binding.function, updated=())
     # `__wrapped__` would be a way round the gate.
     del vars(wrapper)["__wrapped__"]
-    vars(wrapper)["__toolc__"] = binding
+    # Marks for other packages stay, and `functools.wraps` copies them all outwards.
+    vars(wrapper)[_MARK] = binding, wrapper
     return wrapper
 
 
 def discover(source: object) -> dict[str, Binding]:
     """The handlers and checks in a module, a package or a list of them, by symbol."""
-    found: dict[str, Binding] = {}
+    found: dict[str, tuple[Any, Binding]] = {}
     for module in _modules(source):
         for value in list(vars(module).values()):
-            binding = (
-                vars(value).get("__toolc__") if inspect.isfunction(value) else None
-            )
-            if binding and found.setdefault(binding.symbol, binding) is not binding:
+            if not (mark := _mark_of(value)):
+                continue
+            binding, wrapper = mark
+            other = found.get(binding.symbol, (value,))[0]
+            if other is not value and _wraps(other, value):
+                continue
+            if not _wraps(value, other):
                 raise SetupError(f"{binding.symbol} is implemented twice. Keep one.")
-    return found
+            if value is not wrapper:
+                is_async = binding.is_async or inspect.iscoroutinefunction(value)
+                binding = Binding(binding.symbol, value, is_async, binding)
+            found[binding.symbol] = value, binding
+    return {symbol: binding for symbol, (_, binding) in found.items()}
+
+
+def _mark_of(value: object) -> Any:
+    """Read without running any code, since a module may hold lazy proxies."""
+    if inspect.isfunction(value):
+        return vars(value).get(_MARK)
+    if callable(value) and not isinstance(value, type):
+        return inspect.getattr_static(value, _MARK, None)
+    return None
+
+
+def _wraps(outer: Any, inner: Any) -> bool:
+    return inspect.unwrap(outer, stop=lambda function: function is inner) is inner
 
 
 def _modules(source: Any) -> Iterator[Any]:
+    """The module, and each one in its folders, whether they have an `__init__.py` or not."""
     if isinstance(source, (list, tuple)):
         for member in source:
             yield from _modules(member)
         return
     yield source
-    for info in pkgutil.iter_modules(getattr(source, "__path__", ())):
-        if info.name != "__main__":
-            yield from _modules(import_module(f"{source.__name__}.{info.name}"))
+    import pkgutil
+
+    folders = list(getattr(source, "__path__", ()))
+    names = {info.name for info in pkgutil.iter_modules(folders)}
+    for folder in filter(Path.is_dir, map(Path, folders)):
+        names.update(inner.name for inner in folder.iterdir() if inner.is_dir())
+    for name in sorted(names - {"__main__", "__pycache__"}):
+        if "." not in name:
+            yield from _modules(import_module(f"{source.__name__}.{name}"))

@@ -1,10 +1,10 @@
-"""Keep paths inside their roots, and keep the roots' locations from the model."""
+"""Keep paths inside their roots."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path, PurePath
 
 from ..outcomes import SetupError
@@ -46,10 +46,10 @@ class Roots:
             name: list(dict.fromkeys([self.folders[name], Path(os.path.abspath(f))]))
             for name, f in folders.items()
         }
-        places = {p for pair in self._spellings.values() for p in pair if p != p.parent}
-        self._places = sorted(map(str, places), key=len, reverse=True)
 
-    def resolve(self, name: str, text: str, changes: bool) -> Path:
+    def resolve(
+        self, name: str, text: str, changes: bool, allow_root: bool = False
+    ) -> Path:
         """The real location of a path, checked at each component."""
         outside = Escape(f"leads outside {name}")
         if escapes(text):
@@ -77,38 +77,26 @@ class Roots:
                 if os.path.normcase(target) != os.path.normcase(current):
                     targets.append(target)
                 current = target
-        if changes and current == top:
+        if changes and current == top and not allow_root:
             raise Escape(f"is {name} itself, which this tool may not change")
         if changes and current in targets:
             raise Escape("is a link, which this tool may not change")
         return Path(current)
 
-    def relative(self, path: PurePath, prefer: Iterable[str] = ()) -> str | None:
-        """The path as the model should see it, or None if it is in no root."""
+    def inside(self, name: str, path: PurePath) -> str | None:
+        """An absolute path as it reads from inside this root, if it starts with the root."""
+        for folder in self._spellings.get(name, ()):
+            if path.is_relative_to(folder):
+                return path.relative_to(folder).as_posix()
+        return None
+
+    def relative(self, path: PurePath, root: str | None) -> str | None:
+        """A path of the application's as the model sees it, or None if it is outside.
+
+        Without a root of its own, the path goes by the nearest one.
+        """
         if not path.is_absolute():
             return path.as_posix()
         path = PurePath(os.path.normpath(path))
-        for names in prefer, self.folders:
-            inside = [
-                path.relative_to(root).as_posix()
-                for name in names
-                for root in self._spellings.get(name, ())
-                if path.is_relative_to(root)
-            ]
-            if inside:
-                return min(inside, key=len)
-        return None
-
-    def conceal(self, text: str, in_json: bool = False) -> str:
-        """The text with every mention of a root's location made relative."""
-        for place in self._places:
-            separator = os.sep
-            if in_json:
-                place, separator = (s.replace("\\", "\\\\") for s in (place, separator))
-            if place in text:
-                start = r"(?:(?<![\w.-])|(?<=\\[nrt]))" + re.escape(place)
-                text = re.sub(start + re.escape(separator), "", text)
-                # Before a full stop, "." would read as the parent folder.
-                text = re.sub(start + r"(?=\.(?!\w))", "./", text)
-                text = re.sub(start + r"(?![\w.-])", ".", text)
-        return text
+        found = (self.inside(name, path) for name in ([root] if root else self.folders))
+        return min(filter(None, found), key=len, default=None)

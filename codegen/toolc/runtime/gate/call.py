@@ -1,0 +1,169 @@
+"""The one record that travels through the stages, and its public face."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from contextvars import ContextVar
+from copy import deepcopy
+from datetime import timedelta
+from typing import Any, TypeAlias
+
+from msgspec import Struct, field
+
+from ..outcomes import Denied, Problem, Repair
+from ..validation.tool import Reading, Tool
+from .threads import Run
+
+Progress: TypeAlias = Callable[[float, float | None, str | None], object]
+"""Takes how much is done, the total and a message."""
+
+
+class Turn(Struct):
+    """The calls of one response. They keep their order, and count as one refusal."""
+
+    id: str = field(default_factory=lambda: os.urandom(4).hex())
+    refused: bool = False
+    held: bool = False
+    """A write was told to wait, so no later one may overtake it."""
+
+
+class Origin(Struct, frozen=True, kw_only=True):
+    """What `respond` or an adapter knows about a call, besides its name and arguments."""
+
+    id: str | None = None
+    """The provider's id for the call."""
+    turn: Turn | None = None
+    refusal: Problem | Denied | None = None
+    """Why the call must not run, such as a response that was cut off."""
+    key: str | None = None
+    """Ties an approval to this call, for `gate.waiting(key)`."""
+    pauses: bool = False
+    """The run pauses for an approval, so only this response's writes have to wait for it."""
+    answer_within: timedelta | None = None
+    """How long an approval for this call stays open."""
+    on_progress: Progress | None = None
+
+
+NO_ORIGIN = Origin()
+
+
+class Binding(Struct, frozen=True):
+    """A handler or a check, as the gate calls it."""
+
+    symbol: str
+    function: Callable[..., Any]
+    is_async: bool
+    inner: Binding | None = None
+    """What `implements` decorated, when `function` is a decorator around that."""
+
+
+class CallState(Struct):
+    """One call, with what each stage has found out about it."""
+
+    gate: Any
+    name: object
+    arguments: Any
+    provider: str | None
+    run: Run
+    origin: Origin = NO_ORIGIN
+    began: float = 0.0
+    caller: CallState | None = None
+    """The call whose handler, check or middleware made this one."""
+    handler: Binding | None = None
+    answer: bool | None = None
+    """The user's answer, when the call is being resumed."""
+    approval_id: str | None = None
+    id: str | None = None
+    inner_calls: tuple[CallState, ...] = ()
+    """For an outermost call, those made below it that had sensitive fields."""
+    tool: Tool | None = None
+    repairs: tuple[Repair, ...] = ()
+    reading: Reading | None = None
+    """None if the fast path accepted the call."""
+    absolute_paths: dict[tuple[str | int, ...], tuple[str, str]] | None = None
+    """The root and the text as sent of each path that was made relative."""
+    args: Any = None
+    invalid: bool | None = None
+    """Whether the specs alone refuse the call. None if it was not judged."""
+    started: bool = False
+    """The handler has been called."""
+    thread: Future[Any] | None = None
+    interrupted: str | None = None
+    repeated: bool = False
+    recorded: bool = False
+
+    @property
+    def has_stopped(self) -> bool:
+        """Whether none of the application's code is running for this call any more."""
+        return self.recorded and (self.thread is None or self.thread.done())
+
+
+running: ContextVar[CallState | None] = ContextVar("toolc call", default=None)
+"""The innermost call that this code is running for."""
+
+
+def outermost(call: CallState) -> CallState:
+    while call.caller:
+        call = call.caller
+    return call
+
+
+def running_on(gate: object, call: CallState | None) -> CallState | None:
+    """That call or the nearest one above it that is going through this gate."""
+    while call and (call.gate is not gate or call.has_stopped):
+        call = call.caller
+    return call
+
+
+class Call:
+    """A call as middleware and handlers see it. Nothing can be changed through it."""
+
+    __slots__ = ("_state",)
+
+    def __init__(self, state: CallState) -> None:
+        self._state = state
+
+    @property
+    def id(self) -> str:
+        """The provider's id for the call, or else a random one."""
+        state = self._state
+        state.id = state.id or state.origin.id or f"call_{os.urandom(12).hex()}"
+        return state.id
+
+    @property
+    def tool(self) -> str:
+        """The tool's name in the spec, or an unknown name as it was sent."""
+        state = self._state
+        return state.tool.name if state.tool else str(state.name)
+
+    @property
+    def arguments(self) -> Any:
+        """As they were sent: text, bytes or a copy of the parsed value."""
+        try:
+            return deepcopy(self._state.arguments)
+        except (RecursionError, TypeError):  # Not JSON, so the call is refused.
+            return None
+
+    @property
+    def args(self) -> Any:
+        """The tool's Struct once the call has proved valid, and None until then."""
+        return self._state.args
+
+    @property
+    def provider(self) -> str | None:
+        """The provider whose definition the call was made against."""
+        return self._state.provider
+
+    @property
+    def gate(self) -> Any:
+        return self._state.gate
+
+    def __repr__(self) -> str:
+        return f"Call(id={self.id!r}, tool={self.tool!r})"
+
+
+# Outcomes are `Any` here, so that two generated packages can share one function.
+Middleware: TypeAlias = Callable[[Any, Callable[[], Awaitable[Any]]], Awaitable[Any]]
+"""Takes the `Call` and `proceed`, and returns an `Outcome`."""

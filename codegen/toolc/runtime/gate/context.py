@@ -1,0 +1,84 @@
+"""Check the application's context, and work out what identifies it in saved state."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from ..feedback.explain import first_problem
+from ..feedback.masking import Masking
+from ..outcomes import MissingSetup, SetupError
+from ..schema.keywords import X_SENSITIVE
+from ..schema.nodes import Node, subschemas
+from ..validation import package_data
+from ..validation.structs import attributes
+from .state import digest
+from .to_json import NotJson, to_json
+
+
+class CheckedContext(Struct, frozen=True):
+    value: Any
+    digests: tuple[str, str]
+    """Of the typed fields, and of those of type `any`."""
+    opaque: list[str]
+    """The fields of type `any` that hold something other than data."""
+    is_live: bool
+    """It holds an object that two calls may not be able to use at once."""
+    masking: Masking | None
+
+
+@cache
+def _schema(package: str) -> tuple[Node, bool]:
+    """The context's schema, and whether it has sensitive fields."""
+    schema = package_data.load(package, "schemas/_context.json")
+    sensitive = any(X_SENSITIVE in part for part in subschemas(schema))
+    return Node.root(schema, backtracking=True), sensitive
+
+
+def check_context(package: str, cls: type[Any], context: object) -> CheckedContext:
+    node, sensitive = _schema(package)
+    if context is None:
+        fields = msgspec.structs.fields(cls)
+        if needed := ", ".join(f"{f.name}=..." for f in fields if f.required):
+            raise MissingSetup(f"This gate needs context=Context({needed}).")
+        context = cls()
+    if not isinstance(context, cls):
+        raise SetupError(f"context must be a Context, not a {type(context).__name__}.")
+    typed: dict[str, Any] = {}
+    untyped: dict[str, Any] = {}
+    opaque, is_live = [], False
+    for key, name in attributes(type(context)).items():
+        item, field = getattr(context, name), node.properties.get(key)
+        if field is None or item is msgspec.UNSET:
+            is_live |= item is not None and item is not msgspec.UNSET
+            continue
+        values = typed if field.leaves[0].types else untyped
+        try:
+            values[key] = to_json(item, field, lambda path, _: str(path), (key,))
+        except NotJson as error:
+            if values is typed:
+                raise SetupError(f"The context is wrong: {error}") from None
+            values[key] = None
+            opaque.append(name)
+    if problem := first_problem(node, typed | dict.fromkeys(untyped)):
+        raise SetupError(f"context.{problem.path} must be {problem.expected}.")
+    return CheckedContext(
+        context,
+        (_digest(node, typed), _digest(node, untyped)),
+        opaque,
+        is_live or bool(opaque),
+        Masking(node, typed | untyped) if sensitive else None,
+    )
+
+
+def _digest(node: Node, values: dict[str, Any]) -> str:
+    # Defaults are left out, so that state survives a new optional field.
+    given = {
+        key: item
+        for key, item in values.items()
+        if item != node.properties[key].schema.get("default")
+    }
+    return digest(msgspec.json.encode(given, order="sorted"))

@@ -1,0 +1,91 @@
+"""What the stages of one gate share."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from datetime import timedelta
+from pathlib import PurePath
+from typing import Any, TypeAlias
+
+from msgspec import UNSET, Struct, field
+
+from ..decoding.arguments import Limits
+from ..outcomes import Denied
+from ..providers.catalog import ProviderCatalog
+from ..schema.descriptions import fitted
+from ..validation.entries import Dialect
+from ..validation.fast_path import Accept
+from ..validation.paths import Roots
+from ..validation.tool import Tool
+from .call import Binding
+from .context import CheckedContext
+from .state import State
+from .threads import FairLock
+from .to_json import to_json
+
+Approve: TypeAlias = Callable[[str, Any], bool | Awaitable[bool]]
+Claim: TypeAlias = Callable[[str], bool | Awaitable[bool]]
+
+
+class Route(Struct, frozen=True):
+    """What a gate has worked out for one tool's name under one provider."""
+
+    tool: Tool
+    dialect: Dialect | None
+    accept: Accept
+    handler: Binding
+
+
+class Conversation(Struct, kw_only=True):
+    """A gate's settings and memory. Hold `lock` to read or change `state`."""
+
+    catalog: ProviderCatalog
+    offered: dict[str, None]
+    read_only: frozenset[str]
+    """The tools that are hidden only because they are not reads."""
+    bindings: dict[str, Binding]
+    context: CheckedContext
+    roots: Roots
+    limits: Limits
+    convert: bool
+    approve: Approve | None
+    claim: Claim | None
+    approval_expiry: timedelta | None
+    max_refusals: int
+    debug: bool
+    log: str | None
+    one_at_a_time: FairLock | None
+    state: State
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    routes: dict[tuple[object, str | None], Route] = {}
+    abandoned: set[Future[Any]] = set()
+    """The threads of handlers that still run, though nobody waits for them."""
+    trusts_every_value: bool = False
+    log_is_failing: bool = False
+
+    def as_json(self, tool: Tool, args: Any) -> Any:
+        """A tool's Struct as JSON. A path outside its root stays absolute."""
+
+        def write_path(path: PurePath, root: str | None) -> str:
+            return self.roots.relative(path, root) or os.fspath(path)
+
+        return to_json(args, tool.node, write_path)
+
+    def as_sent(self, tool: Tool, args: Any) -> Any:
+        """A hand-built Struct as the JSON that a model would have sent for it."""
+        sent = self.as_json(tool, args)
+        # A Struct cannot tell a default from a given value, and rules count what is given.
+        for key, node in tool.node.properties.items():
+            default = node.schema.get("default", UNSET)
+            same = type(sent.get(key)) is type(default) and sent.get(key) == default
+            if same and not tool.node.is_valid(sent):
+                del sent[key]
+        return sent
+
+
+def denied(code: str, reason: str, next_step: str) -> Denied:
+    text = f"Error: the call was denied and did not run: {fitted(reason, 2_000)}."
+    return Denied(f"{text}\n{next_step}", reason, code)

@@ -1,0 +1,66 @@
+"""Work out which tools a gate offers, and check that it has all that they need."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+
+from ..outcomes import MissingSetup, SetupError
+from ..schema.descriptions import listing
+from ..validation.entries import Entry
+from .call_log import logger
+
+
+def chosen(
+    entries: Mapping[str, Entry],
+    tools: Iterable[str] | None,
+    tags: Iterable[str] | None,
+) -> list[str]:
+    """The tools that are named, if any are, and that have one of the tags, if any are given."""
+    if isinstance(tools, str) or isinstance(tags, str):
+        raise SetupError("`tools` and `tags` each take a list of names.")
+    names = list(entries if tools is None else dict.fromkeys(tools))
+    if unknown := [name for name in names if name not in entries]:
+        raise SetupError(f"There is no tool named {listing(unknown, 'or')}.")
+    if tags is None:
+        return names
+    wanted = set(tags)
+    if unknown := sorted(wanted.difference(*(e.tags for e in entries.values()))):
+        raise SetupError(f"No tool has the tag {listing(unknown, 'or')}.")
+    return [name for name in names if wanted.intersection(entries[name].tags)]
+
+
+def runnable(
+    entries: Mapping[str, Entry],
+    symbols: Collection[str],
+    roots: Collection[str],
+    forwarded: Collection[str],
+) -> list[str]:
+    """Every tool needs its handler, its checks and its roots.
+
+    An imported API should work before its uploads have a folder, so a forwarded tool that
+    lacks a root is only left out.
+    """
+    wanted = [s for entry in entries.values() for s in (entry.symbol, *entry.checks)]
+    if missing := [symbol for symbol in wanted if symbol not in symbols]:
+        raise SetupError(
+            f"No handler or check implements {listing(missing)}. Run `toolc generate` to "
+            "add stubs. A decorator above `@implements` must use `functools.wraps`."
+        )
+    lacking = {
+        name: absent
+        for name, entry in entries.items()
+        if (
+            absent := [r for r in (*entry.roots, *entry.result_roots) if r not in roots]
+        )
+    }
+    if lacking:
+        needed = sorted({root for absent in lacking.values() for root in absent})
+        example = ", ".join(f"{root!r}: folder" for root in needed)
+        if not all(name in forwarded for name in lacking):
+            raise MissingSetup(f"This gate needs roots={{{example}}}.")
+        logger.warning(
+            "Not offering %s without roots={%s} (--root NAME=FOLDER).",
+            listing(lacking),
+            example,
+        )
+    return [name for name in entries if name not in lacking]

@@ -1,0 +1,175 @@
+"""The `from` stage: remember what the model has been shown, and hold values to it."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from decimal import Decimal
+from functools import cache
+from pathlib import PurePath
+from typing import Any
+
+import msgspec
+
+from ..feedback.explain import MAX_PROBLEMS
+from ..feedback.problems import source_advice
+from ..outcomes import Problem, Rejected
+from ..schema.descriptions import listing
+from ..schema.field_types import KINDS
+from ..schema.keywords import X_FROM, X_ROOT
+from ..schema.nodes import Node, Steps, problem_at
+from ..validation.catalog import Catalog
+from .call import CallState
+from .conversation import Conversation, Route
+from .state import digest
+from .words import has_word
+
+USER = "user"
+MAX_VALUES = 10_000
+"""Kept for each source. The least recently supplied go first."""
+MAX_TEXT = 1_000_000
+"""Characters kept for each source of text. The oldest texts go first."""
+_SLACK = 1_000
+_FORMATS = {"uuid": "uuid", "date-time": "datetime"}
+
+
+@cache
+def listens(catalog: Catalog) -> bool:
+    """Whether any field has `from: user`. If none has, what the user writes is not kept."""
+    return any(USER in entry.needs for entry in catalog.entries.values())
+
+
+def remember(
+    conversation: Conversation,
+    source: str,
+    values: Iterable[object],
+    trusted: bool = False,
+) -> None:
+    keys = list(map(_key, values))
+    with conversation.lock:
+        seen = conversation.state.seen.setdefault(source, {})
+        for key in keys:
+            seen[key] = seen.pop(key, False) or trusted
+        if len(seen) > MAX_VALUES + _SLACK:
+            # Results push out other results before they push out trusted values.
+            kept = set(sorted(seen, key=seen.__getitem__)[-MAX_VALUES:])
+            conversation.state.seen[source] = {k: seen[k] for k in seen if k in kept}
+
+
+def remember_text(conversation: Conversation, source: str, text: str) -> None:
+    text = unicodedata.normalize("NFC", text).encode(errors="replace").decode()
+    if len(text) > MAX_TEXT:
+        text = text[: MAX_TEXT - 1] + "_"  # A word that was cut must not look whole.
+    with conversation.lock:
+        kept = conversation.state.texts.setdefault(source, [])
+        if text in kept:
+            return
+        kept.append(text)
+        size = sum(map(len, kept))
+        while size > MAX_TEXT or len(kept) > MAX_VALUES:
+            size -= len(kept.pop(0))
+
+
+def values_at(value: Any, steps: tuple[str | None, ...]) -> Iterator[Any]:
+    """The values that these steps lead to in a result. None steps into a list."""
+    if not steps:
+        if value is not None:
+            yield value
+    elif steps[0] is None:
+        for item in value if isinstance(value, list) else ():
+            yield from values_at(item, steps[1:])
+    elif isinstance(value, dict):
+        yield from values_at(value.get(steps[0]), steps[1:])
+
+
+def check_sources(
+    conversation: Conversation, call: CallState, route: Route
+) -> Rejected | None:
+    """Refuse each value that none of its sources has supplied."""
+    reading, state = call.reading, conversation.state
+    assert reading
+    if conversation.trusts_every_value:
+        return None
+
+    @cache
+    def meanings(source: str, node: Node) -> set[object]:
+        return {_meaning(node, key.strip('"')) for key in state.seen.get(source, ())}
+
+    @cache
+    def text_of(source: str) -> str:
+        return "\n".join(state.texts.get(source, ()))
+
+    def is_supplied(source: str, node: Node, sent: Any) -> bool:
+        if _key(sent) in state.seen.get(source, ()):
+            return True
+        meaning = _meaning(node, sent)
+        if meaning is not None and meaning in meanings(source, node):
+            return True
+        return has_word(text_of(source), sent, meaning)
+
+    problems = []
+    for steps, node, _ in reading.sourced:
+        sent = _at(reading.value, steps)
+        sources = [source["source"] for source in node.schema[X_FROM]]
+        with conversation.lock:
+            supplied = any(is_supplied(source, node, sent) for source in sources)
+        if not supplied and not _is_default(node, sent):
+            problems.append(_not_supplied(node, steps, sent))
+            if len(problems) == MAX_PROBLEMS:
+                break
+    if not problems:
+        return None
+    refused = msgspec.structs.replace(reading, faults=problems)
+    return route.tool.reject(refused, route.dialect)
+
+
+def _at(value: Any, steps: Steps) -> Any:
+    for step in steps:
+        value = value[step]
+    return value
+
+
+def _key(value: object) -> str:
+    if type(value) is str and len(value) < 100:
+        return f'"{value}"'
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    plain = (
+        value.as_posix() if isinstance(value, PurePath) else msgspec.to_builtins(value)
+    )
+    text = f'"{plain}"' if isinstance(plain, str) else str(plain)
+    return text if len(text) < 102 else f"#{digest(text.encode())}"
+
+
+def _meaning(node: Node, value: object) -> object:
+    """What a value means for this field, if other spellings can mean the same."""
+    for leaf in node.leaves:
+        kind = KINDS.get(
+            _FORMATS.get(leaf.schema.get("format", ""), leaf.field_type or "")
+        )
+        with suppress(ValueError, ArithmeticError):
+            if X_ROOT in leaf.schema:
+                return PurePath(str(value))
+            if "number" in leaf.types and (number := Decimal(str(value))).is_finite():
+                return number
+            if kind and kind.read is not str:
+                return kind.read(str(value))
+    return None
+
+
+def _is_default(node: Node, sent: object) -> bool:
+    default = node.mark("default")
+    meaning = _meaning(node, sent)
+    return sent == default or (
+        meaning is not None and meaning == _meaning(node, default)
+    )
+
+
+def _not_supplied(node: Node, steps: Steps, sent: object) -> Problem:
+    sources = node.schema[X_FROM]
+    tools = listing(dict.fromkeys(s["tool"] for s in sources if "tool" in s), "or")
+    origins = ["the user wrote"] * any("tool" not in source for source in sources)
+    origins += [f"{tools} has returned"] * bool(tools)
+    words = f"a value that {' or that '.join(origins)} in this conversation"
+    return problem_at(steps, "unknown_id", sent, words, source_advice(node) or "")

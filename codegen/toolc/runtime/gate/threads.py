@@ -1,0 +1,182 @@
+"""Run the application's functions, async or not, from `call` and from `acall`.
+
+The stages are written once, as coroutines that await a `Run`. With `run_blocking` they
+never suspend, so `run_to_end` needs no event loop. asyncio is imported only where it is
+used, because it is slow to import and many programs never need it.
+"""
+
+from __future__ import annotations
+
+import inspect
+import os
+import sys
+import threading
+from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import Future
+from contextlib import suppress
+from contextvars import copy_context
+from functools import partial
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
+T = TypeVar("T")
+Run: TypeAlias = Callable[..., Awaitable[Any]]
+"""Takes a function and its arguments."""
+
+_MAX_IDLE_THREADS = 8
+_idle: list[SimpleQueue[Callable[[], None]]] = []
+"""The inbox of each worker thread that has nothing to do."""
+_loops: list[AbstractEventLoop] = []
+"""The background loop, once it has been started."""
+_starting = threading.Lock()
+if sys.platform != "win32":  # A forked process has none of the threads.
+    os.register_at_fork(after_in_child=_idle.clear)
+    os.register_at_fork(after_in_child=_loops.clear)
+
+
+class NeedsLoop(RuntimeError):
+    """`call` would have to wait, and that would block the running event loop."""
+
+    def __init__(self) -> None:
+        super().__init__("This cannot wait here. Use `await gate.acall(...)`.")
+
+
+def loop_is_running() -> bool:
+    if "asyncio" in sys.modules:
+        import asyncio
+
+        with suppress(RuntimeError):
+            return asyncio.get_running_loop().is_running()
+    return False
+
+
+def run_to_end(steps: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine without an event loop. If it waits, it gets `NeedsLoop`."""
+    try:
+        steps.send(None)
+        while True:
+            steps.throw(NeedsLoop())
+    except StopIteration as end:
+        result: T = end.value
+        return result
+
+
+async def run_blocking(function: Callable[..., Any], *args: Any) -> Any:
+    """Run the function in this thread, or on the background loop if it is async."""
+    result = function(*args)
+    return wait_for(result) if hasattr(result, "__await__") else result
+
+
+async def run_on_loop(function: Callable[..., Any], *args: Any) -> Any:
+    """Await the function, in a worker thread if it could block the loop."""
+    if inspect.iscoroutinefunction(function):
+        return await function(*args)
+    result = await result_of(in_thread(function, *args))
+    return await result if inspect.isawaitable(result) else result
+
+
+async def result_of(future: Future[Any]) -> Any:
+    import asyncio
+
+    return await asyncio.wrap_future(future)
+
+
+def settle(future: Future[Any], function: Callable[..., Any], *args: Any) -> None:
+    """Give the future what the function returns or raises."""
+    try:
+        future.set_result(function(*args))
+    except StopIteration:  # An asyncio future cannot carry it, and would never end.
+        future.set_exception(RuntimeError("the function raised StopIteration"))
+    except BaseException as error:  # noqa: BLE001 - whoever waits raises it
+        future.set_exception(error)
+
+
+def running_future() -> Future[Any]:
+    """A future that a waiter cannot cancel."""
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
+    return future
+
+
+def in_thread(function: Callable[..., Any], *args: Any) -> Future[Any]:
+    """Start the function at once. A fixed pool would let slow calls stall all others."""
+    future = running_future()
+    try:
+        inbox = _idle.pop()
+    except IndexError:
+        inbox = SimpleQueue()
+        threading.Thread(target=_work, args=[inbox], name="toolc", daemon=True).start()
+    inbox.put(partial(settle, future, copy_context().run, function, *args))
+    return future
+
+
+def _work(inbox: SimpleQueue[Callable[[], None]]) -> None:
+    while True:
+        inbox.get()()
+        if len(_idle) >= _MAX_IDLE_THREADS:
+            return
+        _idle.append(inbox)
+
+
+def on_background_loop(awaitable: Awaitable[T]) -> Future[Future[T]]:
+    """Start on the one loop that lives as long as the process, as async clients need.
+
+    The result comes in a future of its own, since a `SystemExit` would end the loop.
+    """
+    import asyncio
+
+    async def wait() -> Future[T]:
+        result: Future[T] = Future()
+        try:
+            result.set_result(await awaitable)
+        except BaseException as error:  # noqa: BLE001 - whoever waits raises it
+            result.set_exception(error)
+        return result
+
+    with _starting:
+        if not _loops:
+            _loops.append(asyncio.new_event_loop())
+            in_thread(_loops[0].run_forever)
+    return asyncio.run_coroutine_threadsafe(wait(), _loops[0])
+
+
+def wait_for(awaitable: Awaitable[T]) -> T:
+    """Block until the background loop has the result."""
+    if loop_is_running():
+        if inspect.iscoroutine(awaitable):
+            awaitable.close()
+        raise NeedsLoop
+    future = on_background_loop(awaitable)
+    try:
+        return future.result().result()
+    finally:
+        future.cancel()
+
+
+class FairLock:
+    """Lets one call through at a time, in order, across threads and event loops."""
+
+    def __init__(self) -> None:
+        self._last = running_future()
+        self._last.set_result(None)
+        self._lock = threading.Lock()
+
+    async def acquire(self, blocking: bool) -> Callable[..., None]:
+        """Wait for the lock, and return the function that releases it."""
+        mine = running_future()
+        with self._lock:
+            previous, self._last = self._last, mine
+
+        def release(_: object = None) -> None:
+            previous.add_done_callback(lambda _: mine.set_result(None))
+
+        try:
+            if not previous.done():
+                await (run_blocking if blocking else run_on_loop)(result_of, previous)
+        except BaseException:
+            release()
+            raise
+        return release

@@ -1,0 +1,50 @@
+"""Whether a value stands in a text as a whole word."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from decimal import Decimal
+from uuid import UUID
+
+# Thai, Lao, Myanmar, Khmer, Japanese, Chinese and Korean put no space beside a word.
+_UNSPACED = (
+    r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uac00-\ud7af"
+    r"\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
+)
+_LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963])"
+# A hyphen, full stop or @ between letters joins them, as in ORD-123 and 12.50.
+_JOINED_BEFORE = re.compile(rf"{_LETTER}[-.@+]?\Z")
+_JOINED_AFTER = re.compile(rf"[-.@+]?{_LETTER}")
+_NUMBER_BEFORE = re.compile(r"[-.]\Z")
+
+
+def has_word(text: str, sent: object, meaning: object) -> bool:
+    """`meaning` lets a UUID stand in any case, and a number with zeros after its point."""
+    ending = ""
+    if isinstance(meaning, UUID):
+        text, word = text.lower(), str(meaning)
+    elif isinstance(sent, str) and not isinstance(meaning, Decimal):
+        word = unicodedata.normalize("NFC", sent)
+    else:
+        word = f"{Decimal(str(sent)):f}"
+        word = word.rstrip("0").rstrip(".") if "." in word else word
+        ending = "0*" if "." in word else r"(?:\.0+)?"
+    if not word.strip() or word not in text:
+        return False
+    for match in re.finditer(
+        f"{re.escape(word[0])}(?=({re.escape(word[1:])}{ending}))", text
+    ):
+        start, end = match.start(), match.end(1)
+        before = text[max(0, start - 2) : start]
+        if not (
+            (_is_spaced(word[0]) and _JOINED_BEFORE.search(before))
+            or (_is_spaced(word[-1]) and _JOINED_AFTER.match(text, end))
+            or (ending and _NUMBER_BEFORE.search(before))
+        ):
+            return True
+    return False
+
+
+def _is_spaced(character: str) -> bool:
+    return not re.match(f"[{_UNSPACED}]", character)
