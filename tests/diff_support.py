@@ -33,9 +33,9 @@ def rules(old, new):
 
 def git(folder, *arguments):
     identity = ("-c", "user.name=test", "-c", "user.email=test@example.com")
-    subprocess.run(
+    return subprocess.run(
         ["git", *identity, *arguments], cwd=folder, check=True, capture_output=True
-    )
+    ).stdout.decode()
 
 
 def commit(folder):
