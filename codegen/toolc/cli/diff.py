@@ -9,7 +9,7 @@ from msgspec import structs
 
 from ..config import find_config
 from ..diff.acceptance import AcceptedChange, decisions_since, record
-from ..diff.compare import Difference, compare
+from ..diff.compare import ReportedChange, compare
 from ..diff.revision import load_revision
 from ..findings import CannotRun, Findings, counted
 from ..runtime.schema.descriptions import visible
@@ -62,7 +62,7 @@ def diff(revision: str, style: str, strict: bool, reason: str | None) -> None:
         raise SystemExit(1)
 
 
-def _row(difference: Difference) -> Row:
+def _row(difference: ReportedChange) -> Row:
     finding = difference.finding
     if not difference.breaking:
         return Row(finding, "warning", difference.tool, difference.example)

@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from ..config import Config
 from ..findings import CannotRun
-from .compare import Difference
+from .compare import ReportedChange
 
 FOLDER = "accepted"
 
@@ -30,7 +30,7 @@ class AcceptedChange(Struct, frozen=True, forbid_unknown_fields=True):
     message: str
 
     @classmethod
-    def of(cls, difference: Difference) -> AcceptedChange:
+    def of(cls, difference: ReportedChange) -> AcceptedChange:
         return cls(difference.tool, difference.finding.rule, difference.finding.message)
 
 
@@ -69,7 +69,7 @@ def _read(config: Config, file: Path) -> Decision:
 
 
 def record(
-    config: Config, differences: Iterable[Difference], reason: str, commit: str
+    config: Config, differences: Iterable[ReportedChange], reason: str, commit: str
 ) -> Path:
     """Write a new decision about the changes since `commit`, and return its file."""
     today = dt.datetime.now(dt.UTC).date()

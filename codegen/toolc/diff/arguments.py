@@ -13,8 +13,8 @@ from ..runtime.schema.keywords import X_FROM, X_ROOT, X_RULES
 from ..runtime.schema.nodes import Node
 from ..spec.values import value_fault
 from . import pairs
-from .change import Change, steps_to
-from .narrowing import Spot, narrowed
+from .change import ToolChange, steps_to
+from .narrowing import NodePair, narrowed
 from .ordering import straining, unproven_pairs
 from .proofs import difference, same
 from .samples import Sampler
@@ -24,65 +24,69 @@ _MAX_CALLS = 300
 """The most calls to try for one change."""
 
 
-class Arguments:
+class ArgumentComparison:
     """Every example has been judged by both versions' validators."""
 
     def __init__(self, old: Node, new: Node) -> None:
         self._old = old
         self._new = new
 
-    def changes(self) -> Iterator[Change]:
-        for spot in narrowed(self._old, self._new):
-            yield from self._narrowing(spot)
-        for spot in pairs.fields(self._old, self._new):
-            yield from self._sources(spot)
-            for pair in pairs.alternatives(spot):
+    def changes(self) -> Iterator[ToolChange]:
+        for place in narrowed(self._old, self._new):
+            yield from self._narrowing(place)
+        for place in pairs.fields(self._old, self._new):
+            yield from self._sources(place)
+            for pair in pairs.alternatives(place):
                 yield from self._roots(pair)
                 yield from self._defaults(pair)
                 yield from self._order(pair)
 
     def any_call(self) -> JsonObject | None:
-        spot = Spot((), self._old, self._new)
-        return self._example(spot, Sampler().values(self._old))
+        place = NodePair((), self._old, self._new)
+        return self._example(place, Sampler().values(self._old))
 
     def _example(
         self,
-        spot: Spot,
+        place: NodePair,
         values: Iterable[Any],
         wanted: Callable[[JsonObject], object] = lambda call: True,
     ) -> JsonObject | None:
-        """A call that was valid, with one of these values at the spot."""
+        """A call that was valid, with one of these values at the place."""
         sampler = Sampler()
-        calls = (call for value in values for call in sampler.calls(spot.trail, value))
+        calls = (call for value in values for call in sampler.calls(place.trail, value))
         for call in islice(calls, _MAX_CALLS):
             if wanted(call) and _sendable(call) and not value_fault(self._old, call):
                 found: JsonObject = call
                 return found
         return None
 
-    def _refusal(self, spot: Spot, values: Iterable[Any], *keys: str) -> Change | None:
-        refused = (value for value in values if value_fault(spot.new, value))
-        call = self._example(spot, refused, lambda call: value_fault(self._new, call))
+    def _refusal(
+        self, place: NodePair, values: Iterable[Any], *keys: str
+    ) -> ToolChange | None:
+        refused = (value for value in values if value_fault(place.new, value))
+        call = self._example(place, refused, lambda call: value_fault(self._new, call))
         if call is None:
             return None
         words = f"refuses what it took: {value_fault(self._new, call)}"
-        return Change("call-refused", steps_to(spot, *keys), words, call)
+        return ToolChange("call-refused", steps_to(place, *keys), words, call)
 
-    def _narrowing(self, spot: Spot) -> Iterator[Change]:
-        old, new = spot.old, spot.new
-        named = list(self._keys(spot)) if old.properties or new.properties else []
+    def _narrowing(self, place: NodePair) -> Iterator[ToolChange]:
+        old, new = place.old, place.new
+        named = list(self._keys(place)) if old.properties or new.properties else []
         yield from named
         if named:
             return
         sampler = Sampler()
         values = chain(
-            sampler.values(old, new), sampler.varied(old, new), _lost(sampler, spot)
+            sampler.values(old, new), sampler.varied(old, new), _lost(sampler, place)
         )
-        yield self._refusal(spot, values) or _undecided(spot, "may refuse what it took")
+        yield self._refusal(place, values) or _undecided(
+            place, "may refuse what it took"
+        )
 
-    def _keys(self, spot: Spot) -> Iterator[Change]:
+    def _keys(self, place: NodePair) -> Iterator[ToolChange]:
         """The fields that an object lost, or now requires."""
-        old, new = spot.old, spot.new
+        old, new = place.old, place.new
         if "object" not in old.types or "object" not in new.types:
             return
         sampler = Sampler()
@@ -93,45 +97,45 @@ class Arguments:
                     for value in sampler.plain(field)
                     for made in sampler.objects(old, {key: value})
                 )
-                yield from self._key(spot, key, "was removed", objects)
+                yield from self._key(place, key, "was removed", objects)
         for key in sorted(new.required - old.required):
             objects = (made for made in sampler.objects(old, {}) if key not in made)
-            yield from self._key(spot, key, "is now required", objects)
+            yield from self._key(place, key, "is now required", objects)
 
     def _key(
-        self, spot: Spot, key: str, words: str, objects: Iterable[Any]
-    ) -> Iterator[Change]:
-        if change := self._refusal(spot, islice(objects, _MAX_CALLS), key):
-            yield Change(change.rule, change.steps, words, change.example)
+        self, place: NodePair, key: str, words: str, objects: Iterable[Any]
+    ) -> Iterator[ToolChange]:
+        if change := self._refusal(place, islice(objects, _MAX_CALLS), key):
+            yield ToolChange(change.rule, change.steps, words, change.example)
 
-    def _roots(self, pair: Spot) -> Iterator[Change]:
+    def _roots(self, pair: NodePair) -> Iterator[ToolChange]:
         old, new = pair.old.schema, pair.new.schema
         if X_ROOT not in new:
             return
         root, steps = new[X_ROOT], steps_to(pair)
         if X_ROOT not in old:
             refusal = self._refusal(pair, Sampler().values(pair.old))
-            yield refusal or Change(
+            yield refusal or ToolChange(
                 "root-changed", steps, f"must now stay inside `{root}`"
             )
         elif old[X_ROOT] != root:
             words = f"was inside `{old[X_ROOT]}`, and is now inside `{root}`"
             call = self._example(pair, Sampler().values(pair.old))
-            yield Change("root-changed", steps, words, call)
+            yield ToolChange("root-changed", steps, words, call)
         elif "x-allow-root" in old and "x-allow-root" not in new:
             words = f"can no longer be `{root}` itself"
-            yield Change("root-changed", steps, words, self._example(pair, ["."]))
+            yield ToolChange("root-changed", steps, words, self._example(pair, ["."]))
 
-    def _sources(self, spot: Spot) -> Iterator[Change]:
-        before, after = _sources(spot.old), _sources(spot.new)
+    def _sources(self, place: NodePair) -> Iterator[ToolChange]:
+        before, after = _sources(place.old), _sources(place.new)
         if after and not (before and set(before) <= set(after)):
-            values = (v for v in Sampler().values(spot.old) if v is not None)
+            values = (v for v in Sampler().values(place.old) if v is not None)
             words = f"must now be a value from {listing(after, 'or')}"
-            yield Change(
-                "source-added", steps_to(spot), words, self._example(spot, values)
+            yield ToolChange(
+                "source-added", steps_to(place), words, self._example(place, values)
             )
 
-    def _defaults(self, pair: Spot) -> Iterator[Change]:
+    def _defaults(self, pair: NodePair) -> Iterator[ToolChange]:
         old, new = pair.old, pair.new
         for key, field in old.properties.items():
             if key not in new.properties or key in old.required | new.required:
@@ -145,9 +149,9 @@ class Arguments:
                 objects = islice(Sampler().objects(old, {}), _MAX_CALLS)
                 call = self._example(pair, (o for o in objects if key not in o))
                 words = f"had the default {was}, and now has {now}"
-                yield Change("default-changed", steps_to(pair, key), words, call)
+                yield ToolChange("default-changed", steps_to(pair, key), words, call)
 
-    def _order(self, pair: Spot) -> Iterator[Change]:
+    def _order(self, pair: NodePair) -> Iterator[ToolChange]:
         sampler = Sampler()
         for rule in pair.new.schema.get(X_RULES, ()):
             if loose := unproven_pairs(pair.old, pair.new, rule):
@@ -161,19 +165,19 @@ class Arguments:
                 words = f"now needs {rule_words(rule)}"
                 change = self._refusal(pair, objects)
                 yield (
-                    Change(change.rule, change.steps, words, change.example)
+                    ToolChange(change.rule, change.steps, words, change.example)
                     if change
                     else _undecided(pair, words)
                 )
 
 
-def _undecided(spot: Spot, words: str) -> Change:
+def _undecided(place: NodePair, words: str) -> ToolChange:
     words += "; no example was found, and no proof that it is harmless"
-    return Change("undecided", steps_to(spot), words)
+    return ToolChange("undecided", steps_to(place), words)
 
 
-def _lost(sampler: Sampler, spot: Spot) -> Iterator[Any]:
-    if lost := difference(spot.old, spot.new):
+def _lost(sampler: Sampler, place: NodePair) -> Iterator[Any]:
+    if lost := difference(place.old, place.new):
         yield from sampler.values(lost)
 
 

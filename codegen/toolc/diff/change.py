@@ -7,10 +7,10 @@ from typing import Any
 from msgspec import Struct
 
 from ..runtime.schema.nodes import Steps
-from .narrowing import Spot, Unlisted
+from .narrowing import NodePair, UnlistedKey
 
 
-class Change(Struct, frozen=True):
+class ToolChange(Struct, frozen=True):
     rule: str
     steps: Steps
     """The field that it is about. Empty for the whole tool."""
@@ -21,7 +21,7 @@ class Change(Struct, frozen=True):
     """The tool's key that it is about, if it is not about a schema."""
 
 
-def steps_to(spot: Spot, *more: str) -> Steps:
+def steps_to(place: NodePair, *more: str) -> Steps:
     """`*` stands for any key that an object does not list."""
-    steps = ("*" if isinstance(step, Unlisted) else step for _, step in spot.trail)
+    steps = ("*" if isinstance(step, UnlistedKey) else step for _, step in place.trail)
     return (*steps, *more)

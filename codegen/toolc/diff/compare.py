@@ -13,8 +13,8 @@ from ..runtime.schema.nodes import Node, Schema, Steps, path_text, without
 from ..spec.model import Field
 from ..spec.project import Project, backtracking
 from ..workers import progress
-from .arguments import Arguments
-from .change import Change
+from .arguments import ArgumentComparison
+from .change import ToolChange
 from .declarations import declared_changes
 from .proofs import same
 from .results import result_changes
@@ -23,7 +23,7 @@ from .rules import CHANGE_RULES
 _PROSE = "description", X_HINT
 
 
-class Difference(Struct, frozen=True):
+class ReportedChange(Struct, frozen=True):
     finding: Finding
     tool: str
     example: dict[str, Any] | None
@@ -33,24 +33,24 @@ class Difference(Struct, frozen=True):
         return CHANGE_RULES[self.finding.rule].breaking
 
 
-def compare(old: Project, new: Project) -> list[Difference]:
-    found: dict[Finding, Difference] = {}
+def compare(old: Project, new: Project) -> list[ReportedChange]:
+    found: dict[Finding, ReportedChange] = {}
     count = len(old.tools)
     for name in progress(old.tools, count, "Comparing", count > 200):
         for change in _changes(old, new, name):
             finding = _finding(new if name in new.tools else old, name, change)
-            found.setdefault(finding, Difference(finding, name, change.example))
+            found.setdefault(finding, ReportedChange(finding, name, change.example))
     return [found[finding] for finding in sorted(found)]
 
 
-def _changes(old: Project, new: Project, name: str) -> Iterator[Change]:
+def _changes(old: Project, new: Project, name: str) -> Iterator[ToolChange]:
     if name not in new.tools:
-        yield Change("tool-removed", (), "was removed", _any_call(old, name))
+        yield ToolChange("tool-removed", (), "was removed", _any_call(old, name))
         return
     for change in declared_changes(old.specs, new.specs, name):
         yield structs.replace(change, example=_any_call(old, name))
     if nodes := _differing(old, old.parameters[name], new, new.parameters[name]):
-        yield from Arguments(*nodes).changes()
+        yield from ArgumentComparison(*nodes).changes()
     if name in old.returns:
         returned = new.returns.get(name, {"type": "object"})
         if nodes := _differing(old, old.returns[name], new, returned):
@@ -59,7 +59,7 @@ def _changes(old: Project, new: Project, name: str) -> Iterator[Change]:
 
 def _any_call(project: Project, name: str) -> dict[str, Any] | None:
     node = project.node(project.parameters[name])
-    return Arguments(node, node).any_call()
+    return ArgumentComparison(node, node).any_call()
 
 
 def _differing(
@@ -75,7 +75,7 @@ def _differing(
     return Node.root(was, backtracking(was)), Node.root(now, backtracking(now))
 
 
-def _finding(project: Project, name: str, change: Change) -> Finding:
+def _finding(project: Project, name: str, change: ToolChange) -> Finding:
     tool = project.tools[name]
     path = path_text(change.steps).replace("[0]", "[]")
     if change.key:

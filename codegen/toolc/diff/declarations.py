@@ -9,13 +9,13 @@ from ..runtime.schema.descriptions import listing
 from ..runtime.upstreams.keep import keep_steps
 from ..runtime.validation.entries import MAX_RESULT_CHARS
 from ..spec.model import Effect, Specs, Tool
-from .change import Change
+from .change import ToolChange
 from .proofs import same
 
 _EFFECTS = get_args(Effect)
 
 
-def declared_changes(old: Specs, new: Specs, name: str) -> Iterator[Change]:
+def declared_changes(old: Specs, new: Specs, name: str) -> Iterator[ToolChange]:
     before, after = old.tools[name], new.tools[name]
     yield from _effect(before, after)
     yield from _limits(before, after)
@@ -23,15 +23,15 @@ def declared_changes(old: Specs, new: Specs, name: str) -> Iterator[Change]:
     for check in after.checks:
         if check not in before.checks:
             words = f"has the new check `{check}`, which may refuse any call"
-            yield Change("check-added", (), words, key="checks")
+            yield ToolChange("check-added", (), words, key="checks")
     for tag in before.tags:
         if tag not in after.tags:
             words = f"lost the tag `{tag}`: a gate that selects by it no longer offers the tool"
-            yield Change("tag-removed", (), words, key="tags")
+            yield ToolChange("tag-removed", (), words, key="tags")
     yield from _forward(old, new, name)
 
 
-def _effect(old: Tool, new: Tool) -> Iterator[Change]:
+def _effect(old: Tool, new: Tool) -> Iterator[ToolChange]:
     if old.effect == new.effect:
         return
     approval = "irreversible" in (old.effect, new.effect)
@@ -45,47 +45,47 @@ def _effect(old: Tool, new: Tool) -> Iterator[Change]:
         results = ["waits for approval"] * approval
         results += ["is denied by a read-only gate"] * reading
     words = f"was `{old.effect}`, and is now `{new.effect}`: it {' and '.join(results)}"
-    yield Change(rule, (), words, key="effect")
+    yield ToolChange(rule, (), words, key="effect")
 
 
-def _limits(old: Tool, new: Tool) -> Iterator[Change]:
+def _limits(old: Tool, new: Tool) -> Iterator[ToolChange]:
     if new.max_calls and (not old.max_calls or new.max_calls < old.max_calls):
         words = f"is now denied after run {new.max_calls:,} in a conversation"
-        yield Change("calls-limited", (), words, key="max_calls")
+        yield ToolChange("calls-limited", (), words, key="max_calls")
     if new.timeout and (not old.timeout or new.timeout < old.timeout):
         words = f"now fails after {new.timeout.total_seconds():,g} s"
-        yield Change("limit-tighter", (), words, key="timeout")
+        yield ToolChange("limit-tighter", (), words, key="timeout")
     was, now = (tool.max_result_chars or MAX_RESULT_CHARS for tool in (old, new))
     if now < was:
         words = f"now has its result cut at {now:,} characters, and not {was:,}"
-        yield Change("limit-tighter", (), words, key="max_result_chars")
+        yield ToolChange("limit-tighter", (), words, key="max_result_chars")
 
 
-def _keep(old: Tool, new: Tool) -> Iterator[Change]:
+def _keep(old: Tool, new: Tool) -> Iterator[ToolChange]:
     """With no `keep`, the model sees the whole result."""
     before, after = (tool.forward.keep if tool.forward else () for tool in (old, new))
     if not after:
         return
     if not before:
         words = f"now shows only {listing(after)} of its result"
-        yield Change("result-lost", (), words, key="keep")
+        yield ToolChange("result-lost", (), words, key="keep")
     kept = [keep_steps(path) for path in after]
     for path in before:
         if not any(keep_steps(path)[: len(steps)] == steps for steps in kept):
             words = f"no longer shows all of `{path}` in its result"
-            yield Change("result-lost", (), words, key="keep")
+            yield ToolChange("result-lost", (), words, key="keep")
 
 
-def _forward(old: Specs, new: Specs, name: str) -> Iterator[Change]:
+def _forward(old: Specs, new: Specs, name: str) -> Iterator[ToolChange]:
     """Only keys are named: their values may be private, and CI logs are often public."""
     before, after = old.tools[name].forward, new.tools[name].forward
     if not before or not after:
         if after:
             words = f"now forwards to `{after.to}`"
-            yield Change("forward-changed", (), words, key="forward")
+            yield ToolChange("forward-changed", (), words, key="forward")
         elif before:
             words = f"no longer forwards to `{before.to}`"
-            yield Change("forward-changed", (), words, key="forward")
+            yield ToolChange("forward-changed", (), words, key="forward")
         return
     # An MCP server's tool has the spec's name unless `tool` gives another.
     routes = ({"tool": name, **forward.route} for forward in (before, after))
@@ -102,4 +102,4 @@ def _forward(old: Specs, new: Specs, name: str) -> Iterator[Change]:
         ]
         if changed:
             words = f"is forwarded differently: {listing(changed)} changed in {what}"
-            yield Change("forward-changed", (), words, key=key)
+            yield ToolChange("forward-changed", (), words, key=key)

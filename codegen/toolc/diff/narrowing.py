@@ -13,23 +13,23 @@ Trail: TypeAlias = tuple[tuple[Node, str | int], ...]
 """The old schema's objects and arrays on the way to a value, each with the step into it."""
 
 
-class Spot(Struct, frozen=True):
+class NodePair(Struct, frozen=True):
     """One place in the arguments, in both versions."""
 
     trail: Trail
     old: Node
     new: Node
 
-    def into(self, step: str | int, old: Node, new: Node) -> Spot:
-        return Spot((*self.trail, (self.old, step)), old, new)
+    def into(self, step: str | int, old: Node, new: Node) -> NodePair:
+        return NodePair((*self.trail, (self.old, step)), old, new)
 
 
-def narrowed(old: Node, new: Node) -> list[Spot]:
+def narrowed(old: Node, new: Node) -> list[NodePair]:
     """The smallest parts that `new` is not proven to cover. Empty is a proof."""
-    return _Search({}).gaps(Spot((), old, new))
+    return _GapSearch({}).gaps(NodePair((), old, new))
 
 
-class Unlisted(str):
+class UnlistedKey(str):
     """A made-up key, which stands for every key that an object does not list."""
 
 
@@ -37,17 +37,17 @@ def unlisted_key(*objects: Node) -> str:
     key = "other"
     while any(key in node.properties for node in objects):
         key += "_"
-    return Unlisted(key)
+    return UnlistedKey(key)
 
 
-class _Search:
+class _GapSearch:
     def __init__(self, met: dict[tuple[Node, Node], bool]) -> None:
         self._met = met
         """Whether each pair is covered. One that is still being compared counts as covered."""
         self._failures = 0
 
-    def gaps(self, spot: Spot) -> list[Spot]:
-        old, new = _target(spot.old), _target(spot.new)
+    def gaps(self, place: NodePair) -> list[NodePair]:
+        old, new = _target(place.old), _target(place.new)
         if (old, new) in self._met:
             self._failures += not self._met[old, new]
             return []
@@ -55,41 +55,41 @@ class _Search:
         if covers(new, old):
             return []
         before = self._failures
-        found = self._split(Spot(spot.trail, old, new))
+        found = self._split(NodePair(place.trail, old, new))
         self._failures += len(found)
         self._met[old, new] = self._failures == before
         return found
 
-    def _proves(self, spot: Spot) -> bool:
-        trial = _Search(dict(self._met))
-        return not trial.gaps(spot) and not trial._failures
+    def _proves(self, place: NodePair) -> bool:
+        trial = _GapSearch(dict(self._met))
+        return not trial.gaps(place) and not trial._failures
 
-    def _split(self, spot: Spot) -> list[Spot]:
-        trail, old, new = spot.trail, spot.old, spot.new
+    def _split(self, place: NodePair) -> list[NodePair]:
+        trail, old, new = place.trail, place.old, place.new
         if options := _options(old, by_type=bool(_options(new))):
-            return [gap for o in options for gap in self.gaps(Spot(trail, o, new))]
+            return [gap for o in options for gap in self.gaps(NodePair(trail, o, new))]
         if options := _options(new):
-            rivals = [Spot(trail, old, o) for o in options if overlap(old, o)]
+            rivals = [NodePair(trail, old, o) for o in options if overlap(old, o)]
             if len(rivals) == 1:
                 return self.gaps(rivals[0])
             if "anyOf" in new.schema and any(map(self._proves, rivals)):
                 return []
         elif "object" in old.types and "object" in new.types:
-            return self._objects(spot)
+            return self._objects(place)
         elif "array" in old.types and new.items and "prefixItems" not in old.schema:
-            items = spot.into(0, old.items or old.child(True), new.items)
-            return _outer(spot, {"items": True}, {"items": True}) + self.gaps(items)
-        return [spot]
+            items = place.into(0, old.items or old.child(True), new.items)
+            return _outer(place, {"items": True}, {"items": True}) + self.gaps(items)
+        return [place]
 
-    def _objects(self, spot: Spot) -> list[Spot]:
+    def _objects(self, place: NodePair) -> list[NodePair]:
         """Compare which keys there may be, and then what each holds."""
-        old, new = spot.old, spot.new
-        found = _outer(spot, _keys_only(old), _keys_only(new))
+        old, new = place.old, place.new
+        found = _outer(place, _keys_only(old), _keys_only(new))
         for key in {**old.properties, **new.properties, unlisted_key(old, new): None}:
             after = new.inside(key)
             if after and (key in old.properties or not old.closed):
                 before = old.inside(key) or old.child(True)
-                found += self.gaps(spot.into(key, before, after))
+                found += self.gaps(place.into(key, before, after))
         return found
 
 
@@ -100,11 +100,11 @@ def _keys_only(node: Node) -> Schema:
     return blanks | ({"additionalProperties": True} if node.values else {})
 
 
-def _outer(spot: Spot, old_blanks: Schema, new_blanks: Schema) -> list[Spot]:
-    """The spot itself, if it is narrower even with its inner schemas blanked."""
-    old = spot.old.child({**spot.old.schema, **old_blanks})
-    new = spot.new.child({**spot.new.schema, **new_blanks})
-    return [] if covers(new, old) else [spot]
+def _outer(place: NodePair, old_blanks: Schema, new_blanks: Schema) -> list[NodePair]:
+    """The place itself, if it is narrower even with its inner schemas blanked."""
+    old = place.old.child({**place.old.schema, **old_blanks})
+    new = place.new.child({**place.new.schema, **new_blanks})
+    return [] if covers(new, old) else [place]
 
 
 def _keywords(node: Node) -> set[str]:

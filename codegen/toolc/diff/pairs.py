@@ -5,29 +5,29 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..runtime.schema.nodes import Node
-from .narrowing import Spot, unlisted_key
+from .narrowing import NodePair, unlisted_key
 from .proofs import covers, overlap, same
 
 
-def fields(old: Node, new: Node) -> Iterator[Spot]:
+def fields(old: Node, new: Node) -> Iterator[NodePair]:
     """Each place that both versions have. A pair of named types is entered once."""
-    spots = [Spot((), old, new)]
+    places = [NodePair((), old, new)]
     entered = set()
-    for spot in spots:
-        yield spot
-        for pair in alternatives(spot):
+    for place in places:
+        yield place
+        for pair in alternatives(place):
             if (pair.old, pair.new) not in entered:
                 entered.add((pair.old, pair.new))
-                spots += _inside(pair)
+                places += _inside(pair)
 
 
-def alternatives(spot: Spot) -> Iterator[Spot]:
+def alternatives(place: NodePair) -> Iterator[NodePair]:
     """Each old alternative, with each new one that may now stand for it."""
-    for old in spot.old.leaves:
-        rivals = [new for new in spot.new.leaves if _akin(old, new)]
+    for old in place.old.leaves:
+        rivals = [new for new in place.new.leaves if _akin(old, new)]
         if len(rivals) > 1:
             rivals = _closest(old, rivals)
-        yield from (Spot(spot.trail, old, new) for new in rivals)
+        yield from (NodePair(place.trail, old, new) for new in rivals)
 
 
 def kinds(node: Node) -> set[str]:
@@ -68,7 +68,7 @@ def _tags_differ(old: Node, new: Node) -> bool:
     return False
 
 
-def _inside(pair: Spot) -> Iterator[Spot]:
+def _inside(pair: NodePair) -> Iterator[NodePair]:
     old, new = pair.old, pair.new
     steps: list[str | int] = [*{**old.properties, **new.properties}]
     for step in *steps, unlisted_key(old, new), 0:

@@ -79,12 +79,12 @@ def _booleans_agree(one: Any, other: Any) -> bool:
 
 @per_node
 def _canonical(node: Node) -> CanonicalSchema:
-    if _sprawls(_meaning(node)):
+    if _has_too_many_routes(_meaning(node)):
         raise CanonicalizationError("it is too large to compare whole")
     return canonicalize(_meaning(node), draft=20, validate_formats=True, offline=True)
 
 
-def _sprawls(meaning: Schema) -> bool:
+def _has_too_many_routes(meaning: Schema) -> bool:
     """jsonschema-rs follows every route through the named types, and routes can multiply."""
     uses = {name: references(schema) for name, schema in meaning["$defs"].items()}
     direct = references({**meaning, "$defs": {}})

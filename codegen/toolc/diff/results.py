@@ -7,25 +7,25 @@ from collections.abc import Iterator
 from ..runtime.schema.descriptions import listing
 from ..runtime.schema.nodes import Node
 from . import pairs
-from .change import Change, steps_to
+from .change import ToolChange, steps_to
 
 
-def result_changes(old: Node, new: Node) -> Iterator[Change]:
-    for spot in pairs.fields(old, new):
-        before, after = _kinds(spot.old), _kinds(spot.new)
+def result_changes(old: Node, new: Node) -> Iterator[ToolChange]:
+    for place in pairs.fields(old, new):
+        before, after = _kinds(place.old), _kinds(place.new)
         if "any" not in before and not after <= before:
             words = f"was {_words(before)}, and may now be {_words(after - before)}"
-            yield Change("result-changed", steps_to(spot), words)
-        kept = {key for leaf in spot.new.leaves for key in leaf.properties}
-        for leaf in spot.old.leaves if "object" in after else ():
+            yield ToolChange("result-changed", steps_to(place), words)
+        kept = {key for leaf in place.new.leaves for key in leaf.properties}
+        for leaf in place.old.leaves if "object" in after else ():
             for key in leaf.properties.keys() - kept:
-                yield Change("result-lost", steps_to(spot, key), "was removed")
-        for pair in pairs.alternatives(spot):
+                yield ToolChange("result-lost", steps_to(place, key), "was removed")
+        for pair in pairs.alternatives(place):
             for key in pair.old.properties:
                 if key not in pair.new.properties:
-                    yield Change("result-lost", steps_to(pair, key), "was removed")
+                    yield ToolChange("result-lost", steps_to(pair, key), "was removed")
                 elif _certain(pair.old, key) and not _certain(pair.new, key):
-                    yield Change(
+                    yield ToolChange(
                         "result-lost", steps_to(pair, key), "may now be absent"
                     )
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from fractions import Fraction
 from itertools import chain, combinations, filterfalse, islice, product
 from typing import Any
 
@@ -13,33 +12,14 @@ from ..runtime.schema.nodes import Node, Schema
 from ..spec.combining import combine
 from ..spec.values import value_fault
 from .narrowing import Trail, unlisted_key
-from .strings import MAX_LENGTH, matching
+from .scalars import edge_sizes, sample_numbers, sample_strings
 
 _TYPES = ("string", "integer", "number", "boolean", "object", "array", "null")
-_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
-_STRINGS = ("a", "b", "", "a b", " a", "a\nb", "../a", "A1", "é", '"a\tb"@example.com')
-_FORMATS = {
-    "date": ("2030-01-15", "2030-06-15", "2000-01-15"),
-    "date-time": (
-        "2030-01-15T09:00:00Z",
-        "2030-06-15T09:00:00+01:00",
-        "2030-01-15T09:00:00.123456789Z",
-    ),
-    "time": ("09:00:00Z",),
-    "duration": ("P1D", "PT1H", "P1Y"),
-    "email": ("a@example.com",),
-    "idn-email": ("a@example.com",),
-    "uuid": ("123e4567-e89b-42d3-a456-426614174000",),
-    "ipv4": ("192.0.2.1",),
-    "ipv6": ("2001:db8::1",),
-    **dict.fromkeys(("uri", "iri"), ("https://example.com/a", "ftp://example.com/a")),
-}
-_STEPS: tuple[int | Fraction, ...] = 1, Fraction(1, 2), Fraction(1, 1000)
 _MAX_ITEMS = 20_000
 _MAX_TRIES = 400
-"""For one schema."""
+"""The most values to propose for one schema."""
 _MAX_WORK = 20_000
-"""For one search, since failures multiply with depth."""
+"""The most values to validate in one search, since failures multiply with depth."""
 _MAX_DEPTH = 40
 _MAX_FILLER = 20_000
 """Characters in a value that only fills a call. Named types can double it at each level."""
@@ -117,13 +97,13 @@ class Sampler:
         schema = shape.schema
         yield from schema.get("examples", ())
         if shape.choices is not None:
-            yield from _past_first(shape.choices, limits)
+            yield from _dropped_first(shape.choices, limits)
             return
         for kind in sorted(shape.types or _TYPES, key=_TYPES.index):
             if kind == "string":
-                yield from _strings(schema, limits)
+                yield from sample_strings(schema, limits)
             elif kind in ("integer", "number"):
-                yield from _numbers(schema, limits)
+                yield from sample_numbers(schema, limits)
             elif kind == "object":
                 yield from self.objects(shape, {}, limits)
             elif kind == "array":
@@ -146,7 +126,7 @@ class Sampler:
         other = unlisted_key(shape)
         if not shape.closed:
             optional += [k for k in listed if k not in shape.properties] + [other]
-        sizes = _sizes("Properties", [shape.schema, *limits], _MAX_ITEMS)
+        sizes = edge_sizes("Properties", [shape.schema, *limits], _MAX_ITEMS)
         for extra in chain(
             [()],
             combinations(optional, 1),
@@ -197,7 +177,7 @@ class Sampler:
         contained = shape.keyword("contains")
         start = start + first + (self.plain(contained) if contained else [])
         item = shape.keyword("items") or shape.child(True)
-        sizes = _sizes("Items", [shape.schema, *limits], _MAX_ITEMS)
+        sizes = edge_sizes("Items", [shape.schema, *limits], _MAX_ITEMS)
         for size in dict.fromkeys([shape.schema.get("minItems", 0), 1, 2, *sizes]):
             more = size - len(start)
             if more <= 0:
@@ -252,54 +232,7 @@ def _shapes(node: Node) -> Iterator[Node]:
         yield from _shapes(node.child(_joined(schema, _merged(node.child(branch)))))
 
 
-def _past_first(choices: list[Any], limits: list[Schema]) -> list[Any]:
+def _dropped_first(choices: list[Any], limits: list[Schema]) -> list[Any]:
+    """The members of an enum, starting with those that the other version lacks."""
     kept = {repr(value) for limit in limits for value in limit.get("enum", ())}
     return sorted(choices, key=lambda value: repr(value) in kept)
-
-
-def _sizes(suffix: str, schemas: list[Schema], most: int) -> list[int]:
-    """The sizes at and just past each limit."""
-    sizes = {
-        int(schema[key]) + step
-        for schema in schemas
-        for key, steps in ((f"min{suffix}", (-1, 0)), (f"max{suffix}", (0, 1)))
-        if key in schema
-        for step in steps
-    }
-    return sorted(size for size in sizes if 0 <= size <= most)
-
-
-def _strings(schema: Schema, limits: list[Schema]) -> Iterator[str]:
-    lengths = _sizes("Length", [schema, *limits], MAX_LENGTH)
-    formatted = _FORMATS.get(schema.get("format", ""), ())
-    yield from formatted
-    if "pattern" in schema:
-        yield from matching(schema["pattern"], lengths)
-    least = min(schema.get("minLength", 0), MAX_LENGTH)
-    yield "a" * (least or 1)
-    for stem in *formatted[:1], "a":
-        yield from (stem.replace("a", "a" * (n - len(stem) + 1), 1) for n in lengths)
-    for stem in formatted[:1]:
-        yield from (stem.ljust(length, "a") for length in lengths)
-    yield from (text.ljust(least, "a") for text in _STRINGS)
-
-
-def _numbers(schema: Schema, limits: list[Schema]) -> Iterator[int | float]:
-    bounds = [Fraction(str(s[k])) for s in (schema, *limits) for k in _BOUNDS if k in s]
-    steps = _STEPS
-    if "multipleOf" in schema:
-        steps = Fraction(str(schema["multipleOf"])), *steps
-    near = (
-        (anchor // step + offset) * step
-        for step in steps
-        for anchor in (1, *bounds)
-        for offset in (0, 1, -1, 2)
-    )
-    between = ((low + high) / 2 for low, high in combinations(bounds[:8], 2))
-    seen = set()
-    for number in chain(near, bounds, between, (-1, 10**6)):
-        whole = number.denominator == 1 or abs(number) > 2**53
-        value = int(number) if whole else float(number)
-        if value not in seen:
-            seen.add(value)
-            yield value

@@ -27,20 +27,20 @@ def matching(pattern: str, lengths: list[int]) -> Iterator[str]:
             tree = _parse(pattern)
     except (re.error, OverflowError):
         return
-    shortest = _Writer(0).write(tree)
+    shortest = _MatchWriter(0).write(tree)
     yield shortest
     for length in lengths:
-        yield _Writer(length - len(shortest)).write(tree).ljust(length, "a")
+        yield _MatchWriter(length - len(shortest)).write(tree).ljust(length, "a")
     for seed in range(_TRIES):
-        yield _Writer(seed * seed, Random(seed).randrange).write(tree)
+        yield _MatchWriter(seed * seed, Random(seed).randrange).write(tree)
     # Each character of each class, and each branch, gets a turn.
     for turn in range(len(_ALPHABET)):
-        yield _Writer(0, turn.__mod__).write(tree)
-        yield _Writer(3, turn.__mod__).write(tree)
+        yield _MatchWriter(0, turn.__mod__).write(tree)
+        yield _MatchWriter(3, turn.__mod__).write(tree)
     yield from (f"{shortest}!", f"!{shortest}", f"{shortest} ", f"../{shortest}")
 
 
-class _Writer:
+class _MatchWriter:
     def __init__(self, spare: int, choose: Callable[[int], int] | None = None) -> None:
         self._spare = spare
         """How many characters to add to the shortest match."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -76,6 +77,11 @@ def application_files(config: Config) -> Iterator[PythonFile]:
     base = config.importable(config.generated)[0]
     package_path = config.generated.relative_to(base)
     skipped = {str(config.generated), str(config.handlers)}
+    # Parsing is slow, so a file must first look as if it imports one of these names.
+    name = config.generated.name.encode()
+    import_of_it = re.compile(
+        rb"(?:from|import)\s[\w\s.,(\\]{0,2000}?\b(?:%b|implements)\b" % name
+    )
     for place, folders, names in os.walk(config.root):
         entries = {*folders, *names}
         is_foreign = Path(place) not in (config.root, base) and (
@@ -91,7 +97,9 @@ def application_files(config: Config) -> Iterator[PythonFile]:
         )
         for path in _python_files(place, names):
             try:
-                if config.generated.name.encode() in (data := path.read_bytes()):
+                data = path.read_bytes()
+                mentions = name in data or b"implements" in data
+                if mentions and import_of_it.search(data):
                     yield read_file(config, path, data)
             except (Findings, OSError):
                 continue  # Whatever is wrong with it, toolc did not cause it.

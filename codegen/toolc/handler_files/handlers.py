@@ -181,6 +181,6 @@ class Handlers:
             and not (folder / "__init__.py").exists()
         }
         for path, stubs in by_path.items():
-            file = self._loaded.get(path) or read_file(config, path, b"")
+            file = read_file(config, path, path.read_bytes() if path.exists() else b"")
             contents[path] = with_stubs(file, path, stubs, self._exports.package)
         return contents
