@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-
 from .config import Config
-from .emit.package import Package
-from .findings import Finding, counted
+from .emit.stable_names import earlier_names, stable_package
+from .findings import Finding, Position, counted
 from .handler_files.handlers import Handlers
 from .output import Output, replace
+from .spec.names_lock import NAMES_LOCK, names_lock_text
 from .spec.project import load
 from .workers import collector_paused
 
@@ -19,15 +18,25 @@ class Build:
     @collector_paused()
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.project = load(config, meanwhile=_import_generator)
-        self.package = Package(self.project, config.settings)
+        loaded = load(config)
+        earlier = earlier_names(config.generated)
+        self.package = stable_package(loaded, config.settings, earlier)
+        self.project = self.package.project
+        self._lock = config.specs / NAMES_LOCK
+        self._lock_is_stale = self.project.naming.kept != loaded.naming.kept
         files = self.package.files()
         self.output = Output(config, files)
         self.handlers = Handlers(config, self.package, files)
 
     def differences(self) -> list[Finding]:
         """Every way in which the disk does not match the specs."""
+        at = Position(self.config.shown(self._lock))
+        message = "this does not list the names that must be kept"
+        stale = Finding(
+            at, "stale-output", message, "Run `toolc generate`, and commit the result."
+        )
         return [
+            *[stale] * self._lock_is_stale,
             *self.output.differences(),
             *self.handlers.missing(),
             *self.handlers.broken(),
@@ -37,6 +46,11 @@ class Build:
         """Bring the disk up to date, and say what that took."""
         self.output.require_ownership()
         stubs, additions = len(self.handlers.missing()), self.handlers.additions()
+        # The lock goes first, since the output that it is worked out from is about to go.
+        if self._lock_is_stale and self.project.naming.kept:
+            replace(self._lock, names_lock_text(self.project.naming.kept))
+        elif self._lock_is_stale:
+            self._lock.unlink()
         written, removed = self.output.write()
         for file, data in additions.items():
             replace(file, data, follow_link=True)
@@ -47,7 +61,3 @@ class Build:
         )
         done = ", ".join(f"{counted(n, noun)} {verb}" for n, noun, verb in counts if n)
         return f"{counted(len(self.project.tools), 'tool')}: {done or 'up to date'}."
-
-
-def _import_generator() -> None:
-    import_module("datamodel_code_generator.parser.jsonschema")

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import keyword
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import count
 from pathlib import PurePosixPath
+from typing import NamedTuple, TypeAlias
 from unicodedata import ucd_3_2_0
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z0-9]+|[^\x00-\x7f]+")
 _PACKAGE_NAMES = frozenset({"adapters", "catalog", "definitions", "parse", "schemas"})
+"""A spec with one of these names gets a module whose name ends in an underscore."""
+PACKAGE_FUNCTIONS = frozenset({"assistant_turn", "resumed_turn"})
+"""The rest of the package's lower-case names, which no spec may have."""
 
 
 def _is_letter(char: str) -> bool:
@@ -66,24 +71,126 @@ def module_name(inside_specs: PurePosixPath) -> str:
     return ".".join(parts)
 
 
+NameTable: TypeAlias = dict[str, dict[str, str]]
+"""Names by their scope, such as `classes`, and by a key that says what each one names."""
+
+
+class GivenName(NamedTuple):
+    name: str
+    wanted: str
+    module: str
+
+
 class Namespace:
-    """Hands out distinct names."""
+    """Hands out distinct names. Where two things want one, the second gets a number."""
 
-    def __init__(self, taken: Iterable[str] = (), joiner: str = "_") -> None:
-        self._taken = set(taken)
+    def __init__(
+        self,
+        taken: Iterable[str] = (),
+        joiner: str = "_",
+        *,
+        length: int | None = None,
+        ignore_case: bool = False,
+        kept: dict[str, str] | None = None,
+    ) -> None:
+        """`kept` holds names that are set aside, each for its key."""
+        self._fold = str.casefold if ignore_case else str
+        self._taken = set(map(self._fold, taken))
         self._joiner = joiner
-        self._next: dict[str, int] = {}
+        self._length = length
+        self._kept = kept or {}
+        self._set_aside = set(map(self._fold, self._kept.values()))
+        self._numbers: dict[str, count[int]] = {}
+        self.given: dict[str, GivenName] = {}
 
-    def claim(self, wanted: str) -> str:
-        name = wanted
-        while name in self._taken:
-            self._next[wanted] = number = self._next.get(wanted, 1) + 1
-            name = f"{wanted.rstrip('_')}{self._joiner}{number}"
-        self._taken.add(name)
+    def _numbered(self, wanted: str, number: int) -> str:
+        suffix = f"{self._joiner}{number}"
+        return (
+            wanted.rstrip("_")[: self._length and self._length - len(suffix)] + suffix
+        )
+
+    def could_give(self, name: str, wanted: str) -> bool:
+        """Whether the name is the wanted one, with or without a number."""
+        digits = name[len(name.rstrip("0123456789")) :][-9:]
+        numbers = [int(digits[start:]) for start in range(len(digits))]
+        return name == wanted or any(name == self._numbered(wanted, n) for n in numbers)
+
+    def claim(self, wanted: str, key: str | None = None, module: str = "") -> str:
+        """A name that is claimed with a key is recorded, so that it can be kept."""
+        fold, name = self._fold, self._kept.get(key or "")
+        if not name or fold(name) in self._taken or not self.could_give(name, wanted):
+            name = wanted
+            while fold(name) in self._taken or fold(name) in self._set_aside:
+                number = next(self._numbers.setdefault(wanted, count(2)))
+                name = self._numbered(wanted, number)
+        self._taken.add(fold(name))
+        if key is not None:
+            self.given[key] = GivenName(name, wanted, module)
         return name
 
-    def assign(self, wanted: dict[str, str]) -> dict[str, str]:
+    def assign(
+        self, wanted: dict[str, str], module: Callable[[str], str] = lambda key: ""
+    ) -> dict[str, str]:
         """A name for each key. A key that wants its own spelling chooses first."""
         order = sorted(wanted, key=lambda key: wanted[key] != key)
-        names = {key: self.claim(wanted[key]) for key in order}
+        names = {key: self.claim(wanted[key], key, module(key)) for key in order}
         return {key: names[key] for key in wanted}
+
+
+class Naming:
+    """The namespaces of one compile whose names users depend on, and so must not move."""
+
+    def __init__(self, kept: NameTable) -> None:
+        self.kept = kept
+        self.scopes: dict[str, Namespace] = {}
+
+    def scope(
+        self,
+        scope: str,
+        taken: Iterable[str] = (),
+        joiner: str = "_",
+        *,
+        length: int | None = None,
+        ignore_case: bool = False,
+    ) -> Namespace:
+        kept = self.kept.get(scope)
+        self.scopes[scope] = Namespace(
+            taken, joiner, length=length, ignore_case=ignore_case, kept=kept
+        )
+        return self.scopes[scope]
+
+    def by_module(self) -> dict[str, NameTable]:
+        """The names given, without those that are just their keys."""
+        tables: dict[str, NameTable] = {}
+        for scope, namespace in self.scopes.items():
+            for key, given in namespace.given.items():
+                if given.name != key:
+                    table = tables.setdefault(given.module, {})
+                    table.setdefault(scope, {})[key] = given.name
+        return tables
+
+    def honoured(self) -> NameTable:
+        """The kept names that still name something."""
+        return self._select(self.kept, lambda name, given, _: name == given.name)
+
+    def moved(self, earlier: NameTable) -> NameTable:
+        """The earlier names that were lost only because a collision came or went."""
+        return self._select(
+            earlier,
+            lambda name, given, namespace: (
+                name != given.name and namespace.could_give(name, given.wanted)
+            ),
+        )
+
+    def _select(
+        self, table: NameTable, test: Callable[[str, GivenName, Namespace], bool]
+    ) -> NameTable:
+        found: NameTable = {}
+        for scope in table.keys() & self.scopes.keys():
+            namespace = self.scopes[scope]
+            for key, name in table[scope].items():
+                if key in namespace.given and test(
+                    name, namespace.given[key], namespace
+                ):
+                    found.setdefault(scope, {})[key] = name
+        return found

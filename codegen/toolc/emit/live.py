@@ -6,11 +6,11 @@ import builtins
 
 from ..names import Namespace, pascal
 from .plan import RESERVED_CLASSES
-from .shapes import Record, reach
+from .shapes import StructClass, reach
 from .source import docstring, fit, literal
 
 
-def _aliases(context: Record) -> dict[str, str]:
+def _aliases(context: StructClass) -> dict[str, str]:
     """The name that each `module:Class` has in the context's module."""
     taken = [*RESERVED_CLASSES, *(record.name for record in reach(context))]
     names = Namespace([*taken, *dir(builtins)], joiner="")
@@ -18,7 +18,7 @@ def _aliases(context: Record) -> dict[str, str]:
     return {path: names.claim(pascal(path.partition(":")[2], "Live")) for path in paths}
 
 
-def live_imports(context: Record) -> str:
+def live_imports(context: StructClass) -> str:
     """At run time each class is `Any`, so that tools which read annotations still work."""
     checked, running = [], []
     for path, alias in _aliases(context).items():
@@ -39,7 +39,7 @@ def live_imports(context: Record) -> str:
     )
 
 
-def live_fields(context: Record) -> list[str]:
+def live_fields(context: StructClass) -> list[str]:
     """The lines of the class body that declare them."""
     if not context.live:
         return []

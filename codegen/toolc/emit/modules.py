@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from ..runtime.schema.nodes import subschemas
-from ..runtime.validation.entries import Entry
+from ..runtime.schema.nodes import REF
+from ..runtime.validation.entries import SHARED_MODULE, Entry
 from ..spec.project import CONTEXT_MODULE
 from .checks import CheckWriter
 from .live import live_imports
-from .plan import SHARED_MODULE, Plan
-from .shapes import Record
+from .plan import StructPlan
+from .shapes import CLASSES, TEMPORAL
 from .source import (
     docstring,
     fit,
@@ -34,16 +34,19 @@ def header(spec: str | None = None) -> str:
     return f"# {MARK}{source}. Do not edit.\n# fmt: off\n"
 
 
-def _imports(code: str, module: str, classes: dict[str, set[str]]) -> str:
-    """`classes` holds the Structs to import, by their modules."""
-    used = names_used(code)
+def _imports(used: set[str], module: str, classes: dict[str, set[str]]) -> str:
+    """The imports for these names. `classes` holds more of them, by their modules."""
     up = "." * (module.count(".") + 1)
+    by_module = {"typing": {"TYPE_CHECKING", "Annotated", "Any", "ClassVar", "Literal"}}
+    for name, cls in CLASSES.items():
+        if name not in TEMPORAL:
+            # Python 3.13 says that `Path` is in `pathlib._local`.
+            by_module.setdefault(cls.__module__.partition(".")[0], set()).add(
+                cls.__name__
+            )
     standard = ["import datetime as dt"] * ("dt" in used)
-    standard += from_import("pathlib", used & {"Path"})
-    standard += from_import(
-        "typing", used & {"TYPE_CHECKING", "Annotated", "Any", "ClassVar", "Literal"}
-    )
-    standard += from_import("uuid", used & {"UUID"})
+    for name in sorted(by_module):
+        standard += from_import(name, used & by_module[name])
     libraries = ["import msgspec"] * ("msgspec" in used)
     libraries += from_import("msgspec", used & {"UNSET", "Meta", "Struct", "UnsetType"})
     own = {
@@ -61,12 +64,13 @@ def _imports(code: str, module: str, classes: dict[str, set[str]]) -> str:
 
 
 def structs_module(
-    plan: Plan,
+    plan: StructPlan,
     module: str,
-    spec: str | None,
-    classes: dict[Record, str],
+    classes: list[str],
+    used: set[str],
     entries: dict[str, Entry],
 ) -> str:
+    """`classes` is the source of the module's Structs, which need the names in `used`."""
     records = plan.records[module]
     decorators = []
     for name, entry in entries.items():
@@ -91,16 +95,16 @@ def structs_module(
         else ""
     )
     live = live_imports(plan.context) if module == CONTEXT_MODULE else ""
-    code = "\n".join([live, *(classes[record] for record in records), *decorators])
+    used = (used | names_used("\n".join([live, *decorators]))) - exported
     return render(
         "module.py.jinja",
-        header=header(spec),
-        imports=_imports(code, module, {SHARED_MODULE: shared})
+        header=header(plan.project.specs.modules.get(module)),
+        imports=_imports(used, module, {SHARED_MODULE: shared})
         if records or shared
         else "",
         live=live,
         exports=listed,
-        classes=[classes[record] for record in records],
+        classes=classes,
         decorators=decorators,
     )
 
@@ -109,7 +113,7 @@ def _export_order(name: str) -> tuple[int, list[tuple[str, int, str]]]:
     return import_order(name)[0], natural(name, fold=False)
 
 
-def _shared_names(plan: Plan, module: str, entries: dict[str, Entry]) -> set[str]:
+def _shared_names(plan: StructPlan, module: str, entries: dict[str, Entry]) -> set[str]:
     """The shared Structs that a module offers: those that it defines or its tools use."""
     if module == SHARED_MODULE or not plan.records[SHARED_MODULE]:
         return set()
@@ -121,37 +125,27 @@ def _shared_names(plan: Plan, module: str, entries: dict[str, Entry]) -> set[str
         for group in (project.parameters, project.returns)
         if name in group
     ]
-    roots += [
-        project.defs[name]
-        for name, (owner, _) in project.canonical.owners.items()
-        if owner == module
-    ]
-    named = {
-        part.get("x-struct")
-        for root in roots
-        if isinstance(root, dict)
-        for part in subschemas(project.whole(root))
-    }
-    return {
-        record.name for record in plan.records[SHARED_MODULE] if record.name in named
-    }
+    owners = project.canonical.owners.items()
+    roots += [{"$ref": REF + name} for name, (owner, _) in owners if owner == module]
+    needed = project.needs({"allOf": roots})
+    return {name for needed_type in needed for name in plan.shared.get(needed_type, ())}
 
 
 def checks_module(
-    module: str, spec: str | None, writer: CheckWriter, by_name: dict[str, Record]
+    module: str, spec: str | None, writer: CheckWriter, classes: set[str]
 ) -> str:
     code = "\n".join([*writer.constants, *writer.functions])
     used = names_used(code)
     own = {
         "_runtime.validation.quick_checks": used
-        & {"EXACT", "Matcher", "Unsure", "exact", "given", "too_far"},
+        & {"EXACT", "Matcher", "Unsure", "given", "too_far"},
         "_runtime.schema.field_types": used & {"UNCLEAN"},
-        module: used & by_name.keys(),
+        module: used & classes,
     }
     return render(
         "checks.py.jinja",
         header=header(spec),
-        imports=_imports(code, f"_checks.{module}", own),
+        imports=_imports(used - classes, f"_checks.{module}", own),
         constants=writer.constants,
         functions=writer.functions,
     )

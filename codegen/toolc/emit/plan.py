@@ -1,21 +1,23 @@
 """Decide the Python type of every value, and which objects become Structs.
 
 This follows the runtime's `Node`, as its builder does, so that the two cannot disagree.
-Each object that becomes a Struct is marked with `x-struct` in the canonical schema.
+The runtime finds each Struct by the location of its node.
 """
 
 from __future__ import annotations
 
 from typing import Any
 
-from ..names import Namespace, pascal, snake
+from ..names import pascal, snake
+from ..runtime.schema.keywords import X_TYPE
 from ..runtime.schema.nodes import REF, Document, Node, Schema, json_type, references
 from ..runtime.schema.unions import shared_tag
+from ..runtime.validation.entries import SHARED_MODULE
 from ..spec.project import CONTEXT_MODULE, Project
 from ..spec.references import reachable
-from .shapes import TEMPORAL, Record, Shape, Slot, is_awkward
+from .shapes import CLASSES, Shape, Slot, StructClass, is_awkward
 
-SHARED_MODULE = "_shared"
+_CONTEXT = "#context"
 _MAX_SHAPE = 30
 """A type with more arrays and maps than this is written as `Any`."""
 RESERVED_CLASSES = (
@@ -30,31 +32,44 @@ _RESERVED_ATTRIBUTES = frozenset(
 )
 
 
-class Plan:
+class StructPlan:
     """The Structs of a project, by module."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.records: dict[str, list[Record]] = {
+        self.records: dict[str, list[StructClass]] = {
             m: [] for m in (*project.specs.modules, SHARED_MODULE, CONTEXT_MODULE)
         }
         self._document = Document(project.defs, backtracking=True)
         self._homes = self._find_homes()
-        self._def_names = {id(schema): name for name, schema in project.defs.items()}
+        self.classes: dict[str, StructClass] = {}
+        """Every class, by the location of its object."""
+        self._def_names = {REF + name: name for name in project.defs}
         self._shapes: dict[Node, Shape | None] = {}
-        self._queue: list[Record] = []
-        self._unions: list[list[Record]] = []
-        self._names = Namespace(RESERVED_CLASSES, joiner="")
+        self._queue: list[StructClass] = []
+        self._unions: list[list[StructClass]] = []
+        # A class that fields need is reserved only in the projects that have such fields.
+        used = {schema.get(X_TYPE) for _, schema in project.canonical.built}
+        reserved = [cls.__name__ for name, cls in CLASSES.items() if name in used]
+        self._names = project.naming.scope(
+            "classes", [*RESERVED_CLASSES, *reserved], ""
+        )
+        tools = project.tools
         # Tools choose their names first, since handlers import them.
         names = {
-            name: self._names.claim(pascal(name))
+            name: self._names.claim(
+                pascal(name), f"{name}#parameters", tools[name].module
+            )
             for name in sorted(project.tools, key=_plainest_first)
         }
         results = {
-            name: self._names.claim(f"{names[name]}Result") for name in project.returns
+            name: self._names.claim(
+                f"{names[name]}Result", f"{name}#returns", tools[name].module
+            )
+            for name in project.returns
         }
-        self.arguments: dict[str, Record] = {}
-        self.results: dict[str, Record] = {}
+        self.arguments: dict[str, StructClass] = {}
+        self.results: dict[str, StructClass] = {}
         for name in project.specs.types:
             self._shape(
                 self._document.named(project.canonical.def_names[name]), name, ""
@@ -62,20 +77,34 @@ class Plan:
             self._fill()
         for name, tool in project.tools.items():
             self.arguments[name] = self._root(
-                project.parameters[name], names[name], tool.module, tool.description
+                project.parameters[name],
+                f"{name}#parameters",
+                names[name],
+                tool.module,
+                tool.description,
             )
             if name in results:
                 self.results[name] = self._root(
-                    project.returns[name], results[name], tool.module, ""
+                    project.returns[name],
+                    f"{name}#returns",
+                    results[name],
+                    tool.module,
+                    "",
                 )
         self.context = self._root(
             project.context,
+            _CONTEXT,
             "Context",
             CONTEXT_MODULE,
             "What the application supplies. The model never sees it.",
         )
         for records in self._unions:
             _tag(records)
+        self.shared: dict[str, list[str]] = {}
+        """The names of the shared classes, by the named type that they stand in."""
+        for record in self.records[SHARED_MODULE]:
+            owner = record.node.location.removeprefix(REF).partition("/")[0]
+            self.shared.setdefault(owner, []).append(record.name)
 
     def _find_homes(self) -> dict[str, str]:
         """A type lives with its spec, unless another file needs it too."""
@@ -97,13 +126,19 @@ class Plan:
         shared = reachable({"allOf": crossing}, project.defs)
         return homes | dict.fromkeys(shared, SHARED_MODULE)
 
-    def _root(self, schema: Schema, name: str, module: str, description: str) -> Record:
-        record = self._record(Node(schema, self._document), name, module, description)
+    def _root(
+        self, schema: Schema, location: str, name: str, module: str, description: str
+    ) -> StructClass:
+        node = Node(schema, self._document, location)
+        record = self._record(node, name, module, description)
         self._fill()
         return record
 
-    def _record(self, node: Node, name: str, module: str, description: str) -> Record:
-        record = Record(name, module, node, description)
+    def _record(
+        self, node: Node, name: str, module: str, description: str
+    ) -> StructClass:
+        record = StructClass(name, module, node, description)
+        self.classes[node.location] = record
         node.schema["x-struct"] = name
         self._queue.append(record)
         return record
@@ -117,21 +152,15 @@ class Plan:
             for record in level:
                 self.records[record.module].append(record)
 
-    def _fill_level(self) -> list[Record]:
+    def _fill_level(self) -> list[StructClass]:
         outer, self._queue = self._queue, []
         for record in outer:
             node = record.node
             fields = (
-                self.project.specs.context.fields if record.name == "Context" else {}
+                self.project.specs.context.fields if node.location == _CONTEXT else {}
             )
             live = {key: field for key, field in fields.items() if field.live}
-            wanted = {key: snake(key, "field") for key in (*node.properties, *live)}
-            wanted = {
-                k: f"{n}_" if n in _RESERVED_ATTRIBUTES else n
-                for k, n in wanted.items()
-            }
-            # A key that msgspec cannot rename to keeps its attribute's name, so that must be free.
-            attributes = Namespace(k for k in wanted if wanted[k] != k).assign(wanted)
+            attributes = self._attributes(record, [*node.properties, *live])
             record.live = {attributes[key]: field for key, field in live.items()}
             for key, inner in node.properties.items():
                 shape = self._shape(inner, record.name + pascal(key, ""), record.module)
@@ -144,6 +173,20 @@ class Plan:
                 )
         return outer
 
+    def _attributes(self, record: StructClass, keys: list[str]) -> dict[str, str]:
+        wanted = {key: snake(key, "field") for key in keys}
+        wanted = {
+            k: f"{n}_" if n in _RESERVED_ATTRIBUTES else n for k, n in wanted.items()
+        }
+        # A key that msgspec cannot rename to keeps its attribute's name, so that must be free.
+        renamed = [key for key in keys if wanted[key] != key]
+        if not renamed:
+            return wanted
+        scope = self.project.naming.scope(
+            f"attributes of {record.node.location}", renamed
+        )
+        return scope.assign(wanted, lambda key: record.module)
+
     def _shape(
         self, node: Node | None, name: str, module: str, depth: int = 0
     ) -> Shape:
@@ -152,7 +195,7 @@ class Plan:
         core = node.core
         # A node that is reached through a reference takes the name of its type.
         for view in node.chain:
-            if named := self._def_names.get(id(view.schema)):
+            if named := self._def_names.get(view.location):
                 name, module = named, self._homes[named]
         if core in self._shapes:  # Still None inside a recursion with no Struct in it.
             return self._shapes[core] or Shape("any", core, opaque=True)
@@ -174,9 +217,10 @@ class Plan:
         return shape
 
     def _members(self, core: Node, name: str, module: str, depth: int) -> list[Shape]:
-        kind = core.schema.get("x-type")
-        kind = kind if kind in (*TEMPORAL, "uuid", "path") else None
-        if not kind and (choices := _literal_choices(core)):
+        kind = core.field_type if core.field_type in CLASSES else None
+        if kind:
+            return [Shape(kind, core), *[Shape("null", core)] * ("null" in core.types)]
+        if choices := _literal_choices(core):
             nulls = (
                 [Shape("null", core)]
                 if None in (core.choices or ()) and "null" in core.types
@@ -188,13 +232,12 @@ class Plan:
             if json_kind == "array":
                 item = self._shape(core.items, f"{name}Item", module, depth)
                 members.append(Shape("array", core, (item,)))
-            elif json_kind == "string":
-                members.append(Shape(kind or "string", core))
             elif json_kind != "object":
                 members.append(Shape(json_kind, core))
             elif core.properties or core.closed:
                 about = core.schema.get("description", "")
-                record = self._record(core, self._names.claim(name), module, about)
+                given = self._names.claim(name, core.location, module)
+                record = self._record(core, given, module, about)
                 members.append(Shape("struct", core, record=record))
             else:
                 value = self._shape(core.values, f"{name}Value", module, depth)
@@ -256,7 +299,7 @@ def _branch_names(branches: list[Node]) -> list[str]:
     ]
 
 
-def _tag(records: list[Record]) -> None:
+def _tag(records: list[StructClass]) -> None:
     """Let msgspec tell these Structs apart, if one key does."""
     key = shared_tag([record.node for record in records]) if len(records) > 1 else None
     slots = [slot for record in records for slot in record.slots if slot.key == key]

@@ -14,6 +14,7 @@ _OPTIONAL = {
         "openai-agents": ["openai_agents*.py", "bridge*.py"],
         "pydantic-ai": ["pydantic_ai*.py", "bridge*.py"],
         "langchain": ["langchain*.py", "bridge*.py"],
+        "python": ["python*.py"],
         "opentelemetry": ["opentelemetry*.py"],
     },
     "upstreams": {

@@ -6,10 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..runtime.schema.field_types import FIELD_TYPES
 from ..runtime.schema.nodes import Node
 from ..spec.model import Field
 
-TEMPORAL = ("date", "datetime", "time", "duration")
+CLASSES = {
+    name: row.python for name, row in FIELD_TYPES.items() if row.python is not str
+}
+"""The field types whose Python values are not their JSON values, with their classes."""
+TEMPORAL = tuple(name for name, cls in CLASSES.items() if cls.__module__ == "datetime")
 
 
 @dataclass(eq=False)
@@ -21,7 +26,7 @@ class Shape:
     members: tuple[Shape, ...] = ()
     """A union's alternatives, or the one item of an array or a map."""
     choices: tuple[Any, ...] = ()
-    record: Record | None = None
+    record: StructClass | None = None
     opaque: bool = False
     """Written as `Any`, though the builder gives its parts their types."""
 
@@ -35,7 +40,7 @@ class Shape:
     def plain(self) -> bool:
         """Whether its Python value is the JSON value itself."""
         return all(
-            s.kind not in ("struct", "path", "uuid", *TEMPORAL) and not s.opaque
+            s.kind != "struct" and s.kind not in CLASSES and not s.opaque
             for s in self.walk()
         )
 
@@ -49,7 +54,7 @@ class Shape:
         return (
             self.kind,
             self.choices,
-            id(self.record),
+            self.record,
             self.opaque,
             tuple(m.key() for m in self.members),
         )
@@ -69,7 +74,7 @@ class Slot:
 
 
 @dataclass(eq=False)
-class Record:
+class StructClass:
     """One Struct class."""
 
     name: str
@@ -101,7 +106,7 @@ def is_awkward(key: str) -> bool:
     return any(char in '"\\' or char < " " for char in key)
 
 
-def reach(root: Record) -> list[Record]:
+def reach(root: StructClass) -> list[StructClass]:
     """A record and all that its fields lead to."""
     found = {root: None}
     queue = [root]
@@ -111,3 +116,6 @@ def reach(root: Record) -> list[Record]:
                 found[shape.record] = None
                 queue.append(shape.record)
     return queue
+
+
+Record = StructClass

@@ -9,11 +9,10 @@ import textwrap
 from pathlib import PurePath
 from typing import Any, TypeAlias
 from unicodedata import ucd_3_2_0
-from uuid import UUID
 
 WIDTH = 88
 _QUOTE = '"'
-STRING = r'r"[^"]*"|"(?:[^"\\]|\\.)*"'
+STRING = r'r"[^"]*"|"(?:[^"\\]|\\.)*"' r"|'(?:[^'\\]|\\.)*'"
 _TOKEN = re.compile(rf"{STRING}|[][(){{}},]")
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 
@@ -83,13 +82,23 @@ def literal(value: Any) -> str:
         )
     if isinstance(value, PurePath):
         return f"Path({quote(value.as_posix())})"
-    if isinstance(value, UUID):
-        return f'UUID("{value}")'
     if isinstance(value, (dt.datetime, dt.time)):
         return f'dt.{type(value).__name__}.fromisoformat("{value.isoformat()}")'
     if isinstance(value, (dt.date, dt.timedelta)):
         return repr(value).replace("datetime.", "dt.")
-    return repr(value)
+    # Numbers, and classes such as `Decimal` whose repr builds them from plain text.
+    return repr(value).replace("'", '"')
+
+
+def requote(code: str) -> str:
+    """Python's own string literals, in double quotes and the same under every Python."""
+    if '"' not in code and "\\" not in code:
+        code = code.replace("'", '"')
+    return (
+        code
+        if code.isascii()
+        else "".join(c if c.isascii() else _escape(c) for c in code)
+    )
 
 
 def fit(line: str, indent: int) -> list[str]:

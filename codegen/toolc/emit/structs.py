@@ -1,43 +1,23 @@
 """Write the Struct classes with datamodel-code-generator.
 
-It is given stand-in names and only the constraints that msgspec holds exactly, since it
-renames or drops the rest in silence. Its template then puts the real names back.
+It gets one JSON Schema for each class, under the real class and attribute names, with only
+the constraints that msgspec holds exactly: it would drop the others in silence.
 """
 
 from __future__ import annotations
 
-import re
 import warnings
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
-from ..runtime.schema.nodes import Node, Schema
-from ..runtime.schema.patterns import budget
-from ..runtime.validation.structs import Builder
-from ..workers import run_all
-from .live import live_fields
-from .plan import Plan
-from .shapes import Record, Shape, Slot, is_awkward
-from .source import Code, docstring, fit, literal, quote
+from ..runtime.schema.nodes import REF, Schema
+from .class_layout import ClassLayout, class_layout
+from .class_layout import default_value as default_value  # noqa: PLC0414
+from .shapes import CLASSES, TEMPORAL, Shape, Slot, StructClass
+from .source import names_used
 from .templating import TEMPLATES
 
-_BATCH = 40
-_PYTHON_NAMES = {
-    "date": "dt.date",
-    "datetime": "dt.datetime",
-    "time": "dt.time",
-    "timedelta": "dt.timedelta",
-}
-_FORMATS = {
-    "date": "date",
-    "datetime": "date-time",
-    "time": "time",
-    "duration": "duration",
-    "uuid": "uuid",
-    "path": "path",
-}
+_BATCH_SIZE = 50
 _HELD = {
     "string": ("minLength", "maxLength"),
     "array": ("minItems", "maxItems"),
@@ -70,227 +50,100 @@ def held(slot: Slot) -> Schema:
 
 
 @dataclass
-class _Layout:
-    """What the template needs to finish one class."""
+class Batch:
+    """The input for one run of the generator."""
 
-    header: str
-    preamble: list[str]
-    attributes: list[str]
-    endings: list[str]
-    docs: list[str]
-    stand_ins: dict[str, str]
-    postscript: list[str]
-
-    def declare(self, index: int, hint: str) -> str:
-        hint = re.sub(
-            r"(?<![\w.])[A-Za-z]\w*(?![\w=])",
-            lambda m: self.stand_ins.get(m[0], m[0]),
-            hint,
-        )
-        lines = fit(f"{self.attributes[index]}: {hint}{self.endings[index]}", 4)
-        return "\n".join(
-            [*lines, f"    {self.docs[index]}"] if self.docs[index] else lines
-        )
+    schemas: dict[str, Schema]
+    layouts: dict[str, ClassLayout]
+    imports: set[str]
+    """The names that its classes need from outside."""
 
 
-def write_structs(plan: Plan, meanwhile: Callable[[], object]) -> dict[Record, str]:
-    """The source of every class."""
-    records = [record for listed in plan.records.values() for record in listed]
-    by_name = {record.name: record for record in records}
-    prepared = [_prepare(record, by_name) for record in records]
-    batches = [
-        prepared[start : start + _BATCH] for start in range(0, len(prepared), _BATCH)
-    ]
-    long = len(records) > 200
-    texts = run_all(_generate, batches, "Writing Structs", long, meanwhile)
-    return dict(zip(records, (text for batch in texts for text in batch), strict=True))
+def batches(records: list[StructClass], classes: dict[str, StructClass]) -> list[Batch]:
+    """One module's classes, in pieces small enough to share between cores."""
+    starts = range(0, len(records), _BATCH_SIZE)
+    return [_batch(records[start : start + _BATCH_SIZE], classes) for start in starts]
 
 
-def _prepare(record: Record, by_name: dict[str, Record]) -> tuple[Schema, _Layout]:
-    stand_ins = dict(_PYTHON_NAMES)
-
-    def stand_in(text: str) -> Schema:
-        name = f"StandIn{len(stand_ins)}"
-        stand_ins[name] = text
-        return {"type": "object", "customTypePath": f"stand_ins.{name}"}
-
-    def schema(shape: Shape) -> Schema:
-        match shape.kind:
-            case "struct" if shape.record:
-                return stand_in(shape.record.name)
-            case "literal":
-                return stand_in(f"Literal[{', '.join(map(literal, shape.choices))}]")
-            case "array":
-                return {"type": "array", "items": schema(shape.members[0])}
-            case "map":
-                return {
-                    "type": "object",
-                    "additionalProperties": schema(shape.members[0]) or True,
-                }
-            case "union":
-                return {"anyOf": [schema(member) for member in shape.members]}
-            case kind if kind in _FORMATS:
-                return {"type": "string", "format": _FORMATS[kind]}
-            case kind:
-                return {} if kind == "any" else {"type": kind}
-
-    fields = record.fields
-    properties = {
-        f"f{i}": schema(slot.shape.present) | held(slot)
-        for i, slot in enumerate(fields)
-    }
-    layout = _Layout(
-        header="\n".join(fit(f"class {record.name}(Struct, {_options(record)}):", 0)),
-        preamble=_preamble(record),
-        attributes=[slot.attribute for slot in fields],
-        endings=[_ending(slot, by_name) for slot in fields],
-        docs=[
-            docstring(text, 4) if (text := _description(slot)) else ""
-            for slot in fields
-        ],
-        stand_ins=stand_ins,
-        postscript=live_fields(record)
-        if record.extra is None
-        else fit(_extras_field(record), 4),
-    )
-    if not (layout.preamble or layout.postscript or fields):
-        layout.postscript = ["    pass"]
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }, layout
+def _batch(records: list[StructClass], classes: dict[str, StructClass]) -> Batch:
+    layouts = {record.name: class_layout(record, classes) for record in records}
+    code = "\n".join(layout.code() for layout in layouts.values())
+    batch = Batch({}, layouts, {"Struct", *names_used(code)})
+    for record in records:
+        fields = {}
+        for slot in record.fields:
+            bounds = held(slot)
+            fields[slot.attribute] = _schema(slot.shape.present, batch) | bounds
+            batch.imports.update(("Annotated", "Meta") if bounds else ())
+        batch.schemas[record.name] = _object(fields)
+    return batch
 
 
-def _description(slot: Slot) -> str:
-    text: str = slot.node.schema.get("description", "")
-    inner = slot.shape.present.record
-    return "" if inner and inner.description == text else text.strip()
+def _object(fields: dict[str, Schema]) -> Schema:
+    closed = {"required": list(fields), "additionalProperties": False}
+    return {"type": "object", "properties": fields, **closed}
 
 
-def _options(record: Record) -> str:
-    options = "frozen=True, kw_only=True, forbid_unknown_fields=True"
-    if record.tag:
-        options += f", tag_field={quote(record.tag.key)}, tag={literal(record.tag.shape.choices[0])}"
-    return options
+def _schema(shape: Shape, batch: Batch) -> Schema:
+    """The schema that the generator turns into this shape's annotation."""
+    members = [_schema(member, batch) for member in shape.members]
+    if shape.record:
+        name = shape.record.name
+        here = name in batch.layouts
+        return {"$ref": REF + name} if here else _imported(f"elsewhere.{name}")
+    if shape.kind in TEMPORAL:
+        # A class in the module `dt` is written `dt.date`, which no field can hide.
+        name = f"dt.{CLASSES[shape.kind].__name__}"
+        batch.schemas[name] = _object({})
+        batch.imports.add("dt")
+        return {"$ref": REF + name}
+    if cls := CLASSES.get(shape.kind):
+        batch.imports.add(cls.__name__)
+        return _imported(f"{cls.__module__}.{cls.__name__}")
+    match shape.kind:
+        case "literal":
+            batch.imports.add("Literal")
+            return {"enum": list(shape.choices)}
+        case "array":
+            return {"type": "array", "items": members[0]}
+        case "map":
+            return {"type": "object", "additionalProperties": members[0] or True}
+        case "union":
+            # The plan has chosen the tags, and `allOf` keeps the generator from adding more.
+            return {"anyOf": [{"allOf": [m]} if "$ref" in m else m for m in members]}
+        case "any":
+            batch.imports.add("Any")
+            return {}
+    return {"type": shape.kind}
 
 
-def _preamble(record: Record) -> list[str]:
-    lines = (
-        [f"    {docstring(record.description, 4)}"]
-        if record.description.strip()
-        else []
-    )
-    statements = []
-    if record.tag:
-        tag = literal(record.tag.shape.choices[0])
-        statements.append(f"{record.tag.attribute}: ClassVar[Literal[{tag}]] = {tag}")
-    if record.awkward:
-        keys = {slot.attribute: slot.key for slot in record.awkward}
-        statements.append(f"_keys: ClassVar[dict[str, str]] = {literal(keys)}")
-    if lines and (statements or record.fields or record.extra or record.live):
-        lines.append("")
-    return lines + [line for statement in statements for line in fit(statement, 4)]
+def _imported(path: str) -> Schema:
+    return {"type": "object", "customTypePath": path}
 
 
-def _extras_field(record: Record) -> str:
-    key = "extras"
-    while key in record.node.properties:
-        key += "_"
-    renamed = "" if key == "extras" else f", name={quote(key)}"
-    return f"extras: Extras = msgspec.field(default_factory=Extras{renamed})"
-
-
-def default_value(slot: Slot, by_name: dict[str, Record]) -> Any:
-    """A field's default as the runtime builds it, with Structs as source text."""
-
-    def make(node: Node, fields: dict[str, Any]) -> Code:
-        record = by_name[node.schema["x-struct"]]
-        given = [
-            f"{s.attribute}={literal(fields[s.key])}"
-            for s in record.fields
-            if s.key in fields
-        ]
-        if extras := {
-            key: item for key, item in fields.items() if key not in node.properties
-        }:
-            given.append(f"extras=Extras({literal(extras)})")
-        return Code(f"{record.name}({', '.join(given)})")
-
-    budget.reset()
-    return Builder(make).build(slot.node, slot.node.schema["default"])
-
-
-def _ending(slot: Slot, by_name: dict[str, Record]) -> str:
-    """What follows the annotation: null, absence, the default and the key."""
-    text = "" if slot.shape.present is slot.shape else " | None"
-    options = {}
-    if slot.has_default:
-        value = default_value(slot, by_name)
-        if isinstance(value, (list, dict, Code)):
-            options["default_factory"] = _factory(value, slot.shape)
-        else:
-            options["default"] = literal(value)
-    elif not slot.required:
-        text = "" if slot.shape.kind == "any" else f" | UnsetType{text}"
-        options["default"] = "UNSET"
-    if slot.key != slot.attribute and not is_awkward(slot.key):
-        options["name"] = quote(slot.key)
-    if options.keys() == {"default"}:
-        return f"{text} = {options['default']}"
-    listed = ", ".join(f"{name}={item}" for name, item in options.items())
-    return f"{text} = msgspec.field({listed})" if options else text
-
-
-def _factory(value: list[Any] | dict[str, Any] | Code, shape: Shape) -> str:
-    if not value:
-        return type(value).__name__
-    if shape.kind != "union" or isinstance(value, Code):
-        return f"lambda: {literal(value)}"
-    # Under a union, mypy would type the items from the literal alone.
-    holder = "list[Any]" if isinstance(value, list) else "dict[str, Any]"
-    return f"lambda: {holder}({literal(value)})"
-
-
-def _generate(batch: list[tuple[Schema, _Layout]]) -> list[str]:
+def write_classes(batch: Batch) -> str:
     import datamodel_code_generator as generator
-    from datamodel_code_generator.format import DateClassType, DatetimeClassType
 
     # The extra that this warning asks for is already a dependency.
     warnings.filterwarnings("ignore", "Jinja2 will become optional", FutureWarning)
     # Arguments with such unions are built by the runtime, not decoded.
     warnings.filterwarnings("ignore", "msgspec cannot decode", UserWarning)
-    names = [f"Model{index}" for index in range(len(batch))]
-    text = generator.generate(
-        {
-            "$defs": {
-                name: schema for name, (schema, _) in zip(names, batch, strict=True)
-            }
-        },
+    layouts = {name: {"layout": layout} for name, layout in batch.layouts.items()}
+    output = generator.generate(
+        {"$defs": batch.schemas},
         input_file_type=generator.InputFileType.JsonSchema,
         output_model_type=generator.DataModelType.MsgspecStruct,
         target_python_version=generator.PythonVersion.PY_311,
         skip_root_model=True,
+        class_name="UNSET",  # For the root, which is not written. No Struct has this name.
+        custom_class_name_generator=str,
         use_annotated=True,
         field_constraints=True,
-        use_standard_primitive_types=True,
-        output_date_class=DateClassType.Date,
-        output_datetime_class=DatetimeClassType.Datetime,
+        enum_field_as_literal=generator.LiteralType.All,
         custom_template_dir=TEMPLATES / "structs",
-        extra_template_data=defaultdict(
-            dict,
-            {
-                n: {"layout": layout}
-                for n, (_, layout) in zip(names, batch, strict=True)
-            },
-        ),
+        extra_template_data=defaultdict(dict, layouts),
         formatters=[],
     )
-    # A spec's text cannot fake these marks: it is always indented, and has no line breaks of its own.
-    found = dict(
-        re.findall(
-            r"^# start (\w+)\n(.*?)\n# end$", str(text), re.MULTILINE | re.DOTALL
-        )
-    )
-    return [found[name] for name in names]
+    module = output["__init__.py",] if isinstance(output, dict) else str(output)
+    # Its imports are left behind, since a module may have several batches and other code.
+    return module[module.index("\nclass ") :].strip("\n")

@@ -7,14 +7,26 @@ from itertools import combinations
 from typing import Any
 
 from ..findings import Finding, Position, suggestion
-from ..names import Namespace, pascal
+from ..names import Naming, pascal
 from ..runtime.feedback.spelling import nearest
-from ..runtime.schema.field_types import KINDS
-from ..runtime.schema.nodes import REF, Schema, json_type
+from ..runtime.schema.field_types import FIELD_TYPES
+from ..runtime.schema.keywords import (
+    X_ALLOW_ROOT,
+    X_FROM,
+    X_HINT,
+    X_ROOT,
+    X_RULE,
+    X_RULES,
+    X_SENSITIVE,
+    X_TYPE,
+)
+from ..runtime.schema.nodes import REF, Schema, json_type, subschemas
 from .combining import ENTANGLED, combine, listed_type, or_null
 from .language import FIELD_KEYS, TYPES
-from .model import USER, Field, Rule, Specs
+from .model import USER, Field, FieldRule, Specs
+from .numbers import exact_keywords, has_decimals, rounded
 from .plain_schema import KEYWORDS, BadSchema, Normaliser, pattern_fault
+from .portable_patterns import portable
 
 _ONLY_VISIBLE = re.compile(
     r"\^(?![?*{])(?:[\w\]{},+*?:@)-]|\[(?!:)|\\[dw.-]|\((?!\?))*\$", re.ASCII
@@ -46,7 +58,7 @@ def presence(rule: dict[str, Any]) -> Schema:
 class Canonical:
     """Builds every schema of a project. Named types that are not scalars go to `defs`."""
 
-    def __init__(self, specs: Specs) -> None:
+    def __init__(self, specs: Specs, naming: Naming) -> None:
         self.specs = specs
         self.findings: list[Finding] = []
         self.defs: dict[str, Any] = {}
@@ -54,12 +66,15 @@ class Canonical:
         """The module and position that each of `defs` comes from."""
         self.built: list[tuple[Field, Schema]] = []
         """Each field with its schema, for the checks that need both."""
-        self._names = Namespace(joiner="")
+        self.plain_defaults: list[tuple[Schema, Position]] = []
+        """The parts of plain schemas that have a `default`, and no field of their own."""
+        self._names = naming.scope("types", joiner="")
         self.def_names = self._names.assign(
-            {name: pascal(name, "Type") for name in specs.types}
+            {name: pascal(name, "Type") for name in specs.types},
+            lambda name: specs.types[name].module,
         )
         self._types: dict[str, Schema | None] = {}
-        self._module = ""
+        self._module = self._owner = ""
         for name, named in specs.types.items():
             self.owners[self.def_names[name]] = named.module, named.field.at
         for name in specs.types:
@@ -67,8 +82,9 @@ class Canonical:
                 name, specs.types[name].field.at
             )
 
-    def root(self, field: Field, module: str) -> Schema:
-        self._module = module
+    def root(self, field: Field, module: str, owner: str) -> Schema:
+        """The schema of a whole field. `owner` names the tool or type that it belongs to."""
+        self._module, self._owner = module, owner
         return self._schema(field)
 
     def _report(self, at: Position, rule: str, message: str, fix: str) -> None:
@@ -76,10 +92,7 @@ class Canonical:
 
     def base_type(self, field: Field) -> str | None:
         """The built-in type behind any names. None when it is not one type."""
-        seen = set()
-        while field.type in self.specs.types and field.type not in seen:
-            seen.add(field.type)
-            field = self.specs.types[field.type].field
+        field = self.specs.aliases(field)[-1]
         if field.type is None and not field.union and field.schema is None:
             kinds = set(map(json_type, _listed(field)))
             single = len(kinds) == 1 and kinds < {"string", "integer", "number"}
@@ -89,9 +102,9 @@ class Canonical:
     def _named(self, name: str, at: Position) -> Schema:
         if name not in self._types:
             self._types[name] = None
-            named, outer = self.specs.types[name], self._module
-            self._types[name] = self.root(named.field, named.module)
-            self._module = outer
+            named, outer = self.specs.types[name], (self._module, self._owner)
+            self._types[name] = self.root(named.field, named.module, name)
+            self._module, self._owner = outer
         schema = self._types[name]
         if schema is None:
             self._report(
@@ -114,41 +127,39 @@ class Canonical:
 
     def _schema(self, field: Field) -> Schema:
         schema = self._typed(field)
-        keywords = dict(field.keywords)
-        if fault := "pattern" in keywords and pattern_fault(keywords["pattern"]):
-            self._report(
-                field.place("pattern"),
-                "bad-pattern",
-                fault,
-                "Correct it; check its brackets and escapes.",
-            )
-            del keywords["pattern"]
         self._check_keys(field)
-        schema = combine(schema, keywords)
-        if schema.get("x-type") == "string" and _ONLY_VISIBLE.fullmatch(
+        schema = combine(schema, self._keywords(field))
+        if _listed(field) and self.base_type(field) == "decimal":
+            # Listed values are numbers, which no string equals.
+            spelling = FIELD_TYPES["decimal"].keywords
+            schema = {k: item for k, item in schema.items() if k not in spelling}
+            if isinstance(schema.get("type"), list):
+                types = [name for name in schema["type"] if name != "string"]
+                schema["type"] = types if len(types) > 1 else types[0]
+        if schema.get(X_TYPE) == "string" and _ONLY_VISIBLE.fullmatch(
             schema.get("pattern", "")
         ):
             # The pattern already keeps the value to one clean line.
-            del schema["x-type"], schema["not"]
+            del schema[X_TYPE], schema["not"]
         if field.schema is not None:
             schema = self._with_plain(schema, field)
         if field.root is not None:
-            schema["x-root"] = field.root
+            schema[X_ROOT] = field.root
         if field.allow_root:
-            schema["x-allow-root"] = True
+            schema[X_ALLOW_ROOT] = True
         elif field.allow_root is False:
-            schema.pop("x-allow-root", None)
+            schema.pop(X_ALLOW_ROOT, None)
         if field.hint:
-            schema["x-hint"] = field.hint.strip()
+            schema[X_HINT] = field.hint.strip()
         if field.sensitive:
-            schema["x-sensitive"] = True
+            schema[X_SENSITIVE] = True
         if field.sources:
             holder = (
                 schema["items"]
                 if field.type == "array" and "items" in schema
                 else schema
             )
-            holder["x-from"] = [
+            holder[X_FROM] = [
                 {"source": s}
                 if s == USER
                 else {"source": s, "tool": self._source_tool(s)}
@@ -158,6 +169,30 @@ class Canonical:
             schema = or_null(schema)
         self.built.append((field, schema))
         return schema
+
+    def exact(self, field: Field) -> Schema:
+        """A field's keywords, with long numbers as exact as the field itself is."""
+        if not has_decimals(field.keywords):
+            return dict(field.keywords)
+        types = {self.base_type(inner) for inner in self.specs.reach(field)}
+        return (exact_keywords if "decimal" in types else rounded)(field.keywords)
+
+    def _keywords(self, field: Field) -> Schema:
+        keywords = self.exact(field)
+        if "pattern" in keywords:
+            keywords["pattern"] = portable(keywords["pattern"]) or keywords["pattern"]
+            if fault := pattern_fault(keywords["pattern"]):
+                fix = "Correct it; check its brackets and escapes."
+                self._report(field.place("pattern"), "bad-pattern", fault, fix)
+                del keywords["pattern"]
+        return keywords
+
+    def _claim_def(self, hint: str) -> str:
+        """A name in `defs` for something that a plain schema refers to."""
+        key = f"{self._owner}/{hint}"
+        while key in self._names.given:
+            key += "+"
+        return self._names.claim(pascal(hint, "Type"), key, self._module)
 
     def _source_tool(self, source: str) -> str:
         """Tool names can hold dots, so the longest one that fits is meant."""
@@ -212,14 +247,17 @@ class Canonical:
             return {"type": "object", "additionalProperties": inner}
         if name == "text" or (name == "string" and _listed(field)):
             return {"type": "string"}
-        if name in KINDS:
-            return {"type": "string", **KINDS[name].keywords, "x-type": name}
+        if name in FIELD_TYPES and name not in self.specs.types:
+            row = FIELD_TYPES[name]
+            written_as = ["number", "string"] if row.numeric else "string"
+            return {"type": written_as, **row.keywords, X_TYPE: name}
         if name in ("integer", "number", "boolean", "null"):
             return {"type": name}
         if name in self.specs.types:
             if self._is_scalar(name):
                 return dict(self._named(name, field.place("type")))
-            inherited = self.specs.types[name].field.keywords
+            named = self.specs.types[name].field
+            inherited = self.exact(named) if "default" in named.keywords else {}
             default = {k: item for k, item in inherited.items() if k == "default"}
             return {"$ref": REF + self.def_names[name], **default}
         if name != "any":
@@ -246,23 +284,19 @@ class Canonical:
             self._add_rule(schema, rule)
         return schema
 
-    def _add_rule(self, schema: Schema, rule: Rule) -> None:
+    def _add_rule(self, schema: Schema, rule: FieldRule) -> None:
         if "ordered" in rule.body:
-            schema.setdefault("x-rules", []).append(rule.body)
+            schema.setdefault(X_RULES, []).append(rule.body)
         else:
             schema.setdefault("allOf", []).append(
-                {**presence(rule.body), "x-rule": rule.body}
+                {**presence(rule.body), X_RULE: rule.body}
             )
 
     def _with_plain(self, schema: Schema, field: Field) -> Schema:
         """The schema, joined with the field's `schema:`."""
         at = field.place("schema")
         try:
-            normaliser = Normaliser(
-                field.schema,
-                lambda hint: self._names.claim(pascal(hint, "Type")),
-                self.owners,
-            )
+            normaliser = Normaliser(rounded(field.schema), self._claim_def, self.owners)
             plain = normaliser.run()
         except BadSchema as error:
             self._report(
@@ -285,6 +319,12 @@ class Canonical:
                 )
         self.defs.update(normaliser.defs)
         self.owners.update(dict.fromkeys(normaliser.defs, (self._module, at)))
+        self.plain_defaults += [
+            (part, at)
+            for whole in (plain, *normaliser.defs.values())
+            for part in subschemas(whole)
+            if "default" in part and part is not plain
+        ]
         if isinstance(plain, bool):
             plain = {} if plain else {"not": {}}
         if field.type == "object":

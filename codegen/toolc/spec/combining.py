@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..runtime.schema.field_types import UNCLEAN
+from ..runtime.schema.keywords import X_FROM, X_HINT, X_SENSITIVE
 from ..runtime.schema.nodes import Schema, is_annotation, json_type
 
 # Keywords whose meaning depends on their neighbours, so they cannot be moved beside others.
@@ -58,7 +59,7 @@ def or_null(schema: Schema) -> Schema:
         return changed
     if not rest:
         return schema
-    outer = ("description", "default", "examples", "x-from", "x-hint", "x-sensitive")
+    outer = ("description", "default", "examples", X_FROM, X_HINT, X_SENSITIVE)
     inner = {key: item for key, item in schema.items() if key not in outer}
     return {
         "anyOf": [inner, {"type": "null"}],

@@ -9,23 +9,27 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..findings import Finding, Position
-from ..runtime.schema.nodes import Document, Node, Schema, map_subschemas, subschemas
+from ..runtime.schema.keywords import X_FROM, X_ROOT, X_RULES
+from ..runtime.schema.nodes import (
+    HOLDS_LIST,
+    HOLDS_MAP,
+    HOLDS_ONE,
+    Document,
+    Node,
+    Schema,
+)
 
-_GUARDS = {"x-root": "root", "x-from": "from", "x-rules": "ordered"}
+GUARDS = {X_ROOT: "root", X_FROM: "from", X_RULES: "ordered"}
 
 
-def unreached_guards(whole: Schema, at: Position) -> Iterator[Finding]:
-    if all(_GUARDS.keys().isdisjoint(part) for part in subschemas(whole)):
-        return
-    document = Document(whole.get("$defs", {}))
-    root = {key: item for key, item in whole.items() if key != "$defs"}
-    queue = [(Node(root, document), True)]
-    seen: set[tuple[int, bool]] = set()
+def unreached_guards(root: Schema, defs: Schema, at: Position) -> Iterator[Finding]:
+    queue = [(Node(root, Document(defs), "#"), True)]
+    seen: set[tuple[str, bool]] = set()
     for node, reached in queue:
-        if not node.schema or (id(node.schema), reached) in seen:
+        if (node.location, reached) in seen:
             continue
-        seen.add((id(node.schema), reached))
-        missed = [name for key, name in _GUARDS.items() if key in node.schema]
+        seen.add((node.location, reached))
+        missed = [name for key, name in GUARDS.items() if key in node.schema]
         if missed and not reached:
             message = f"a `schema` here puts `{missed[0]}` where it cannot be enforced"
             fix = (
@@ -33,8 +37,8 @@ def unreached_guards(whole: Schema, at: Position) -> Iterator[Finding]:
             )
             yield Finding(at, "bad-schema", message, fix)
             return
-        followed = {id(inner.schema) for inner in _followed(node) if inner}
-        queue += [(n, reached and id(n.schema) in followed) for n in _inside(node)]
+        followed = {inner.location for inner in _followed(node) if inner}
+        queue += [(n, reached and n.location in followed) for n in _inside(node)]
 
 
 def _followed(node: Node) -> list[Node | None]:
@@ -47,5 +51,11 @@ def _followed(node: Node) -> list[Node | None]:
 
 def _inside(node: Node) -> list[Node]:
     found = [node.ref] if node.ref else []
-    map_subschemas(node.schema, lambda inner: found.append(node.child(inner)))
+    for keyword, held in node.schema.items():
+        if keyword in HOLDS_ONE:
+            found.append(node.child(held, keyword))
+        elif keyword in HOLDS_LIST:
+            found += node.members(keyword)
+        elif keyword in HOLDS_MAP:
+            found += [node.child(inner, keyword, key) for key, inner in held.items()]
     return found

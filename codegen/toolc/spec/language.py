@@ -9,12 +9,13 @@ from typing import Any
 import jsonschema_rs
 from msgspec import Struct
 
-from ..runtime.schema.field_types import KINDS
+from ..runtime.schema.field_types import FIELD_TYPES
 from ..runtime.schema.nodes import Schema
 from ..runtime.schema.patterns import validator
 
-STRINGS = frozenset({"text", *KINDS})
-NUMBERS = frozenset({"integer", "number"})
+_NUMERIC = {name for name, row in FIELD_TYPES.items() if row.numeric}
+STRINGS = frozenset({"text", *FIELD_TYPES}) - _NUMERIC
+NUMBERS = frozenset({"integer", "number", *_NUMERIC})
 TYPES = (
     "string",
     "text",
@@ -24,7 +25,7 @@ TYPES = (
     "array",
     "map",
     "any",
-) + tuple(name for name in KINDS if name != "string")
+) + tuple(name for name in FIELD_TYPES if name != "string")
 FORMATS = tuple(jsonschema_rs.known_formats(jsonschema_rs.Draft202012))
 
 
@@ -68,7 +69,7 @@ def _limit(about: str) -> Key:
 def _duration(about: str) -> Key:
     schema = {
         "type": "string",
-        **KINDS["duration"].keywords,
+        **FIELD_TYPES["duration"].keywords,
         "allOf": [{"pattern": "[1-9]"}],
     }
     return Key(about, "a duration above zero, such as PT20S or PT5M", schema)

@@ -8,9 +8,10 @@ from typing import Any
 from ..findings import Finding, Position, suggestion
 from ..names import is_class_path, module_name
 from ..runtime.schema.descriptions import show
-from ..runtime.schema.field_types import KINDS
+from ..runtime.schema.field_types import FIELD_TYPES
 from .language import BOUND_KEYS, TABLES, TYPES, accepts
-from .model import Field, Forward, NamedType, Rule, Specs, Tool, Upstream
+from .model import Field, FieldRule, Forward, NamedType, Specs, ToolSpec, Upstream
+from .numbers import rounded
 from .yaml_tree import key_at, value_at
 
 _KEYWORDS = frozenset(
@@ -21,6 +22,8 @@ _DESCENDED = frozenset(
 )
 _SHAPING = ("fields", "oneOf", "anyOf")
 _LIVE_KEYS = ("python", "description", "optional", "nullable", "sensitive", "allow")
+# A project may have its own type named `decimal`, which then stands for the built-in one.
+_RESERVED_TYPES = frozenset({*TYPES, "object", "null"}) - {"decimal"}
 _OTHER_WORDS = {
     "properties": "Use `fields` for a nested object, and `parameters` on a tool.",
     "required": "Remove it: a field is required unless it has `optional` or `default`.",
@@ -36,7 +39,7 @@ class Loader:
     def __init__(self) -> None:
         self.findings: list[Finding] = []
         self._modules: dict[str, str] = {}
-        self._tools: dict[str, Tool] = {}
+        self._tools: dict[str, ToolSpec] = {}
         self._types: dict[str, NamedType] = {}
         self._context: dict[str, Field] = {}
         self._upstreams: dict[str, Upstream] = {}
@@ -53,13 +56,15 @@ class Loader:
         start = Position(file)
         module = module_name(inside_specs)
         for other, other_file in self._modules.items():
-            if f"{other}.".startswith(f"{module}.") or module.startswith(f"{other}."):
+            # Some file systems do not tell upper case from lower.
+            shorter, longer = sorted([f"{module}.".casefold(), f"{other}.".casefold()])
+            if longer.startswith(shorter):
                 message = f"this file and {other_file} need the same Python name"
                 self._report(start, "module-clash", message, "Rename one of them.")
         self._modules[module] = file
         keys = self._keys("file", document, start)
         for name, body, at in _entries(keys.get("types"), start):
-            if name in (*TYPES, "object", "null"):
+            if name in _RESERVED_TYPES:
                 self._report(
                     at, "repeated-name", f"`{name}` is a built-in type", "Rename it."
                 )
@@ -137,7 +142,7 @@ class Loader:
             broken=not isinstance(body, dict) or len(keys) < len(body),
         )
 
-    def _tool(self, name: str, body: Any, at: Position, module: str) -> Tool:
+    def _tool(self, name: str, body: Any, at: Position, module: str) -> ToolSpec:
         keys = self._keys("tool", body, at)
         places = {key: value_at(body, key, at) for key in keys}
         if not name.strip() or not name.isprintable():
@@ -173,7 +178,7 @@ class Loader:
             returns = Field(
                 at=key_at(body, "returns", at), type="object", fields=fields
             )
-        return Tool(
+        return ToolSpec(
             name=name,
             at=at,
             module=module,
@@ -185,7 +190,7 @@ class Loader:
             deprecated=keys.get("deprecated"),
             forward=_forward(keys) if "forward" in keys else None,
             tags=tuple(dict.fromkeys(keys.get("tags", ()))),
-            timeout=KINDS["duration"].read(keys["timeout"])
+            timeout=FIELD_TYPES["duration"].read(keys["timeout"])
             if "timeout" in keys
             else None,
             max_calls=int(keys.get("max_calls", 0)) or None,
@@ -307,12 +312,12 @@ class Loader:
             broken=broken,
         )
 
-    def _rules(self, listed: Any, start: Position) -> tuple[Rule, ...]:
+    def _rules(self, listed: Any, start: Position) -> tuple[FieldRule, ...]:
         rules = []
         for index, body in enumerate(listed):
             at = value_at(listed, index, start)
             reported = len(self.findings)
-            keys = _plain(self._keys("rule", body, at))
+            keys = rounded(self._keys("rule", body, at))
             if len(self.findings) > reported:
                 continue
             if len(keys.keys() - {"within"}) != 1 or (
@@ -327,14 +332,14 @@ class Loader:
                     k: [v] if isinstance(v, str) else list(dict.fromkeys(v))
                     for k, v in needs
                 }
-            rules.append(Rule(at, keys))
+            rules.append(FieldRule(at, keys))
         return tuple(rules)
 
 
 def _forward(tool: dict[str, Any]) -> Forward:
     given = tool["forward"]
     route = {"to": given} if isinstance(given, str) else _plain(given)
-    fixed, keep = _plain(tool.get("fixed", {})), tuple(tool.get("keep", ()))
+    fixed, keep = rounded(tool.get("fixed", {})), tuple(tool.get("keep", ()))
     return Forward(route.pop("to"), route, fixed, keep)
 
 

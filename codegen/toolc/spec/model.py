@@ -16,7 +16,7 @@ USER = "user"
 """The `from` source that stands for what the user wrote."""
 
 
-class Rule(Struct, frozen=True):
+class FieldRule(Struct, frozen=True):
     at: Position
     body: dict[str, Any]
     """As written: `{"ordered": [...], "within": ...}`, `{"requires": {...}}` and so on."""
@@ -48,7 +48,7 @@ class Field(Struct, frozen=True, kw_only=True):
     """For an object, what unlisted keys may hold."""
     union: Literal["oneOf", "anyOf"] | None = None
     branches: tuple[Field, ...] = ()
-    rules: tuple[Rule, ...] = ()
+    rules: tuple[FieldRule, ...] = ()
     optional: bool = False
     nullable: bool = False
     root: str | None = None
@@ -102,7 +102,7 @@ class Forward(Struct, frozen=True):
     keep: tuple[str, ...]
 
 
-class Tool(Struct, frozen=True, kw_only=True):
+class ToolSpec(Struct, frozen=True, kw_only=True):
     name: str
     at: Position
     module: str
@@ -135,7 +135,29 @@ class NamedType(Struct, frozen=True):
 class Specs(Struct, frozen=True):
     modules: dict[str, str]
     """The spec file of each module."""
-    tools: dict[str, Tool]
+    tools: dict[str, ToolSpec]
     types: dict[str, NamedType]
     context: Field
     upstreams: dict[str, Upstream] = {}
+
+    def aliases(self, field: Field) -> list[Field]:
+        """A field, then the named type that it is, then the one that that is, and so on."""
+        chain, seen = [field], set()
+        while (name := chain[-1].type) in self.types and name not in seen:
+            seen.add(name)
+            chain.append(self.types[name].field)
+        return chain
+
+    def reach(self, field: Field) -> list[Field]:
+        """A field and every field inside it, through named types too."""
+        found, seen = [field], set()
+        for current in found:
+            found += current.children()
+            for alias in self.aliases(current):
+                if alias.type in self.types and alias.type not in seen:
+                    seen.add(alias.type)
+                    found += self.types[alias.type].field.children()
+        return found
+
+
+Tool = ToolSpec

@@ -21,6 +21,7 @@ from ..runtime.schema.nodes import (
 )
 from ..runtime.schema.patterns import backtracks
 from .language import BOUND_KEYS, FORMATS
+from .portable_patterns import portable
 
 KEYWORDS = (
     frozenset(
@@ -81,7 +82,7 @@ class Normaliser:
         return schema
 
     def _checked(self, source: Any) -> Any:
-        schema = self._rewrite(source)
+        schema = self.rewrite(source)
         try:
             _META.validate(schema)
         except jsonschema_rs.ValidationError as error:
@@ -134,7 +135,7 @@ class Normaliser:
             self._queue.append((name, target))
         return REF + self._names[id(target)]
 
-    def _rewrite(self, source: Any) -> Any:
+    def rewrite(self, source: Any) -> Any:
         if isinstance(source, bool):
             return source
         if not isinstance(source, dict):
@@ -169,6 +170,7 @@ class Normaliser:
                 and isinstance(item, float)
             ):
                 schema[key] = int(item) if item.is_integer() else item
+        _respell_patterns(schema)
         for pattern in (
             schema.get("pattern", ""),
             *schema.get("patternProperties", ()),
@@ -183,7 +185,16 @@ class Normaliser:
             raise BadSchema(
                 "a key of `patternProperties` cannot use lookaround or backreferences"
             )
-        return map_subschemas(schema, self._rewrite)
+        return map_subschemas(schema, self.rewrite)
+
+
+def _respell_patterns(schema: Schema) -> None:
+    if isinstance(pattern := schema.get("pattern"), str):
+        schema["pattern"] = portable(pattern) or pattern
+    keyed = schema.get("patternProperties", {})
+    respelled = {portable(key) or key: item for key, item in keyed.items()}
+    if keyed and len(respelled) == len(keyed):
+        schema["patternProperties"] = respelled
 
 
 def _means_nothing(key: str, item: Any) -> bool:

@@ -3,65 +3,124 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..config import Config
-from ..findings import CannotRun, Finding, Findings
-from ..runtime.schema.nodes import Node, Schema, subschemas
+from ..findings import CannotRun, Finding, Findings, Position
+from ..names import PACKAGE_FUNCTIONS, NameTable, Naming, module_name
+from ..runtime.schema.field_types import UNCLEAN
+from ..runtime.schema.keywords import X_FROM, X_ROOT, X_RULES, X_SENSITIVE, X_TYPE
+from ..runtime.schema.nodes import Node, Schema, map_subschemas, subschemas
 from ..runtime.schema.patterns import backtracks
-from ..workers import run_all
 from . import yaml_tree
 from .canonical import Canonical
 from .loader import Loader
 from .model import Specs
+from .names_lock import NAMES_LOCK, read_names_lock
 from .pins import pinned_digests
-from .references import reachable
-from .upstreams import upstream_findings
+from .references import closure, unique_references
+from .upstreams import open_result, upstream_findings
 from .verify import verify
 
 CONTEXT_MODULE = "_context"
+_MARKS = frozenset({X_FROM, X_ROOT, X_RULES, X_SENSITIVE})
+# White space, byte-order marks, and the zeros that a crash can leave in a file.
+_BLANK = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
 
 
 class Project:
     """A project whose specs have been read. Schemas refer to the shared `defs`."""
 
-    def __init__(self, specs: Specs) -> None:
+    def __init__(self, specs: Specs, kept: NameTable | None = None) -> None:
+        """`kept` holds the names that `names.lock` sets aside."""
         self.specs = specs
         self.tools = specs.tools
-        self.canonical = canonical = Canonical(specs)
+        self.naming = Naming(kept or {})
+        self.canonical = canonical = Canonical(specs, self.naming)
         self.parameters = {
-            n: canonical.root(t.parameters, t.module) for n, t in self.tools.items()
+            name: canonical.root(tool.parameters, tool.module, f"{name}#parameters")
+            for name, tool in self.tools.items()
         }
         self.returns = {
-            n: canonical.root(t.returns, t.module)
-            for n, t in self.tools.items()
-            if t.returns
+            name: canonical.root(tool.returns, tool.module, f"{name}#returns")
+            for name, tool in self.tools.items()
+            if tool.returns
         }
-        self.context = canonical.root(specs.context, CONTEXT_MODULE)
+        self.context = canonical.root(specs.context, CONTEXT_MODULE, "#context")
         self.defs = canonical.defs
         self.pins: dict[str, dict[str, str]] = {}
         """The digest of each reviewed tool, by its upstream. Only `load` reads them."""
 
-    @cached_property
-    def field_schemas(self) -> set[int]:
-        """The ids of the schemas that were made from a field."""
-        return {id(schema) for _, schema in self.canonical.built}
+        self._references = cache(lambda name: unique_references(self.defs[name]))
+        self._result_defs = cache(lambda name: _for_result(self.defs[name]))
+        self._def_marks = cache(lambda name: _marked(self.defs[name]))
+
+    def keeping(self, kept: NameTable) -> Project:
+        """The same project, with other names set aside."""
+        project = Project(self.specs, kept)
+        project.pins = self.pins
+        return project
+
+    def needs(self, schema: Schema | bool) -> list[str]:
+        """The names of the `defs` that a schema leads to."""
+        return closure(unique_references(schema), self._references)
 
     def whole(self, schema: Schema) -> Schema:
         """The schema with the `$defs` that it needs, so that it stands alone."""
-        defs = {name: self.defs[name] for name in sorted(reachable(schema, self.defs))}
+        defs = {name: self.defs[name] for name in sorted(self.needs(schema))}
         return {**schema, "$defs": defs} if defs else schema
 
+    def result(self, tool: str) -> Schema:
+        """The whole schema that a tool's result must fit."""
+        root = self.returns[tool]
+        if forward := self.tools[tool].forward:
+            schema: Schema = _for_result(self.whole(root))
+            open_result(schema, forward)
+            return schema
+        defs = {name: self._result_defs(name) for name in sorted(self.needs(root))}
+        return {**_for_result(root), **({"$defs": defs} if defs else {})}
+
+    def marked(self, schema: Schema) -> list[Schema]:
+        """The parts of a whole schema that ask something special of the runtime."""
+        inner = (self._def_marks(name) for name in sorted(self.needs(schema)))
+        return list(chain(_marked(schema), *inner))
+
     def node(self, schema: Schema) -> Node:
-        whole = self.whole(schema)
-        return Node.root(whole, backtracking(whole))
+        slow = any(map(_backtracks, self.marked(schema)))
+        return Node.root(self.whole(schema), slow)
+
+
+def _for_result(schema: Any) -> Any:
+    """In a result, a `string` is any string, and nothing has a source or an order."""
+    if isinstance(schema, bool):
+        return schema
+    dropped = {X_FROM, X_RULES}
+    if schema.get(X_TYPE) in ("string", "path") and schema.get("not") == UNCLEAN:
+        dropped |= {"not", X_TYPE} if schema[X_TYPE] == "string" else {"not"}
+    kept = {key: item for key, item in schema.items() if key not in dropped}
+    return map_subschemas(kept, _for_result)
+
+
+def _backtracks(part: Schema) -> bool:
+    return "pattern" in part and backtracks(part["pattern"])
+
+
+def _marked(schema: Schema | bool) -> list[Schema]:
+    return [
+        part
+        for part in subschemas(schema)
+        if not _MARKS.isdisjoint(part)
+        or part.get(X_TYPE) == "path"
+        or _backtracks(part)
+    ]
 
 
 def backtracking(whole: Schema) -> bool:
-    return any(backtracks(s["pattern"]) for s in subschemas(whole) if "pattern" in s)
+    return any(map(_backtracks, subschemas(whole)))
 
 
 def spec_files(folder: Path) -> list[Path]:
@@ -77,8 +136,15 @@ def is_spec(name: str) -> bool:
     return name.lower().endswith((".yaml", ".yml")) and not name.startswith(".")
 
 
-def load(config: Config, meanwhile: Callable[[], object] | None = None) -> Project:
+def load(config: Config) -> Project:
     """The project on disk. Raises `Findings` if any spec is wrong."""
+    project = load_files(read_specs(config), config.shown(config.specs))
+    project.pins = pinned_digests(config.specs, project.specs)
+    return project
+
+
+def read_specs(config: Config) -> dict[str, bytes]:
+    """The files that `load_files` takes. Raises `Findings` if one cannot be a spec."""
     if not config.specs.is_dir():
         raise CannotRun(
             f"There is no {config.specs}. Run `toolc init`, or set `specs` in [tool.toolc]."
@@ -87,35 +153,52 @@ def load(config: Config, meanwhile: Callable[[], object] | None = None) -> Proje
         p.relative_to(config.specs).as_posix(): p.read_bytes()
         for p in spec_files(config.specs)
     }
-    project = load_files(files, config.shown(config.specs), meanwhile)
-    project.pins = pinned_digests(config.specs, project.specs)
-    return project
+    if findings := list(_unusable(files, config.shown(config.specs))):
+        raise Findings(findings)
+    if (config.specs / NAMES_LOCK).is_file():
+        files[NAMES_LOCK] = (config.specs / NAMES_LOCK).read_bytes()
+    return files
 
 
-def load_files(
-    files: Mapping[str, bytes],
-    folder: str = "specs",
-    meanwhile: Callable[[], object] | None = None,
-) -> Project:
+def _unusable(files: dict[str, bytes], folder: str) -> Iterator[Finding]:
+    for name, data in files.items():
+        at = Position(f"{folder}/{name}")
+        if not data.strip(_BLANK):
+            fix = "Restore it or delete it. A spec with no tools yet holds `tools: {}`."
+            yield Finding(
+                at, "empty-spec", "this spec is empty, as after a failed save", fix
+            )
+        first = module_name(PurePosixPath(name)).partition(".")[0]
+        if first in PACKAGE_FUNCTIONS:
+            message = f"this spec would replace the generated package's own `{first}`"
+            fix = f"Rename the {'folder' if '/' in name else 'file'}, such as to `{first}_tools`."
+            yield Finding(at, "module-clash", message, fix)
+
+
+def load_files(files: Mapping[str, bytes], folder: str = "specs") -> Project:
     """The project in these files, by their paths inside the specs folder."""
-    sources = [(f"{folder}/{name}", data) for name, data in files.items()]
-    long = sum(map(len, files.values())) > 100_000
-    documents = run_all(yaml_tree.read, sources, "Reading specs", long, meanwhile)
-    return load_documents(
-        {name: document for name, (document, _) in zip(files, documents, strict=True)},
-        folder,
-        [finding for _, found in documents for finding in found],
-    )
+    kept = read_names_lock(f"{folder}/{NAMES_LOCK}", files.get(NAMES_LOCK, b""))
+    read = {
+        name: yaml_tree.read((f"{folder}/{name}", data))
+        for name, data in files.items()
+        if name != NAMES_LOCK
+    }
+    documents = {name: document for name, (document, _) in read.items()}
+    findings = [finding for _, found in read.values() for finding in found]
+    return load_documents(documents, folder, findings, kept)
 
 
 def load_documents(
-    documents: Mapping[str, Any], folder: str = "specs", earlier: Iterable[Finding] = ()
+    documents: Mapping[str, Any],
+    folder: str = "specs",
+    earlier: Iterable[Finding] = (),
+    kept: NameTable | None = None,
 ) -> Project:
     loader = Loader()
     for name, document in documents.items():
         if document is not None:
             loader.add(f"{folder}/{name}", PurePosixPath(name), document)
-    project = Project(loader.specs())
+    project = Project(loader.specs(), kept)
     findings = [
         *earlier,
         *loader.findings,

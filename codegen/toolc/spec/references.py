@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -16,19 +17,24 @@ MAX_ALTERNATIVES = 5_000
 MAX_CHAIN = 50
 
 
+def unique_references(schema: Schema | bool) -> list[str]:
+    return list(dict.fromkeys(references(schema)))
+
+
+def closure(start: list[str], follow: Callable[[str], list[str]]) -> list[str]:
+    """These names, then every name that they lead to."""
+    names, seen = list(start), set(start)
+    for name in names:
+        for other in follow(name):
+            if other not in seen:
+                seen.add(other)
+                names.append(other)
+    return names
+
+
 def reachable(schema: Schema | bool, defs: dict[str, Any]) -> list[str]:
     """The names of the `defs` that a schema needs."""
-    names = list(dict.fromkeys(references(schema)))
-    seen = set(names)
-    for name in names:
-        new = [
-            other
-            for other in dict.fromkeys(references(defs[name]))
-            if other not in seen
-        ]
-        seen.update(new)
-        names += new
-    return names
+    return closure(unique_references(schema), lambda name: references(defs[name]))
 
 
 def _in_place(schema: Any) -> tuple[int, list[str]]:

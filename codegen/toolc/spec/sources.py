@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..findings import Finding, suggestion
+from ..runtime.schema.keywords import X_FROM
 from ..runtime.schema.nodes import Document, Node, Schema, subschemas
 from .model import USER, Field
 
@@ -56,8 +57,8 @@ def source_findings(
     project: Project, field: Field, schema: Schema, source: str
 ) -> Iterator[Finding]:
     at = field.place("from")
-    holder = next(s for s in subschemas(schema) if "x-from" in s)
-    tool = next(s.get("tool") for s in holder["x-from"] if s["source"] == source)
+    holder = next(s for s in subschemas(schema) if X_FROM in s)
+    tool = next(s.get("tool") for s in holder[X_FROM] if s["source"] == source)
     if tool == source and tool in project.returns:
         key = next(iter(project.returns[tool]["properties"]), "id")
         message = f"`{tool}` has `returns`, so `from` must name a place in its result"

@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from ..findings import Finding, Position
-from ..runtime.feedback.explain import faults
+from ..findings import Finding
+from ..runtime.feedback.explain import first_problem
 from ..runtime.schema.descriptions import show
-from ..runtime.schema.nodes import Node, Schema, Steps, path_text, subschemas
-from ..runtime.schema.patterns import budget
+from ..runtime.schema.nodes import Node, Schema, Steps, path_text
 from ..runtime.validation.structs import Builder, escaping
-from .language import BOUND_KEYS
+from .language import BOUND_KEYS, NUMBERS
 from .model import Field
 
 if TYPE_CHECKING:
@@ -58,28 +57,22 @@ class _Trial(Builder):
         super().__init__(lambda node, fields: fields)
         self._defaults = 0
 
-    def is_struct(self, core: Node) -> bool:
-        return bool(core.properties)
-
-    def build(
-        self, node: Node | None, value: Any, steps: Steps = (), given: bool = True
-    ) -> Any:
+    def _value(self, node: Node | None, value: Any, steps: Steps, given: bool) -> Any:
         self._defaults += not given and isinstance(value, dict)
         if self._defaults > MAX_DEFAULT_OBJECTS:
             raise RecursionError
-        return super().build(node, value, steps, given)
+        return super()._value(node, value, steps, given)
 
 
 def value_fault(node: Node, value: Any) -> str | None:
     """Why a value that a spec holds could not be sent for this node, if it could not."""
-    budget.reset()
     builder = _Trial()
     try:
-        if node.is_valid(value):
+        if problem := first_problem(node, value):
+            builder.faults.append(problem)
+        else:
             builder.build(node, value)
             builder.faults += escaping(builder.paths)
-        else:
-            builder.faults.append(next(faults(node, value)))
     except RecursionError:
         return f"with its defaults, it holds over {MAX_DEFAULT_OBJECTS:,} objects"
     except StopIteration:
@@ -93,8 +86,6 @@ def value_fault(node: Node, value: Any) -> str | None:
 def value_findings(project: Project, field: Field, schema: Schema) -> Iterator[Finding]:
     """Bounds that nothing satisfies, and values that break their own field."""
     keywords = field.keywords
-    if field.schema is not None:
-        yield from plain_defaults(project, schema, field.place("schema"))
     if keywords and (key := empty_range(schema)):
         message = "no value satisfies these bounds"
         yield Finding(field.place(key), "empty-range", message, "Widen or swap them.")
@@ -102,11 +93,12 @@ def value_findings(project: Project, field: Field, schema: Schema) -> Iterator[F
     if "default" in schema:  # It may come from a named type, and must fit here too.
         yield from _misfits(project, field, schema, "default", [schema["default"]])
     if "examples" in keywords:
-        yield from _misfits(project, field, schema, "examples", keywords["examples"])
+        yield from _misfits(project, field, schema, "examples", schema["examples"])
     if field.type or not keywords.keys().isdisjoint(BOUND_KEYS):
         for key in {"enum", "const"} & keywords.keys():
-            members = keywords[key] if key == "enum" else [keywords[key]]
-            rest = {k: v for k, v in schema.items() if k != key or v != keywords[key]}
+            listed = project.canonical.exact(field)[key]
+            members = listed if key == "enum" else [listed]
+            rest = {k: v for k, v in schema.items() if k != key or v != listed}
             yield from _misfits(project, field, rest, key, members)
 
 
@@ -119,7 +111,11 @@ def _misfits(
             fix = "Change the value, or the field."
             if value is None:
                 fix = "Add `nullable: true`, or remove it."
-            elif isinstance(value, (int, float)) and "string" in node.core.types:
+            elif (
+                isinstance(value, (int, float))
+                and not NUMBERS & {*node.core.types}
+                and "string" in node.core.types
+            ):
                 fix = "Put it in quotes."
             message = f"{show(value)} breaks its own field: {fault}"
             yield Finding(
@@ -127,13 +123,11 @@ def _misfits(
             )
 
 
-def plain_defaults(project: Project, schema: Any, at: Position) -> Iterator[Finding]:
+def plain_default_findings(project: Project) -> Iterator[Finding]:
     """Defaults written inside plain JSON Schema, which have no field of their own."""
-    for inner in subschemas(schema):
-        if "default" not in inner or id(inner) in project.field_schemas:
-            continue
-        if fault := value_fault(project.node(inner), inner["default"]):
+    for schema, at in project.canonical.plain_defaults:
+        if fault := value_fault(project.node(schema), schema["default"]):
             message = (
-                f"the default {show(inner['default'])} breaks its own schema: {fault}"
+                f"the default {show(schema['default'])} breaks its own schema: {fault}"
             )
             yield Finding(at, "bad-default", message, "Change or remove it.")

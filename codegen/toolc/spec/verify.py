@@ -5,21 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ..findings import Finding, suggestion
+from ..findings import Finding, Position, suggestion
 from ..names import snake
-from ..runtime.schema.field_types import KINDS
-from ..runtime.schema.nodes import Document, Node, Schema, subschemas
+from ..runtime.schema.descriptions import listing
+from ..runtime.schema.field_types import FIELD_TYPES
+from ..runtime.schema.keywords import X_ROOT, X_TYPE
+from ..runtime.schema.nodes import Document, Node, Schema
 from ..runtime.schema.patterns import validator
-from .guards import unreached_guards
-from .model import Rule
+from .guards import GUARDS, unreached_guards
+from .language import NUMBERS
+from .model import Field, FieldRule, Specs
 from .references import tangled_references
 from .sources import source_findings
-from .values import plain_defaults, value_findings
+from .values import plain_default_findings, value_findings
 
 if TYPE_CHECKING:
     from .project import Project
 
-_ORDERED = {"number", "date", "datetime", "time", "duration"}
+_ORDERED = ["number", *(name for name, row in FIELD_TYPES.items() if row.ordered)]
 
 
 def verify(project: Project) -> Iterator[Finding]:
@@ -35,9 +38,7 @@ def verify(project: Project) -> Iterator[Finding]:
             yield from _rule(project, rule, schema)
         for source in field.sources:
             yield from source_findings(project, field, schema, source)
-    for name, (_, at) in project.canonical.owners.items():
-        if id(project.defs[name]) not in project.field_schemas:
-            yield from plain_defaults(project, project.defs[name], at)
+    yield from plain_default_findings(project)
     yield from _tools(project)
 
 
@@ -46,7 +47,7 @@ def _object_of(project: Project, schema: Schema) -> Node:
     return next((leaf for leaf in node.leaves if "object" in leaf.types), node)
 
 
-def _rule(project: Project, rule: Rule, schema: Schema) -> Iterator[Finding]:
+def _rule(project: Project, rule: FieldRule, schema: Schema) -> Iterator[Finding]:
     holder = _object_of(project, schema)
     fields = holder.properties
     if unknown := [name for name in rule.names if name not in fields]:
@@ -67,19 +68,17 @@ def _rule(project: Project, rule: Rule, schema: Schema) -> Iterator[Finding]:
             yield Finding(rule.at, "bad-rule", message, "Mark them `optional: true`.")
         return
     kinds = {
-        leaf.schema.get("x-type", "number" if kind == "integer" else kind)
+        leaf.schema.get(X_TYPE, "number" if kind == "integer" else kind)
         for name in rule.names
         for leaf in fields[name].leaves
         for kind in leaf.types or ["any"]
         if kind != "null"
     }
     within = rule.body.get("within")
-    if len(kinds) != 1 or not kinds <= _ORDERED:
-        fix = (
-            "Use numbers, or one of date, datetime, time and duration, for all of them."
-        )
+    if len(kinds) != 1 or not kinds <= set(_ORDERED):
+        fix = f"Give them all one type: {listing(_ORDERED, 'or')}."
         yield Finding(rule.at, "bad-rule", "these fields cannot be put in order", fix)
-    elif kinds == {"number"}:
+    elif kinds <= NUMBERS:
         if isinstance(within, str):
             yield Finding(
                 rule.at,
@@ -88,7 +87,7 @@ def _rule(project: Project, rule: Rule, schema: Schema) -> Iterator[Finding]:
                 "Give the greatest difference.",
             )
     elif within is not None and not validator(
-        {"type": "string", **KINDS["duration"].keywords}
+        {"type": "string", **FIELD_TYPES["duration"].keywords}
     ).is_valid(within):
         fix = "Write it in days and below, such as P92D or PT30M."
         yield Finding(rule.at, "bad-rule", "`within` must be a duration here", fix)
@@ -96,11 +95,6 @@ def _rule(project: Project, rule: Rule, schema: Schema) -> Iterator[Finding]:
 
 def _tools(project: Project) -> Iterator[Finding]:
     context = {snake(name, "field"): name for name in project.specs.context.fields}
-    rootless = {
-        id(s): f.at
-        for f, s in project.canonical.built
-        if s.get("x-type") == "path" and "x-root" not in s
-    }
     for name, tool in project.tools.items():
         parameters = tool.parameters
         if tool.deprecated is not None and (
@@ -136,14 +130,19 @@ def _tools(project: Project) -> Iterator[Finding]:
                 "a tool's arguments are an object",
                 "Use `type: object`.",
             )
-        whole = project.whole(schema)
-        yield from unreached_guards(whole, tool.at)
-        for inner in subschemas(whole):
-            if inner.get("x-type") == "path" and "x-root" not in inner:
-                fix = "Add `root: workspace`, and give the gate that folder."
-                yield Finding(
-                    rootless.get(id(inner), tool.at),
-                    "missing-key",
-                    "a path parameter needs a `root`",
-                    fix,
-                )
+        marked = project.marked(schema)
+        if any(not GUARDS.keys().isdisjoint(part) for part in marked):
+            yield from unreached_guards(schema, project.defs, tool.at)
+        if any(part.get(X_TYPE) == "path" and X_ROOT not in part for part in marked):
+            fix = "Add `root: workspace`, and give the gate that folder."
+            for at in _rootless_paths(project.specs, parameters) or [tool.at]:
+                yield Finding(at, "missing-key", "a path parameter needs a `root`", fix)
+
+
+def _rootless_paths(specs: Specs, parameters: Field) -> list[Position]:
+    chains = map(specs.aliases, specs.reach(parameters))
+    return [
+        chain[0].at
+        for chain in chains
+        if chain[-1].type == "path" and all(field.root is None for field in chain)
+    ]

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 from yaml import (
@@ -236,7 +237,9 @@ class _Reader:
         if number["whole"] or number["based"]:
             return int(text, 10 if number["whole"] else 0)
         if number["fraction"] and math.isfinite(float(text)):
-            return float(text)
+            # A spec's `decimal` fields need the digits that a float may not hold.
+            long = len(text) > 15 and len(Decimal(text).as_tuple().digits) > 15
+            return Decimal(text) if long and self._with_places else float(text)
         message = f"JSON has no number `{text}`"
         raise self._stop(event, message, "Quote or remove it.", "bad-value")
 

@@ -5,25 +5,32 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 from itertools import pairwise
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import msgspec
 
-from ..feedback.problems import Fault
+from ..feedback.explain import find_problems
+from ..outcomes import Problem
 from ..schema.descriptions import distance_words, rule_words
-from ..schema.field_types import KINDS
-from ..schema.nodes import Node, Steps, path_text
+from ..schema.field_types import FIELD_TYPES
+from ..schema.keywords import X_ROOT, X_RULES
+from ..schema.nodes import Node, Steps, path_text, problem_at
+from ..schema.patterns import validator
+from ..schema.unions import meant
 from .paths import escapes
 from .quick_checks import too_far
 
 Maker = Callable[[Node, dict[str, Any]], Any]
-"""Makes the Struct for an object node from its built values, by their keys."""
+"""Makes the value of an object node, usually a Struct, from its built fields by key."""
 
 _MAX_PATH = 4096
+_FLOAT_DIGITS = 15
+"""A number that was written with no more digits comes back from a float unchanged."""
 
 
 class Extras(dict[str, Any]):
@@ -48,28 +55,42 @@ class Builder:
 
     def __init__(self, make: Maker) -> None:
         self.make = make
-        self.faults: list[Fault] = []
+        self.faults: list[Problem] = []
         self.paths: list[Located] = []
         self.sourced: list[Located] = []
-
-    def is_struct(self, core: Node) -> bool:
-        return "x-struct" in core.schema
+        self._quoted: dict[Steps, str] = {}
+        """The decimals that were written as strings."""
 
     def refuse(
         self, steps: Steps, code: str, value: object, expected: str, next_step: str
     ) -> None:
-        self.faults.append(Fault(steps, code, value, expected, next_step))
+        self.faults.append(problem_at(steps, code, value, expected, next_step))
 
-    def build(
-        self, node: Node | None, value: Any, steps: Steps = (), given: bool = True
-    ) -> Any:
+    def build(self, node: Node, value: Any) -> Any:
         """The exact Python value for `value`, which is valid under `node`."""
+        built = self._value(node, value, (), True)
+        if self._quoted:
+            # JSON Schema applies no bound to a string, so judge these again as numbers.
+            numbers = _with_decimals(value, (), self._quoted)
+            if not node.is_valid(numbers):
+                for problem in find_problems(node, numbers):
+                    sent = self._quoted.get(problem.steps, problem.received)
+                    self.faults.append(msgspec.structs.replace(problem, received=sent))
+        return built
+
+    def _value(self, node: Node | None, value: Any, steps: Steps, given: bool) -> Any:
+        """`given` is false inside a default."""
         if node is None:
             return self._untyped(None, value, steps)
         core = node.core
-        if core.branches:
+        built: Any
+        if value is None or isinstance(value, bool):
+            built = value
+        elif core.branches:
             branch = next(b for b in core.branches if b.is_valid(value))
-            built = self.build(branch, value, steps, given)
+            built = self._value(branch, value, steps, given)
+        elif core.field_type == "decimal":
+            built = self._decimal(value, steps)
         elif isinstance(value, str):
             built = self._string(core, value, steps)
         elif not core.types:
@@ -78,11 +99,9 @@ class Builder:
             built = self._object(core, value, steps, given)
         elif isinstance(value, (list, tuple)):
             built = [
-                self.build(core.items, item, (*steps, index), given)
+                self._value(core.items, item, (*steps, index), given)
                 for index, item in enumerate(value)
             ]
-        elif value is None or isinstance(value, bool):
-            built = value
         else:
             built = self._number(core, value, steps)
         if given and value is not None:
@@ -98,21 +117,34 @@ class Builder:
         return self._number(core, value, steps) if isinstance(value, Decimal) else value
 
     def _string(self, core: Node, text: str, steps: Steps) -> Any:
-        kind = core.schema.get("x-type")
-        if kind is None or kind == "string":
+        if core.field_type is None:
             return text
-        if kind == "path":
-            if len(text) <= _MAX_PATH:
-                self.paths.append(Located(steps, core, text))
-                return Path(text)
+        row = FIELD_TYPES[core.field_type]
+        words = row.words
+        if core.field_type == "path" and len(text) > _MAX_PATH:
             words = f"a path of at most {_MAX_PATH} characters"
         else:
-            try:
-                return KINDS[kind].read(text)
-            except (ValueError, msgspec.ValidationError):
-                words = KINDS[kind].words
+            if core.field_type == "path":
+                self.paths.append(Located(steps, core, text))
+            with suppress(ValueError, msgspec.ValidationError):
+                return row.read(text)
         self.refuse(steps, "format", text, words, "Send a value in that range.")
         return None
+
+    def _decimal(self, value: str | float | Decimal, steps: Steps) -> Decimal:
+        number = Decimal(repr(value) if isinstance(value, float) else value)
+        if isinstance(value, float) and _may_be_rounded(number):
+            words = f"a string, for a number of over {_FLOAT_DIGITS} digits"
+            step = (
+                "Send the exact amount in quotes: it may have been rounded on the way."
+            )
+            self.refuse(steps, "inexact", value, words, step)
+        elif not _decimal_text()(str(number)):
+            words = "at most 100 characters, and an exponent from -99 to 99"
+            self.refuse(steps, "too_large", value, words, "Send a value in that range.")
+        elif isinstance(value, str):
+            self._quoted[steps] = value
+        return number
 
     def _number(self, core: Node | None, number: Any, steps: Steps) -> int | float:
         types = core.types if core else ()
@@ -129,34 +161,34 @@ class Builder:
         if number == number.to_integral_value():
             return int(number)
         if core and not core.is_valid(nearest):
-            self.refuse(
-                steps, "inexact", number, "at most 15 significant digits", "Round it."
-            )
+            words = f"at most {_FLOAT_DIGITS} significant digits"
+            step = "Send fewer digits only if the user agrees."
+            self.refuse(steps, "inexact", number, words, step)
         return nearest
 
     def _object(
         self, core: Node, value: dict[str, Any], steps: Steps, given: bool
     ) -> Any:
         fields = {
-            key: self.build(core.inside(key), item, (*steps, key), given)
+            key: self._value(core.inside(key), item, (*steps, key), given)
             for key, item in value.items()
         }
-        if not self.is_struct(core):
-            return fields
         for key, field in core.properties.items():
             if key not in fields and "default" in field.schema:
                 default = field.schema["default"]
-                fields[key] = self.build(field, default, (*steps, key), False)
-        for rule in core.schema.get("x-rules", ()):
+                fields[key] = self._value(field, default, (*steps, key), False)
+        for rule in core.schema.get(X_RULES, ()):
             self._order(rule, fields, steps)
-        return self.make(core, fields)
+        return self.make(core, fields) if "x-struct" in core.schema else fields
 
     def _order(
         self, rule: dict[str, Any], fields: dict[str, Any], steps: Steps
     ) -> None:
         keys = [key for key in rule["ordered"] if fields.get(key) is not None]
         within = rule.get("within")
-        limit = KINDS["duration"].read(within) if isinstance(within, str) else within
+        limit = (
+            FIELD_TYPES["duration"].read(within) if isinstance(within, str) else within
+        )
         for low, high in pairwise(keys):
             if fields[low] > fields[high]:
                 step = f"Swap them, or change one so that {low} is not past {high}."
@@ -176,14 +208,9 @@ class Builder:
     def salvage(self, node: Node, value: Any, steps: Steps = ()) -> None:
         """Find the faults in the valid parts of an invalid value."""
         if node.is_valid(value):
-            self.build(node, value, steps)
+            self._value(node, value, steps, True)
             return
-        cores = [
-            leaf for leaf in node.leaves if "null" not in leaf.types or leaf.properties
-        ]
-        if len(cores) != 1:
-            return
-        core = cores[0]
+        core = meant(node, value)
         if isinstance(value, list) and core.items:
             for index, item in enumerate(value[:1000]):
                 self.salvage(core.items, item, (*steps, index))
@@ -192,21 +219,43 @@ class Builder:
             for key, field in core.properties.items():
                 item = value.get(key, field.schema.get("default"))
                 if item is not None and field.is_valid(item):
-                    fields[key] = self.build(field, item, (*steps, key))
+                    fields[key] = self._value(field, item, (*steps, key), True)
                 elif item is not None:
                     self.salvage(field, item, (*steps, key))
-            for rule in core.schema.get("x-rules", ()):
+            for rule in core.schema.get(X_RULES, ()):
                 self._order(rule, fields, steps)
 
 
-def escaping(paths: list[Located]) -> Iterator[Fault]:
+def _may_be_rounded(number: Decimal) -> bool:
+    digits = len(bytes(number.as_tuple().digits).rstrip(b"\0"))
+    return max(digits, number.adjusted() + 1) > _FLOAT_DIGITS
+
+
+@cache
+def _decimal_text() -> Callable[[str], bool]:
+    return validator(FIELD_TYPES["decimal"].keywords).is_valid
+
+
+def _with_decimals(value: Any, steps: Steps, quoted: dict[Steps, str]) -> Any:
+    if isinstance(value, dict):
+        return {k: _with_decimals(v, (*steps, k), quoted) for k, v in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_with_decimals(v, (*steps, i), quoted) for i, v in enumerate(value)]
+    return Decimal(value) if steps in quoted else value
+
+
+def escaping(paths: list[Located]) -> Iterator[Problem]:
     """The paths whose very text leaves their root."""
     for steps, node, text in paths:
         if escapes(text):
-            words = f"a relative path that stays inside {node.schema.get('x-root', '')}"
-            yield Fault(
-                steps, "path", text, words, "Remove the leading slash, drive or `..`."
-            )
+            words = f"a relative path that stays inside {node.schema.get(X_ROOT, '')}"
+            step = "Remove the leading slash, drive or `..`."
+            yield problem_at(steps, "path", text, words, step)
+
+
+def is_open(cls: type[msgspec.Struct]) -> bool:
+    """Whether toolc wrote this Struct, with `extras` for the keys that it does not list."""
+    return getattr(cls, "_toolc_open", False)
 
 
 @cache
@@ -214,13 +263,14 @@ def attributes(cls: type[msgspec.Struct]) -> dict[str, str]:
     """A Struct's attribute names, by their keys in JSON."""
     awkward = getattr(cls, "_keys", {})
     pairs = zip(cls.__struct_fields__, cls.__struct_encode_fields__, strict=True)
-    return {awkward.get(name, key): name for name, key in pairs if name != "extras"}
+    unlisted = "extras" if is_open(cls) else None
+    return {awkward.get(name, key): name for name, key in pairs if name != unlisted}
 
 
 def construct(cls: type[msgspec.Struct], fields: dict[str, Any]) -> Any:
     names = attributes(cls)
     listed = {names[key]: item for key, item in fields.items() if key in names}
-    if "extras" in cls.__struct_fields__:
+    if is_open(cls):
         tag = cls.__struct_config__.tag_field
         listed["extras"] = Extras(
             (key, item)
@@ -257,12 +307,8 @@ def unbuild(value: Any, path: Callable[[PurePath], str]) -> Any:
         for key, name in attributes(type(value)).items():
             if getattr(value, name) is not msgspec.UNSET:
                 fields[key] = getattr(value, name)
-        extras = getattr(value, "extras", {})
-        value = (
-            {**fields, **extras}
-            if isinstance(extras, dict)
-            else {**fields, "extras": extras}
-        )
+        extras = getattr(value, "extras", {}) if is_open(type(value)) else {}
+        value = {**fields, **extras}
     if isinstance(value, dict):
         return {key: unbuild(item, path) for key, item in value.items()}
     if isinstance(value, (list, tuple)):

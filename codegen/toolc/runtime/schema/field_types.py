@@ -1,10 +1,12 @@
-"""The spec language's string types: their schemas, their words and their Python values."""
+"""The spec language's types beyond JSON's own. Each is one row of `FIELD_TYPES`."""
 
 from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Callable
+from decimal import Decimal
 from functools import partial
+from pathlib import Path
 from typing import Any
 from uuid import UUID
 
@@ -20,49 +22,115 @@ _SECONDS = r"\d{1,9}(\.\d{1,6})?S"
 _CLOCK = rf"T(\d{{1,9}}H(\d{{1,9}}M)?({_SECONDS})?|\d{{1,9}}M({_SECONDS})?|{_SECONDS})"
 
 
-class Kind(msgspec.Struct, frozen=True):
-    """A string type. `keywords` join `"type": "string"` in the canonical schema."""
+class FieldType(msgspec.Struct, frozen=True, kw_only=True):
+    """How a value is written in JSON, put into words, and held in Python."""
 
     keywords: dict[str, Any]
+    """What the canonical schema holds besides `type`."""
     words: str
+    """For a refusal: what was expected."""
+    brief: str
+    """For a definition, where every word costs tokens."""
     example: str | None = None
+    python: type = str
     read: Callable[[str], Any] = str
+    """Makes the Python value from valid text."""
+    numeric: bool = False
+    """It may also be written as a JSON number, and takes a number's bounds."""
+    ordered: bool = False
+    """An `ordered` rule can compare its values."""
+    bounded: bool = False
+    """Its text is short without a `maxLength`."""
 
 
-KINDS = {
-    "string": Kind({"not": UNCLEAN}, "a string"),
-    "path": Kind({"not": UNCLEAN, "minLength": 1}, "a relative path"),
-    "date": Kind(
-        {"format": "date"}, "a real date as YYYY-MM-DD", read=dt.date.fromisoformat
+FIELD_TYPES = {
+    "string": FieldType(
+        keywords={"not": UNCLEAN},
+        words="a string",
+        brief="visible trimmed line",
     ),
-    "datetime": Kind(
-        {
+    "path": FieldType(
+        keywords={"not": UNCLEAN, "minLength": 1},
+        words="a relative path",
+        brief="visible trimmed line",
+        python=Path,
+        read=Path,
+    ),
+    "decimal": FieldType(
+        keywords={
+            "pattern": r"^-?[0-9]+(\.[0-9]+)?([Ee][+-]?[0-9]{1,2})?$",
+            "maxLength": 100,
+        },
+        words="a decimal number",
+        brief="exact decimal, in quotes if over 15 digits",
+        python=Decimal,
+        read=Decimal,
+        numeric=True,
+        ordered=True,
+        bounded=True,
+    ),
+    "date": FieldType(
+        keywords={"format": "date"},
+        words="a real date as YYYY-MM-DD",
+        brief="YYYY-MM-DD",
+        python=dt.date,
+        read=dt.date.fromisoformat,
+        ordered=True,
+        bounded=True,
+    ),
+    "datetime": FieldType(
+        keywords={
             "format": "date-time",
             "pattern": r":[0-5]\d(\.\d{1,6}0*)?([Zz]|[+-]\d\d:\d\d)$",
         },
-        "a date and time with an offset, as YYYY-MM-DDTHH:MM:SSZ or "
+        words="a date and time with an offset, as YYYY-MM-DDTHH:MM:SSZ or "
         "YYYY-MM-DDTHH:MM:SS+HH:MM (at most 6 decimals)",
+        brief="RFC 3339 with offset, max 6 decimals, no leap second",
+        python=dt.datetime,
         read=partial(msgspec.convert, type=dt.datetime),
+        ordered=True,
+        bounded=True,
     ),
-    "time": Kind(
-        {"pattern": r"^([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d{1,6})?)?$"},
-        "a local 24-hour time as HH:MM or HH:MM:SS",
+    "time": FieldType(
+        keywords={"pattern": r"^([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d{1,6})?)?$"},
+        words="a local 24-hour time as HH:MM or HH:MM:SS",
+        brief="HH:MM or HH:MM:SS, 24-hour",
+        python=dt.time,
         read=dt.time.fromisoformat,
+        ordered=True,
+        bounded=True,
     ),
-    "duration": Kind(
-        {"pattern": rf"^P(\d{{1,8}}D({_CLOCK})?|{_CLOCK})$"},
-        "an ISO 8601 duration in days, hours, minutes and seconds",
-        "P1DT2H30M",
-        partial(msgspec.convert, type=dt.timedelta),
+    "duration": FieldType(
+        keywords={"pattern": rf"^P(\d{{1,8}}D({_CLOCK})?|{_CLOCK})$"},
+        words="an ISO 8601 duration in days, hours, minutes and seconds",
+        brief="ISO 8601 duration in days and below, e.g. P1DT2H",
+        example="P1DT2H30M",
+        python=dt.timedelta,
+        read=partial(msgspec.convert, type=dt.timedelta),
+        ordered=True,
+        bounded=True,
     ),
-    "uuid": Kind({"format": "uuid"}, "a UUID with hyphens (8-4-4-4-12)", read=UUID),
-    "email": Kind({"format": "email"}, "an email address"),
-    "url": Kind(
-        {
+    "uuid": FieldType(
+        keywords={"format": "uuid"},
+        words="a UUID with hyphens (8-4-4-4-12)",
+        brief="UUID",
+        python=UUID,
+        read=UUID,
+        bounded=True,
+    ),
+    "email": FieldType(
+        keywords={"format": "email"},
+        words="an email address",
+        brief="email",
+    ),
+    "url": FieldType(
+        keywords={
             "format": "iri",
             "pattern": "^[Hh][Tt][Tt][Pp][Ss]?://([^/?#@]*@)?[^/?#@:][^/?#@]*([/?#]|$)",
             "not": UNCLEAN,
         },
-        "a URL that starts with https:// or http://",
+        words="a URL that starts with https:// or http://",
+        brief="http(s) URL",
     ),
 }
+KINDS = FIELD_TYPES

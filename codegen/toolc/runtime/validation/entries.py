@@ -1,12 +1,15 @@
-"""The format of `catalog.json`: what the compiler tells the runtime about each tool."""
+"""The format of `_catalog/`: what the compiler tells the runtime about each spec."""
 
 from typing import Literal
 
 from msgspec import Struct
 
+from . import package_data
 from .plan import FastPath
 
 MAX_RESULT_CHARS = 400_000
+SHARED_MODULE = "_shared"
+"""Holds the Structs that several specs use."""
 
 
 class Dialect(Struct, frozen=True, omit_defaults=True):
@@ -50,3 +53,24 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     """In seconds."""
     max_calls: int | None = None
     max_result_chars: int = MAX_RESULT_CHARS
+
+
+class ModuleTools(Struct, frozen=True):
+    """The part of a module's catalog file that is read at start-up."""
+
+    spec: list[str]
+    """The parts of the spec's path, which put the files in order."""
+    tools: dict[str, Entry]
+
+
+class ModuleNames(Struct, frozen=True):
+    """The rest of that file: the names that the compiler chose, by scope and key."""
+
+    names: dict[str, dict[str, str]]
+
+
+def load_entries(package: str) -> dict[str, Entry]:
+    """Every tool of the package, in the order of its definitions."""
+    files = package_data.load_folder(package, "_catalog", ModuleTools)
+    files.sort(key=lambda file: file.spec)
+    return {name: entry for file in files for name, entry in file.tools.items()}

@@ -1,0 +1,92 @@
+"""Work out each tool's line in the catalog."""
+
+from __future__ import annotations
+
+from ..names import snake
+from ..providers.definitions import Definitions
+from ..runtime.providers.registry import PROVIDERS
+from ..runtime.schema.keywords import X_FROM, X_ROOT, X_RULES, X_SENSITIVE
+from ..runtime.schema.nodes import Schema, subschemas
+from ..runtime.schema.patterns import backtracks
+from ..runtime.validation.entries import MAX_RESULT_CHARS, Dialect, Entry
+from ..spec.model import ToolSpec
+from ..spec.project import Project
+from ..spec.sources import source_steps
+from .fast_path import fast_path
+from .plan import StructPlan
+from .shapes import reach
+
+# Stubs are functions, so a symbol with one of these names would hide what they use.
+_RESERVED_SYMBOLS = ("implements", "object", "annotations")
+
+
+def catalog_entries(plan: StructPlan, definitions: Definitions) -> dict[str, Entry]:
+    project = plan.project
+    # A symbol also names files, and some file systems do not tell upper case from lower.
+    symbols = project.naming.scope("handlers", _RESERVED_SYMBOLS, ignore_case=True)
+    wanted = {name: snake(name, "tool") for name in project.tools}
+    given = symbols.assign(wanted, lambda name: project.tools[name].module)
+    supplies = _supplies(project)
+    shown = {provider: definitions.shown(provider) for provider in PROVIDERS}
+
+    def checks(tool: ToolSpec) -> dict[str, tuple[str, str]]:
+        stem, found = given[tool.name].rstrip("_"), {}
+        for check, sentence in tool.checks.items():
+            key = f"{tool.name}#checks/{check}"
+            symbol = symbols.claim(f"{stem}_{snake(check, 'check')}", key, tool.module)
+            found[symbol] = check, sentence.strip()
+        return found
+
+    def entry(name: str, tool: ToolSpec) -> Entry:
+        arguments, result = plan.arguments[name], plan.results.get(name)
+        sent = project.marked(project.parameters[name])
+        returned = project.marked(project.returns[name]) if result else []
+        dialects = {provider: tools[name].dialect for provider, tools in shown.items()}
+        return Entry(
+            module=tool.module,
+            symbol=given[name],
+            effect=tool.effect,
+            struct=arguments.name,
+            fast=None if _backtracks(sent) else fast_path(arguments),
+            returns=result is not None,
+            plain_result=not result
+            or not any(r.awkward or r.extra for r in reach(result)),
+            checks=checks(tool),
+            roots=_roots(sent),
+            result_roots=_roots(returned),
+            needs=tuple(dict.fromkeys(source["source"] for source in _sources(sent))),
+            supplies=supplies.get(name, {}),
+            rules=any(X_RULES in part for part in sent),
+            sensitive=any(X_SENSITIVE in part for part in sent),
+            backtracks=_backtracks([*sent, *returned]),
+            dialects={key: d for key, d in dialects.items() if d != Dialect()},
+            tags=tool.tags,
+            timeout=tool.timeout.total_seconds() if tool.timeout else None,
+            max_calls=tool.max_calls,
+            max_result_chars=tool.max_result_chars or MAX_RESULT_CHARS,
+        )
+
+    return {name: entry(name, tool) for name, tool in project.tools.items()}
+
+
+def _supplies(project: Project) -> dict[str, dict[str, tuple[str | None, ...]]]:
+    """For each tool, the places in its result that some `from` names."""
+    found: dict[str, dict[str, tuple[str | None, ...]]] = {}
+    for schema in (*project.parameters.values(), *project.defs.values()):
+        for source in _sources(subschemas(schema)):
+            if tool := source.get("tool"):
+                steps = source_steps(tool, source["source"])
+                found.setdefault(tool, {})[source["source"]] = steps
+    return found
+
+
+def _sources(parts: list[Schema]) -> list[dict[str, str]]:
+    return [source for part in parts for source in part.get(X_FROM, ())]
+
+
+def _roots(parts: list[Schema]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(part[X_ROOT] for part in parts if X_ROOT in part))
+
+
+def _backtracks(parts: list[Schema]) -> bool:
+    return any(backtracks(part["pattern"]) for part in parts if "pattern" in part)

@@ -1,0 +1,54 @@
+"""Load a tool's canonical schemas, and find the Struct that each object in them becomes."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import msgspec
+
+from ..schema.nodes import Document, Node
+from . import package_data
+from .entries import SHARED_MODULE, ModuleNames
+from .structs import Maker, construct
+
+
+def exact_number(text: str) -> float | Decimal:
+    """A float, unless that would change the number."""
+    number = float(text)
+    return number if Decimal(repr(number)) == Decimal(text) else Decimal(text)
+
+
+_decode = msgspec.json.Decoder(float_hook=exact_number).decode
+
+
+def load_schema(
+    package: str, name: str, backtracking: bool, location: str = ""
+) -> Node:
+    """`name` is a tool's symbol, that with `.result`, or `_context`."""
+    schema = _decode(package_data.load(package, f"_schemas/{name}.json", msgspec.Raw))
+    return Node(schema, Document(schema.get("$defs", {}), backtracking), location)
+
+
+@cache
+def _class_names(package: str, module: str) -> dict[str, str]:
+    file: ModuleNames = package_data.load(
+        package, f"_catalog/{module}.json", ModuleNames
+    )
+    return file.names.get("classes", {})
+
+
+def struct_maker(package: str, module: str) -> Maker:
+    """Makes the Structs of one module's tools. An object that has none stays a dict."""
+
+    def make(node: Node, fields: dict[str, Any]) -> Any:
+        for home in module, SHARED_MODULE:
+            if name := _class_names(package, home).get(node.location):
+                return construct(
+                    getattr(import_module(f"{package}.{home}"), name), fields
+                )
+        return fields
+
+    return make

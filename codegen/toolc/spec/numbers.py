@@ -1,0 +1,40 @@
+"""A spec's long numbers arrive as `Decimal`. Only decimal fields keep all their digits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+from ..runtime.schema.nodes import Schema
+from ..runtime.validation.schemas import exact_number
+
+
+def has_decimals(value: Any) -> bool:
+    if isinstance(value, (dict, list)):
+        items = value.values() if isinstance(value, dict) else value
+        return any(map(has_decimals, items))
+    return isinstance(value, Decimal)
+
+
+def rounded(value: Any) -> Any:
+    return _convert(value, float)
+
+
+def exact_keywords(keywords: Schema) -> Schema:
+    """Values that a model may copy become strings. Bounds and listed values stay numbers."""
+    listed = "enum" in keywords or "const" in keywords
+    return {
+        key: _convert(item, str)
+        if key in ("default", "examples") and not listed
+        else _convert(item, lambda number: exact_number(str(number)))
+        for key, item in keywords.items()
+    }
+
+
+def _convert(value: Any, convert: Callable[[Decimal], Any]) -> Any:
+    if isinstance(value, dict):
+        return {key: _convert(item, convert) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_convert(item, convert) for item in value]
+    return convert(value) if isinstance(value, Decimal) else value
