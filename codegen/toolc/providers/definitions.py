@@ -72,6 +72,15 @@ class Definitions:
             for name, schema in self._schemas.items()
         }
 
+    @property
+    def strict_providers(self) -> list[Provider]:
+        """Those for which strict definitions are wanted."""
+        return [
+            provider
+            for provider, rules in PROVIDER_RULES.items()
+            if rules.strict and (rules.strict_by_default or provider in self._strict)
+        ]
+
     def shown(self, provider: Provider) -> dict[str, Shown]:
         if provider not in self._shown:
             rules = PROVIDER_RULES[provider]
@@ -81,11 +90,7 @@ class Definitions:
                 rules.name_length,
                 rules.name_start,
             )
-            wanted = (
-                rules.strict
-                if rules.strict_by_default or provider in self._strict
-                else None
-            )
+            wanted = rules.strict if provider in self.strict_providers else None
             used: Counter[str] = Counter()
             self._shown[provider] = {
                 name: self._show(tool, rules, wanted, names, used)
