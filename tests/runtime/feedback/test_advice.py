@@ -7,6 +7,8 @@ import pytest
 from support import Project, shared_lines
 
 SPEC = r"""
+types:
+  Tree: {type: array, items: Tree}
 tools:
   book:
     description: Book a trip.
@@ -23,6 +25,7 @@ tools:
       remark: {type: string, minLength: 1, nullable: true, optional: true}
       seat: {enum: [none, aisle, Australia, gpt-4, C, mW], optional: true}
       tags: {type: array, items: string, minItems: 1, optional: true}
+      tree: {type: Tree, optional: true}
       sizes: {type: array, items: integer, optional: true}
       guest: {fields: {name: string, age: {type: integer, optional: true}}, optional: true}
       rooms: {type: array, items: {fields: {kind: string}}, optional: true}
@@ -80,6 +83,8 @@ def test_a_list_is_split_without_its_punctuation(book, sent):
         ("tags", "['a, b' 'c']"),
         ("tags", '"a, b", c'),
         ("tags", "f(a, b), c d"),
+        ("tags", "Well, this is all one long sentence"),
+        ("tree", "leaf"),
         ("guest", "{'name': 'Ada', 'name': 'Eva'}"),
         ("nights", "5k"),
         ("nights", "2 million"),
