@@ -5,14 +5,13 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ..runtime.schema.keywords import X_FROM, X_RULE, X_RULES
+from ..runtime.schema.keywords import X_RULE, X_RULES
 from ..runtime.schema.nodes import (
     Node,
     Schema,
     is_annotation,
     json_type,
     references,
-    subschemas,
     without,
 )
 from ..runtime.validation.plan import FastPath
@@ -185,23 +184,7 @@ def fast_path(root: Record) -> FastPath | None:
         floats=not kinds.isdisjoint(("number", "any")),
         deep=depth == math.inf,
         depth=1 if depth == math.inf else int(depth),
-        sourced=_sourced(root),
     )
-
-
-def _sourced(root: Record) -> dict[str, tuple[str, ...]]:
-    direct = {
-        slot.attribute: slot.node.schema[X_FROM]
-        for slot in root.fields
-        if X_FROM in slot.node.schema
-    }
-    marks = [part for part in subschemas(root.node.schema) if X_FROM in part]
-    if len(marks) != len(direct) or references(root.node.schema):
-        return {}
-    return {
-        name: tuple(source["source"] for source in sources)
-        for name, sources in direct.items()
-    }
 
 
 def _depth(shape: Shape, known: dict[Record, float]) -> float:

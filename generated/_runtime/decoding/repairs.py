@@ -12,7 +12,9 @@ from .errors import Unreadable
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}\[\]]|,(?=[ \t\r\n]*+[}\]])', re.DOTALL)
 _STRAY_JSON = re.compile(r'[{}\[\]]|"\s*+:')
-_PYTHON_TOKEN = re.compile(r"""(["'])((?:(?!\1)[^\\]|\\.)*+)\1|True|False|None""")
+_PYTHON_TOKEN = re.compile(
+    r"""(["'])((?:(?!\1)[^\\]|\\.)*+)(?:\1|\\?\Z)|True|False|None""", re.DOTALL
+)
 _REQUOTED = {"\\'": "'", '"': '\\"'}
 _CONSTANTS = {"True": "true", "False": "false", "None": "null"}
 _MAX_PYTHON_LENGTH = 2_000

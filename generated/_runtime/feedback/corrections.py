@@ -28,13 +28,13 @@ _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
     *("august", "september", "october", "november", "december"),
 )
+_SINGLE_FORMATS = ("email", "uuid", "date")
 _QUANTIFIERS = frozenset({"all", "any", "every"})
-PLACEHOLDERS = frozenset(
+_PLACEHOLDERS = frozenset(
     {"", "null", "none", "nil", "undefined", "unknown", "unspecified", "not specified"}
     | {"not provided", "n/a", "tbd", "string", "optional", "default", "dontcare"}
     | {"empty", "placeholder", "-", "...", "[]", "{}"}
 )
-"""What models write where they have no value."""
 _ZERO_WIDTH: dict[int, None] = dict.fromkeys((0x200B, 0x2060, 0xFEFF))
 
 
@@ -47,7 +47,22 @@ def certain_value(node: Node, value: Any) -> Any:
         return UNSET
     else:
         candidates = _retypings(node, value)
-    return next(filter(node.is_valid, candidates), UNSET)
+    return first_valid(node, candidates)
+
+
+def first_valid(node: Node, candidates: Iterator[Any]) -> Any:
+    return next((c for c in candidates if c is not UNSET and node.is_valid(c)), UNSET)
+
+
+def is_placeholder(value: Any) -> bool:
+    """Whether the value is what a model writes when it has none."""
+    if isinstance(value, str):
+        word = value.strip().lower()
+        return word in _PLACEHOLDERS or bool(re.fullmatch(r"<[\w -]+>", word))
+    if isinstance(value, (dict, list)):
+        items = value.values() if isinstance(value, dict) else value
+        return all(isinstance(item, str) and is_placeholder(item) for item in items)
+    return value is None
 
 
 def valid_or_certain(node: Node, value: Any) -> Any:
@@ -57,13 +72,11 @@ def valid_or_certain(node: Node, value: Any) -> Any:
 def _retypings(node: Node, value: Any) -> Iterator[Any]:
     if isinstance(value, list):
         if len(value) == 1 and value[0] is not None:
-            item = valid_or_certain(node, value[0])
-            yield from () if item is UNSET else (item,)
+            yield valid_or_certain(node, value[0])
     elif isinstance(value, int):
         for leaf in node.leaves:
             if isinstance(value, bool):
-                member = same_member(leaf, str(value))
-                yield from (member,) if member else ()
+                yield same_member(leaf, str(value)) or UNSET
             elif leaf.schema.get("format") == "date":
                 yield from _dates(str(value))
             elif leaf.field_type != "path" and "number" not in leaf.types:
@@ -79,20 +92,19 @@ def _respellings(node: Node, value: str) -> Iterator[Any]:
     word = text.lower()
     parsed = unquoted(node, python_as_json(text) if text[:1] in "[{" else text)
     # 1.000 is a thousand in much of the world.
-    if parsed is not UNSET and not re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", text):
+    if "." not in text or not re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", text):
         yield parsed
     for leaf in node.leaves:
         form = leaf.field_type or leaf.schema.get("format")
         if leaf.choices:
-            if member := same_member(leaf, text):
-                yield member
+            yield same_member(leaf, text) or UNSET
         elif form in _FORMS:
             yield from _FORMS[form](word)
         elif leaf.items and len(node.leaves) == 1:
             parts = [text] if _is_one_item(leaf.items, word) else parsed
             if isinstance(parts, list):
                 items = [valid_or_certain(leaf.items, part) for part in parts]
-                yield from () if UNSET in items else (items,)
+                yield UNSET if UNSET in items else items
     if word in _WORDS:
         yield _WORDS[word]
 
@@ -107,12 +119,11 @@ def _keeps_spaces(leaf: Node) -> bool:
 
 def _is_one_item(items: Node, word: str) -> bool:
     """Whether the text is plainly one item, and not a list of them or a word for many."""
-    if word.startswith("[") or word.isdigit():
+    if word.startswith("[") or word.isdigit() or any(n.items for n in items.leaves):
         return False
-    core = items.core
-    if core.choices or core.schema.get("format") in ("email", "uuid", "date"):
+    if items.core.choices or items.core.schema.get("format") in _SINGLE_FORMATS:
         return True
-    return word.isalnum() and word not in _QUANTIFIERS and word not in PLACEHOLDERS
+    return word.isalnum() and word not in _QUANTIFIERS and word not in _PLACEHOLDERS
 
 
 def _dates(text: str) -> Iterator[str]:

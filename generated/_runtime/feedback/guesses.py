@@ -12,7 +12,7 @@ from msgspec import UNSET
 
 from ..decoding.dialects import unquoted
 from ..schema.nodes import Node
-from .corrections import MAX_RESPELT_LENGTH, valid_or_certain
+from .corrections import MAX_RESPELT_LENGTH, first_valid, valid_or_certain
 from .spelling import likely_member, likely_name
 
 _MOST_ITEMS = 20
@@ -30,26 +30,22 @@ def likely_value(node: Node, value: Any, key: str = "") -> Any:
     """A valid value that this invalid one may stand for, or UNSET. Never a clamped one."""
     if isinstance(value, str) and len(value) > MAX_RESPELT_LENGTH:
         return UNSET
+    return first_valid(node, _candidates(node, value, key))
+
+
+def _candidates(node: Node, value: Any, key: str) -> Iterator[Any]:
     for leaf in node.leaves:
         if leaf.choices:
-            candidates = _members(leaf, value)
+            if isinstance(value, str):
+                yield likely_member(leaf, value) or UNSET
         elif leaf.items:
-            candidates = _arrays(leaf.items, value)
+            yield from _arrays(leaf.items, value)
         elif leaf.properties:
-            candidates = _objects(leaf, value)
+            yield from _objects(leaf, value)
         elif "number" in leaf.types or "integer" in leaf.types:
-            candidates = _numbers(node, value, key)
+            yield from _numbers(node, value, key)
         else:
-            candidates = _strings(leaf, value)
-        for candidate in candidates:
-            if candidate is not UNSET and node.is_valid(candidate):
-                return candidate
-    return UNSET
-
-
-def _members(leaf: Node, value: Any) -> Iterator[Any]:
-    if isinstance(value, str):
-        yield likely_member(leaf, value) or UNSET
+            yield from _strings(leaf, value)
 
 
 def _numbers(node: Node, value: Any, key: str) -> Iterator[Any]:
@@ -70,12 +66,7 @@ def _arrays(items: Node, value: Any) -> Iterator[list[Any]]:
         if len(value) <= _MOST_ITEMS:
             yield [item for n, item in enumerate(value) if item not in value[:n]]
     elif isinstance(value, str) and not any(leaf.items for leaf in items.leaves):
-        parts = _split(value)
-        found = [valid_or_certain(items, part) for part in parts]
-        found = [
-            likely_value(items, part) if item is UNSET else item
-            for part, item in zip(parts, found, strict=True)
-        ]
+        found = [valid_or_certain(items, part) for part in _split(value)]
         if found and UNSET not in found:
             yield found
     elif value is not None:
@@ -89,7 +80,10 @@ def _split(text: str) -> list[str]:
         text = text[1:-1]
     parts = [re.sub(r"""^(["'])(.*)\1$""", r"\2", p.strip()) for p in text.split(",")]
     unclear = re.compile(r"""^$|^'|'$|["()\[\]{}]""").search
-    return [] if len(parts) > _MOST_ITEMS or any(map(unclear, parts)) else parts
+    sentences = len(parts) > 1 and any(part.count(" ") > 3 for part in parts)
+    if sentences or len(parts) > _MOST_ITEMS or any(map(unclear, parts)):
+        return []
+    return parts
 
 
 def _objects(leaf: Node, value: Any) -> Iterator[dict[str, Any]]:
@@ -123,15 +117,11 @@ def likely_key(node: Node, key: str, item: Any, free: list[str]) -> str | None:
     near = likely_name(key, free)
     if near or key.lower() not in _VAGUE_KEYS:
         return near
-    telling = [
+    # A value is unlikely to fit an enum, a format or a pattern by chance.
+    fitting = [
         name
         for name in free
-        if _is_narrow(field := node.properties[name]) and field.is_valid(item)
+        if (field := node.properties[name]).is_valid(item)
+        and field.core.schema.keys() & {"enum", "format", "pattern"}
     ]
-    return telling[0] if len(telling) == 1 else None
-
-
-def _is_narrow(field: Node) -> bool:
-    """Whether a value that fits this field is unlikely to do so by chance."""
-    core = (field.core.items or field).core
-    return not core.schema.keys().isdisjoint(("enum", "format", "pattern"))
+    return fitting[0] if len(fitting) == 1 else None

@@ -37,6 +37,10 @@ _TYPES = {
     "object": "an object",
     "null": "null",
 }
+_BOUNDS = (
+    *(("minimum", "at least"), ("maximum", "at most"), ("exclusiveMinimum", "above")),
+    *(("exclusiveMaximum", "below"), ("multipleOf", "a multiple of")),
+)
 _REPEATED_ATOM = r"(\[[^\]]+\]|\\.|[^()])(?:\{([0-9]{1,2})[0-9,]*\}|[+*?])?"
 _SAMPLES = {r"\d": "0", r"\w": "a", r"\s": " "}
 _encode = msgspec.json.Encoder(decimal_format="number").encode
@@ -131,24 +135,9 @@ def distance_words(within: str | float) -> str:
 def limit_words(schema: Schema) -> list[str]:
     """The bounds, sizes and pattern of one schema, a phrase each."""
     get = schema.get
-    words = []
+    words = [f"{phrase} {schema[key]}" for key, phrase in _BOUNDS if key in schema]
     if "minimum" in schema and "maximum" in schema:
-        words.append(f"from {get('minimum')} to {get('maximum')}")
-    else:
-        words += [
-            f"{phrase} {schema[key]}"
-            for key, phrase in (("minimum", "at least"), ("maximum", "at most"))
-            if key in schema
-        ]
-    words += [
-        f"{phrase} {schema[key]}"
-        for key, phrase in (
-            ("exclusiveMinimum", "above"),
-            ("exclusiveMaximum", "below"),
-            ("multipleOf", "a multiple of"),
-        )
-        if key in schema
-    ]
+        words[:2] = [f"from {get('minimum')} to {get('maximum')}"]
     for suffix, unit in (
         ("Length", "character"),
         ("Items", "item"),
@@ -218,11 +207,11 @@ def _noun(core: Node, name: str, depth: int) -> str:
     if name == "array" and core.items and depth > 0:
         return f"an array (each item {_expected(core.items, depth - 1)})"
     if name == "object" and core.properties:
-        return f"an object with {field_words(core)}"
+        return f"an object with {_field_words(core)}"
     return _TYPES[name]
 
 
-def field_words(node: Node) -> str:
+def _field_words(node: Node) -> str:
     """An object's fields, with fixed values and optional fields marked."""
     words = []
     for key, field in node.properties.items():
@@ -231,6 +220,14 @@ def field_words(node: Node) -> str:
         else:
             words.append(key if key in node.required else f"{key} (optional)")
     return listing(words, limit=400)
+
+
+@per_node
+def allowed_keys(node: Node) -> str:
+    names = _field_words(node)
+    patterned = listing(node.schema.get("patternProperties", ()), "or")
+    names += f" and keys matching {patterned}" if patterned else ""
+    return f"only {names}" if names else "no fields"
 
 
 @per_node

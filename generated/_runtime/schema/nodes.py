@@ -89,7 +89,6 @@ class Node:
         self.document = document
         self.location = location
         """A JSON pointer, which names this node throughout the project."""
-        self.notes: dict[str, Any] = {}
         self._children: dict[str, list[Node]] = {}
         self._computed: dict[object, Any] = {}
 
@@ -120,9 +119,8 @@ class Node:
 
     @cached_property
     def is_valid(self) -> Callable[[Any], bool]:
-        return patterns.validator(
-            self._standalone(), self.document.backtracking
-        ).is_valid
+        schema = self._standalone()
+        return patterns.validator(schema, self.document.backtracking).is_valid
 
     @cached_property
     def is_valid_text(self) -> Callable[[str], bool]:
@@ -131,12 +129,7 @@ class Node:
 
     def _standalone(self) -> Schema:
         own = {key: item for key, item in self.schema.items() if key != "$defs"}
-        schema: Schema = self.document.length_first(own)
-        return (
-            {**schema, "$defs": self.document.compiled_defs}
-            if self.document.defs
-            else schema
-        )
+        return {**self.document.length_first(own), "$defs": self.document.compiled_defs}
 
     @cached_property
     def nullable(self) -> bool:
@@ -145,15 +138,10 @@ class Node:
     @cached_property
     def max_length(self) -> float:
         """The length past which this node certainly refuses a string."""
-        lengths = [self.schema.get("maxLength", math.inf)]
-        lengths += [
-            node.max_length for node in (self.ref, *self.members("allOf")) if node
-        ]
         texts = [b for b in self.branches if "string" in (b.core.types or ["string"])]
-        length: float = min(
-            *lengths, max((b.max_length for b in texts), default=math.inf)
-        )
-        return length
+        lengths: list[float] = [self.schema.get("maxLength", math.inf)]
+        lengths += [n.max_length for n in (self.ref, *self.members("allOf")) if n]
+        return min(*lengths, max((b.max_length for b in texts), default=math.inf))
 
     @cached_property
     def ref(self) -> Node | None:
@@ -267,12 +255,8 @@ class Node:
         """This node, its leaves, and those of every value that it can hold."""
         found, seen = [self], {self}
         for node in found:
-            for inner in (
-                *node.leaves,
-                *node.properties.values(),
-                node.items,
-                node.values,
-            ):
+            parts = *node.properties.values(), node.items, node.values
+            for inner in *node.leaves, *parts:
                 if inner and inner not in seen:
                     seen.add(inner)
                     found.append(inner)

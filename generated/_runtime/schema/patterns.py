@@ -20,7 +20,12 @@ MAX_BACKTRACKED_LENGTH = 2_000
 _SECONDS_PER_CALL = 0.5
 _LINEAR = jsonschema_rs.RegexOptions()
 _BACKTRACKING = jsonschema_rs.FancyRegexOptions(backtrack_limit=100_000)
-_EMAIL = jsonschema_rs.EmailOptions(allow_display_text=False)
+_OPTIONS: dict[str, Any] = {
+    "validate_formats": True,
+    "offline": True,
+    "pattern_options": _LINEAR,
+    "email_options": jsonschema_rs.EmailOptions(allow_display_text=False),
+}
 
 
 class _Budget(threading.local):
@@ -81,22 +86,10 @@ def validator(
     schema: dict[str, Any], backtracking: bool = False
 ) -> jsonschema_rs.Validator:
     """A draft 2020-12 validator that asserts formats and never uses the network."""
-    return jsonschema_rs.Draft202012Validator(
-        schema,
-        validate_formats=True,
-        offline=True,
-        pattern_options=_LINEAR,
-        email_options=_EMAIL,
-        keywords={"pattern": _BudgetedPattern} if backtracking else None,
-    )
+    keywords: Any = {"pattern": _BudgetedPattern} if backtracking else None
+    return jsonschema_rs.Draft202012Validator(schema, keywords=keywords, **_OPTIONS)
 
 
 def text_validator(schema: dict[str, Any]) -> jsonschema_rs.JsonTextValidator:
     """The same for JSON text, without backtracking patterns."""
-    return jsonschema_rs.JsonTextValidator(
-        schema,
-        validate_formats=True,
-        offline=True,
-        pattern_options=_LINEAR,
-        email_options=_EMAIL,
-    )
+    return jsonschema_rs.JsonTextValidator(schema, **_OPTIONS)

@@ -19,5 +19,3 @@ class FastPath(Struct, frozen=True, omit_defaults=True):
     deep: bool = False
     """The types put no limit on nesting. Otherwise `depth` is the limit."""
     depth: int = 1
-    sourced: dict[str, tuple[str, ...]] = {}
-    """The sources of each `from` field by attribute, if all of them are parameters."""

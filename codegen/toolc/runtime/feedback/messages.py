@@ -1,4 +1,4 @@
-"""The text that a model reads when its call does not go through."""
+"""The text that a model reads when its call is rejected."""
 
 from __future__ import annotations
 
@@ -14,8 +14,6 @@ MAX_PROBLEM_TEXT = 2_500
 MAX_CORRECTED_TEXT = 700
 """With the fixed sentences, these keep every text under 4,000 characters."""
 
-REPEATED = "You already sent this exact call, and it was refused. Do not repeat it."
-STOP = "Several calls in a row have been refused. Stop retrying and ask the user."
 _INDEX = re.compile(r"\[[0-9]+\]")
 _MOST_RENAMES = 3
 _WITHOUT_A_VALUE = {
@@ -102,38 +100,3 @@ def _finding(problem: Problem) -> str:
 def mistakes(problems: Sequence[Problem]) -> frozenset[str]:
     """What a refusal was about, without values or indexes, to compare with later ones."""
     return frozenset(f"{p.code} {_INDEX.sub('', p.path[:200])}" for p in problems)
-
-
-def with_warnings(text: str, repeated: bool, stuck: bool) -> str:
-    """A refusal's text, for a model that repeats itself or keeps failing."""
-    if stuck:
-        # The order to call again is always the last line, and would contradict this.
-        text = text.rpartition("\n")[0] or text
-    text = f"{text}\n{REPEATED}" if repeated else text
-    return f"{text}\n{STOP}" if stuck else text
-
-
-def denied(reason: str, next_step: str) -> str:
-    return (
-        f"Error: the call was denied and did not run: {fitted(reason, 2_000)}.\n"
-        f"{fitted(next_step, 500)}"
-    )
-
-
-def waiting(tool: str) -> str:
-    return (
-        f"Not run: {tool} needs the user's approval first. Nothing has been done yet. "
-        "Do not call it again; tell the user that it is waiting for approval."
-    )
-
-
-def failed(tool: str, may_have_written: bool, detail: str | None) -> str:
-    text = f"Error: {tool} failed on the server. "
-    if may_have_written:
-        text += (
-            "It may have taken effect, so do not repeat it. Check the current state, "
-            "or tell the user."
-        )
-    else:
-        text += "Nothing was changed. Tell the user if it keeps failing."
-    return text if detail is None else f"{text}\n{detail[-3000:]}"

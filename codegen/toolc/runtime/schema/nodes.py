@@ -87,7 +87,6 @@ class Node:
         self.document = document
         self.location = location
         """A JSON pointer, which names this node throughout the project."""
-        self.notes: dict[str, Any] = {}
         self._children: dict[str, list[Node]] = {}
         self._computed: dict[object, Any] = {}
 

@@ -1,4 +1,4 @@
-"""A generated package's tools by name, and their definitions for each provider."""
+"""A generated package's tools by name."""
 
 from __future__ import annotations
 
@@ -35,20 +35,6 @@ Provider: TypeAlias = Literal[
 PROVIDERS: tuple[Provider, ...] = get_args(Provider)
 
 
-def check_provider(provider: str) -> None:
-    if provider not in PROVIDERS:
-        raise ValueError(
-            f"Unknown provider {provider!r}. Use {listing(PROVIDERS, 'or')}."
-        )
-
-
-def tool_list(provider: Provider, tools: list[Any]) -> list[Any]:
-    """Definitions as the list that the provider's SDK takes."""
-    return (
-        [{"functionDeclarations": tools}] if provider == "gemini" and tools else tools
-    )
-
-
 class Catalog:
     """Reads the package's data files. A tool's own module is imported on its first call."""
 
@@ -68,8 +54,6 @@ class Catalog:
 
     def find(self, name: object, provider: str | None = None) -> Tool | None:
         """The tool that has this name, in the spec or in the provider's definitions."""
-        if provider is not None:
-            check_provider(provider)
         if not isinstance(name, str):
             return None
         if provider is not None:
@@ -122,7 +106,7 @@ class Catalog:
         self,
         name: str,
         arguments: object,
-        provider: Provider | None = None,
+        provider: str | None = None,
         limits: Limits = DEFAULT_LIMITS,
     ) -> Any:
         """The tool's Struct for a valid call, else a `Rejected`.
@@ -135,10 +119,7 @@ class Catalog:
                 args = self._acceptors[name].accept(arguments)
                 if args is not None:
                     return args
-            except (
-                KeyError,
-                TypeError,
-            ):  # The first call to this tool, or no tool at all.
+            except (KeyError, TypeError):  # Its first call, or no such tool.
                 tried = False
         tool = self.find(name, provider)
         if tool is None:
@@ -152,22 +133,6 @@ class Catalog:
                 return args
         reading = tool.examine(arguments, limits, dialect)
         return tool.reject(reading, dialect) if reading.faults else reading.args
-
-    def definitions(self, provider: Provider) -> list[Any]:
-        """The list that this provider's SDK takes as its tools: a new copy each time."""
-        check_provider(provider)
-        return list(package_data.load(self.package, f"definitions/{provider}.json"))
-
-    def definitions_by_tool(self, provider: Provider) -> dict[str, Any]:
-        """Each tool's own definition, by its name in the spec."""
-        listed = self.definitions(provider)
-        if provider == "gemini" and listed:
-            listed = listed[0]["functionDeclarations"]
-        return dict(zip(self.entries, listed, strict=True))
-
-    def some_definitions(self, provider: Provider, names: Collection[str]) -> list[Any]:
-        by_tool = self.definitions_by_tool(provider)
-        return tool_list(provider, [d for name, d in by_tool.items() if name in names])
 
 
 def _named_tool(text: str, names: Collection[str]) -> str | None:

@@ -24,8 +24,6 @@ from .entries import Dialect, Entry
 from .fast_path import Accept, Acceptor, acceptor, never
 from .structs import Builder, Located, construct, escaping
 
-__all__ = ["MAX_PROBLEMS", "Reading", "Tool"]
-
 _MOST_FIXES = 20
 
 
