@@ -70,7 +70,6 @@ class CallState(Struct):
     provider: str | None
     run: Run
     origin: Origin = NO_ORIGIN
-    began: float = 0.0
     caller: CallState | None = None
     """The call whose handler, check or middleware made this one."""
     handler: Binding | None = None
@@ -78,6 +77,7 @@ class CallState(Struct):
     """The user's answer, when the call is being resumed."""
     approval_id: str | None = None
     id: str | None = None
+    began: float = 0.0
     inner_calls: tuple[CallState, ...] = ()
     """For an outermost call, those made below it that had sensitive fields."""
     tool: Tool | None = None

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
 from contextvars import copy_context
@@ -34,6 +35,7 @@ async def run_with_middleware(
     chain: Sequence[Middleware], conversation: Conversation, call: CallState
 ) -> Outcome:
     """The stages run at most once, and a call that never reaches them is recorded too."""
+    call.began = time.perf_counter()
     call.tool = conversation.catalog.find(call.name, call.provider)
     stages = partial(run_stages, conversation, call)
     proceeded = False

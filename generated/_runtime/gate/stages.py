@@ -10,10 +10,11 @@ A stage that refuses the call returns the outcome. However a call ends, it is re
 from __future__ import annotations
 
 import atexit
+import time
 from concurrent.futures import Future, wait
 from typing import Any
 
-from ..outcomes import Failed, Outcome, Refusal, adopted
+from ..outcomes import Denied, Failed, Outcome, Refusal, Rejected, adopted
 from . import admission, approvals
 from .call import CallState, running, running_on
 from .checks import check_budget, run_checks
@@ -31,9 +32,16 @@ atexit.register(lambda: wait(set(_unrecorded)))
 
 
 async def run_stages(conversation: Conversation, call: CallState) -> Outcome:
+    if conversation.log and not call.began:
+        call.began = time.perf_counter()
     token = running.set(call)
     try:
-        route = admission.route(conversation, call)
+        route: Route | Rejected | Denied
+        try:
+            route = conversation.routes[call.name, call.provider]
+            call.tool = route.tool
+        except (KeyError, TypeError):  # It is the first call by this name.
+            route = admission.route(conversation, call)
         outcome: Outcome | None
         if call.answer is not None:
             outcome = await _resumed(conversation, call, route)
@@ -41,10 +49,15 @@ async def run_stages(conversation: Conversation, call: CallState) -> Outcome:
             outcome = route
         else:
             outcome = admission.admit(conversation, call, route)
-            if outcome is None and conversation.one_at_a_time:
-                outcome = await _alone(conversation, call, route)
+            if outcome is None and (route.is_guarded or call.origin.turn):
+                outcome = await _guard_and_run(conversation, call, route)
             elif outcome is None:
-                outcome = await _run(conversation, call, route)
+                value = run_handler(conversation, call, route)
+                outcome = render(
+                    conversation,
+                    call,
+                    value if call.run is run_blocking else await value,
+                )
     except (Exception, SystemExit) as error:  # noqa: BLE001 - kept from the model
         outcome = failure(conversation, call, error)
     except BaseException as error:
@@ -55,8 +68,10 @@ async def run_stages(conversation: Conversation, call: CallState) -> Outcome:
     return record(conversation, call, outcome)
 
 
-async def _run(conversation: Conversation, call: CallState, route: Route) -> Outcome:
-    """The stages that a valid call still has to pass."""
+async def _guard(
+    conversation: Conversation, call: CallState, route: Route
+) -> Outcome | None:
+    """The stages between validation and the handler."""
     entry = route.tool.entry
     if entry.roots and (denied := admission.resolve_paths(conversation, call)):
         return denied
@@ -69,32 +84,38 @@ async def _run(conversation: Conversation, call: CallState, route: Route) -> Out
     if entry.checks:
         await run_checks(conversation, call)
     asks = entry.effect == "irreversible" or call.approval_id
+    if call.approval_id or conversation.approve or not asks:
+        check_runnable(conversation, call, route)  # Before anything is used up.
     if asks and (unapproved := await approvals.approve(conversation, call)):
         return unapproved
-    check_runnable(conversation, call)
-    if entry.max_calls and (denied := check_budget(conversation, call, spend=True)):
-        return denied
-    call.started = True
-    return render(conversation, call, await run_handler(conversation, call))
+    return check_budget(conversation, call, spend=True)
 
 
-async def _alone(conversation: Conversation, call: CallState, route: Route) -> Outcome:
-    """The same, while no other call uses the context's live objects."""
-    outer = running_on(call.gate, call.caller)
-    if conversation.one_at_a_time is None or (outer and outer.args is not None):
-        return await _run(conversation, call, route)
-    release = await conversation.one_at_a_time.acquire(call.run is run_blocking)
+async def _guard_and_run(
+    conversation: Conversation, call: CallState, route: Route
+) -> Outcome:
+    """With live objects in the context, no other call runs meanwhile but those it makes."""
+    release = None
+    if conversation.one_at_a_time:
+        outer = running_on(call.gate, call.caller)
+        if outer is None or outer.args is None:
+            release = await conversation.one_at_a_time.acquire(call.run is run_blocking)
     try:
-        return await _run(conversation, call, route)
+        if refusal := await _guard(conversation, call, route):
+            return refusal
+        value = run_handler(conversation, call, route)
+        return render(
+            conversation, call, value if call.run is run_blocking else await value
+        )
     finally:
-        if call.thread and route.tool.entry.timeout is None:
+        if release and call.thread and route.tool.entry.timeout is None:
             call.thread.add_done_callback(release)
-        else:
+        elif release:
             release()
 
 
 async def _resumed(
-    conversation: Conversation, call: CallState, route: Route | Outcome
+    conversation: Conversation, call: CallState, route: Route | Rejected | Denied
 ) -> Outcome:
     """A call that has waited passes every stage again. It waits on if it could not be tried."""
     if refused := await approvals.check_answer(conversation, call):
@@ -103,12 +124,12 @@ async def _resumed(
         return route
     try:
         refusal = admission.admit(conversation, call, route)
-        outcome = refusal or await _alone(conversation, call, route)
+        outcome = refusal or await _guard_and_run(conversation, call, route)
     except Exception as error:
         if not isinstance(adopted(error), Refusal):
             raise
         outcome = failure(conversation, call, error)
-    if not call.started and not isinstance(outcome, Failed):
+    if not call.started:
         await approvals.use_up(conversation, call)
     return outcome
 

@@ -19,21 +19,7 @@ from .conversation import Conversation, Route, denied
 
 
 def route(conversation: Conversation, call: CallState) -> Route | Rejected | Denied:
-    """Find the tool and its handler."""
-    try:
-        found = conversation.routes[call.name, call.provider]
-    except (KeyError, TypeError):
-        new = _new_route(conversation, call)
-        if not isinstance(new, Route):
-            return new
-        found = conversation.routes[call.name, call.provider] = new
-    call.tool, call.handler = found.tool, call.handler or found.handler
-    return found
-
-
-def _new_route(
-    conversation: Conversation, call: CallState
-) -> Route | Rejected | Denied:
+    """Find the tool and its handler, and keep them for the next call by that name."""
     catalog = conversation.catalog
     tool = call.tool = catalog.find(call.name, call.provider)
     if tool and tool.name in conversation.read_only:
@@ -45,7 +31,17 @@ def _new_route(
     # Only the exact path lists the values that have a `from`, and keeps the JSON.
     exact = entry.needs or entry.effect == "irreversible"
     accept = never if exact else tool.acceptor(conversation.limits, dialect)
-    return Route(tool, dialect, accept, conversation.bindings[entry.symbol])
+    guards = (
+        exact,
+        entry.roots,
+        entry.max_calls,
+        entry.checks,
+        conversation.one_at_a_time,
+    )
+    handler = conversation.bindings[entry.symbol]
+    found = Route(tool, dialect, accept, handler, any(guards))
+    conversation.routes[call.name, call.provider] = found
+    return found
 
 
 def admit(

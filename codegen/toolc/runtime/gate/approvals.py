@@ -13,7 +13,6 @@ from ..schema.descriptions import compact
 from .admission import resolve_paths
 from .call import Call, CallState
 from .conversation import Conversation, denied
-from .execution import check_runnable
 from .state import MAX_ASKED, Pending
 from .threads import run_blocking
 
@@ -25,8 +24,6 @@ async def approve(
 ) -> Denied | NeedsApproval | None:
     """None once the user's yes has been used up for this call."""
     final = _final(conversation, call)
-    if call.approval_id or conversation.approve:
-        check_runnable(conversation, call)
     if call.approval_id is not None:
         pending = conversation.state.pending.get(call.approval_id)
         if pending and pending.final != final:

@@ -37,6 +37,8 @@ class Route(Struct, frozen=True):
     dialect: Dialect | None
     accept: Accept
     handler: Binding
+    is_guarded: bool
+    """Some stage between validation and the handler applies to every call."""
 
 
 class Conversation(Struct, kw_only=True):
@@ -65,6 +67,11 @@ class Conversation(Struct, kw_only=True):
     """The threads of handlers that still run, though nobody waits for them."""
     trusts_every_value: bool = False
     log_is_failing: bool = False
+
+    def abandon(self, thread: Future[Any]) -> None:
+        if not thread.done():
+            self.abandoned.add(thread)
+            thread.add_done_callback(self.abandoned.discard)
 
     def as_json(self, tool: Tool, args: Any) -> Any:
         """A tool's Struct as JSON. A path outside its root stays absolute."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping
 from datetime import timedelta
 from functools import partial
@@ -41,7 +40,6 @@ from .threads import FairLock, Run, run_blocking, run_on_loop, run_to_end
 from .to_json import NotJson
 
 ContextT = TypeVar("ContextT")
-_clock = time.perf_counter
 
 
 class Forwarding(Protocol):
@@ -246,7 +244,6 @@ class BaseGate(Generic[ContextT]):
             provider,
             run_blocking,
             origin,
-            _clock(),
             running.get(),
         )
         return run_to_end(self._stages(self._conversation, call))
@@ -266,7 +263,6 @@ class BaseGate(Generic[ContextT]):
             provider,
             run_on_loop,
             origin,
-            _clock(),
             running.get(),
         )
         return await self._stages(self._conversation, call)
@@ -347,9 +343,7 @@ class BaseGate(Generic[ContextT]):
             return approvals.NOT_PENDING
         else:
             name, arguments = approval.tool, approval.arguments  # type: ignore[assignment]
-        call = CallState(
-            self, name, arguments, None, run, origin, _clock(), running.get()
-        )
+        call = CallState(self, name, arguments, None, run, origin, running.get())
         call.answer, call.approval_id = approved is True, approval_id
         call.id = pending.call_id if pending else None
         return await self._stages(self._conversation, call)
@@ -360,9 +354,7 @@ class BaseGate(Generic[ContextT]):
         tool = self.catalog.find(name)
         if tool is None or not isinstance(args, tool.struct):
             raise TypeError(f"{name} takes its own Struct, not {type(args).__name__}.")
-        call = CallState(
-            self, name, None, None, run, NO_ORIGIN, _clock(), running.get(), handler
-        )
+        call = CallState(self, name, None, None, run, NO_ORIGIN, running.get(), handler)
         try:
             call.arguments = self._conversation.as_sent(tool, args)
         except NotJson as error:

@@ -9,9 +9,9 @@ from inspect import isawaitable, iscoroutinefunction
 from typing import Any, TypeAlias
 
 from ..outcomes import ToolError
-from .call import Call, CallState, outermost
+from .call import Binding, Call, CallState, outermost
 from .call_log import logger
-from .conversation import Conversation
+from .conversation import Conversation, Route
 from .failures import HandlerTimeout, maskings, scrub
 from .threads import (
     NeedsLoop,
@@ -30,56 +30,65 @@ MAX_ABANDONED = 64
 """Threads cannot be stopped, so one gate may leave only so many behind."""
 
 
-def check_runnable(conversation: Conversation, call: CallState) -> None:
+def check_runnable(conversation: Conversation, call: CallState, route: Route) -> None:
     """Raise if the handler cannot be started now."""
-    assert call.handler
-    if call.handler.is_async and call.run is run_blocking and loop_is_running():
+    handler = call.handler or route.handler
+    if call.run is run_blocking and handler.is_async and loop_is_running():
         raise NeedsLoop
     if len(conversation.abandoned) >= MAX_ABANDONED:
         raise ToolError("Too many earlier calls are still running. Try again later.")
 
 
-async def run_handler(conversation: Conversation, call: CallState) -> Any:
-    assert call.tool and call.handler
-    function, seconds = call.handler.function, call.tool.entry.timeout
-    try:
-        if call.run is not run_blocking:
-            return await (_on_loop(call) if seconds is None else _timed(call, seconds))
-        if seconds is None:
-            return await run_blocking(function, call.args, call.gate)
-        if call.handler.is_async:
-            return wait_for(_timed(call, seconds))
-        call.thread = in_thread(
-            run_to_end, run_blocking(function, call.args, call.gate)
-        )
-        if not wait([call.thread], seconds).done:
-            raise HandlerTimeout
-        return call.thread.result()
-    finally:
-        if call.thread and not call.thread.done():
-            conversation.abandoned.add(call.thread)
-            call.thread.add_done_callback(conversation.abandoned.discard)
+def run_handler(conversation: Conversation, call: CallState, route: Route) -> Any:
+    """What the handler returns, or something to await for it."""
+    call.handler = handler = call.handler or route.handler
+    seconds = route.tool.entry.timeout
+    if conversation.abandoned or (handler.is_async and call.run is run_blocking):
+        check_runnable(conversation, call, route)
+    call.started = True
+    if call.run is not run_blocking:
+        if seconds is not None:
+            return _timed(conversation, call, handler, seconds)
+        if handler.is_async and handler.inner is None:
+            return handler.function(call.args, call.gate)
+        return _on_loop(conversation, call, handler)
+    if seconds is None:
+        value = handler.function(call.args, call.gate)
+        return wait_for(value) if hasattr(value, "__await__") else value
+    if handler.is_async:
+        return wait_for(_timed(conversation, call, handler, seconds))
+    work = run_blocking(handler.function, call.args, call.gate)
+    thread = call.thread = in_thread(run_to_end, work)
+    if not wait([thread], seconds).done:
+        conversation.abandon(thread)
+        raise HandlerTimeout
+    return thread.result()
 
 
-async def _on_loop(call: CallState) -> Any:
-    handler = call.handler
-    assert handler
-    if handler.is_async and (
-        not handler.inner or iscoroutinefunction(handler.function)
-    ):
+async def _on_loop(
+    conversation: Conversation, call: CallState, handler: Binding
+) -> Any:
+    if iscoroutinefunction(handler.function):
         return await handler.function(call.args, call.gate)
-    call.thread = in_thread(handler.function, call.args, call.gate)
-    result = await result_of(call.thread)
-    call.thread = None
-    return await result if isawaitable(result) else result
+    thread = call.thread = in_thread(handler.function, call.args, call.gate)
+    try:
+        result = await result_of(thread)
+    finally:
+        conversation.abandon(thread)
+    if isawaitable(result):
+        call.thread = None
+        result = await result
+    return result
 
 
-async def _timed(call: CallState, seconds: float) -> Any:
+async def _timed(
+    conversation: Conversation, call: CallState, handler: Binding, seconds: float
+) -> Any:
     import asyncio
 
     try:
         async with asyncio.timeout(seconds) as limit:
-            return await _on_loop(call)
+            return await _on_loop(conversation, call, handler)
     except TimeoutError:
         if limit.expired():
             raise HandlerTimeout from None
