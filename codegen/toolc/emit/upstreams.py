@@ -8,7 +8,6 @@ from typing import Any
 from ..config import Settings
 from ..runtime.schema.field_types import KINDS
 from ..runtime.upstreams.plan import Forwarded, Plan
-from ..runtime.upstreams.values import references
 from ..spec.model import Forward, Upstream
 from ..spec.project import Project
 
@@ -31,12 +30,12 @@ def forwarding_plan(project: Project, settings: Settings) -> Plan:
     used = {tool.to for tool in tools.values()}
     return Plan(
         folder=os.path.relpath(".", settings.generated).replace(os.sep, "/"),
-        upstreams={n: runtime_settings(u) for n, u in upstreams.items() if n in used},
+        upstreams={n: _settings(u) for n, u in upstreams.items() if n in used},
         tools=tools,
     )
 
 
-def runtime_settings(upstream: Upstream) -> dict[str, Any]:
+def _settings(upstream: Upstream) -> dict[str, Any]:
     """An upstream's keys, with durations in seconds."""
     return {
         key: KINDS["duration"].read(value).total_seconds()
@@ -53,11 +52,4 @@ def _forwarded(project: Project, name: str, forward: Forward) -> Forwarded:
         route = {"tool": name, **route}
         if forward.to in project.pins:
             route["pin"] = project.pins[forward.to].get(route["tool"], "")
-    named = references([*upstream.settings.values(), *forward.fixed.values()])
-    return Forwarded(
-        to=forward.to,
-        route=route,
-        fixed=forward.fixed,
-        keep=forward.keep,
-        roots=tuple(dict.fromkeys(root for kind, root in named if kind == "root")),
-    )
+    return Forwarded(forward.to, route, forward.fixed, forward.keep)

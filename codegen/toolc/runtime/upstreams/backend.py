@@ -64,3 +64,10 @@ class Backend(ABC):
     @abstractmethod
     async def aclose(self) -> None:
         """Drop every connection."""
+
+
+def after_failure(request: Request) -> str:
+    """What to tell the model when a call went out, and no answer came back."""
+    if request.effect == "read":
+        return "Nothing was changed. Try once more, or tell the user."
+    return "It may have taken effect, so do not repeat it. Check the current state, or tell the user."

@@ -14,8 +14,6 @@ class Forwarded(Struct, frozen=True, omit_defaults=True):
     route: dict[str, Any]
     fixed: dict[str, Any] = {}
     keep: tuple[str, ...] = ()
-    roots: tuple[str, ...] = ()
-    """The roots that its fixed values, or its upstream's settings, name."""
 
 
 class Plan(Struct, frozen=True):

@@ -1,0 +1,152 @@
+"""The handler of every tool that has `forward` and no handler of its own."""
+
+from __future__ import annotations
+
+import asyncio
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import copy_context
+from pathlib import Path, PurePath
+from typing import Any
+
+from msgspec import UNSET
+
+from ..content import Result
+from ..gate.call import CallState, running
+from ..gate.call_log import logger
+from ..gate.conversation import Conversation, denied
+from ..gate.failures import Denial
+from ..gate.threads import loop_is_running, on_background_loop, result_of
+from ..gate.to_json import to_json
+from ..outcomes import ToolError
+from ..schema.nodes import Node, per_node, subschemas
+from ..validation.structs import attributes
+from ..validation.tool import Tool
+from .backend import Changed, Request, Unset, after_failure
+from .keep import json_in, keep, kept_fields
+from .pool import pool_of
+from .values import Values
+
+DEFAULT_TIMEOUT = 60.0
+
+
+class Forwarder:
+    """Sends one gate's calls on to their upstreams."""
+
+    def __init__(self, conversation: Conversation) -> None:
+        self._conversation = conversation
+        self._pool = pool_of(conversation.catalog.package)
+        self.tools = self._pool.plan.tools
+        self._caller = object()
+        # A gate that is dropped without `close` must not leave its servers running.
+        weakref.finalize(self, self._pool.release, self._caller).atexit = False
+
+    def close(self) -> None:
+        self._pool.release(self._caller, block=not loop_is_running())
+
+    async def handler(self, args: Any, gate: Any) -> Any:
+        call = running.get()
+        assert call and call.tool
+        tool, forwarded = call.tool, self.tools[call.tool.name]
+        roots = self._conversation.roots
+        values = Values(self._context_value, roots.folders)
+        settings = self._pool.plan.upstreams[forwarded.to]
+        try:
+            fixed = {key: values.resolve(v) for key, v in forwarded.fixed.items()}
+            request = Request(
+                tool=tool.name,
+                effect=tool.entry.effect,
+                route=forwarded.route,
+                arguments=self._arguments(call, tool) | fixed,
+                timeout=tool.entry.timeout or settings.get("timeout", DEFAULT_TIMEOUT),
+                resolve=values.resolve,
+                progress=_reporter(gate, values),
+                relative=lambda path: self._relative(tool, path),
+                caller=self._caller,
+            )
+            sending = self._send(forwarded.to, request)
+            if asyncio.get_running_loop() is self._pool.loop:
+                result = await sending
+            else:
+                result = (await result_of(on_background_loop(sending))).result()
+        except ToolError as error:
+            raise ToolError(values.mask(str(error))) from None
+        except Unset as unset:
+            logger.warning("Cannot forward %s: %s.", tool.name, unset)
+            raise ToolError(f"Nothing was sent: {unset}. Tell the user.") from None
+        except Changed as changed:
+            logger.warning("Denied %s: %s. Run `toolc sync`.", tool.name, changed)
+            step = "Do not call it again. Tell the user to run `toolc sync`."
+            raise Denial(denied("upstream", str(changed), step)) from None
+        if forwarded.keep:
+            result = keep(result, kept_fields(forwarded.keep))
+        return _with_data(result) if tool.entry.returns else result
+
+    async def _send(self, upstream: str, request: Request) -> object:
+        backend = self._pool.backend(upstream)
+        await backend.prepare(request)
+        try:
+            async with asyncio.timeout(request.timeout):
+                return await backend.send(request)
+        except TimeoutError:
+            what = f"{request.tool} got no answer in {request.timeout:g} seconds"
+            raise ToolError(f"{what}. {after_failure(request)}") from None
+
+    def _arguments(self, call: CallState, tool: Tool) -> dict[str, Any]:
+        """What was sent, which the Struct may spell in another way, and what the gate added."""
+        reading = call.reading or tool.read(
+            call.arguments, self._conversation.limits, tool.dialect(call.provider), []
+        )
+        arguments: dict[str, Any] = reading.value
+        if tool.entry.roots or _has_defaults(tool.node):
+            as_it_is: Any = lambda path, root: path
+            arguments = _completed(arguments, to_json(call.args, tool.node, as_it_is))
+        return arguments
+
+    def _context_value(self, name: str) -> Any:
+        context = self._conversation.context.value
+        value = getattr(context, attributes(type(context))[name])
+        return None if value is UNSET else to_json(value, None, lambda p, _: str(p))
+
+    def _relative(self, tool: Tool, path: Path) -> str | None:
+        roots = self._conversation.roots
+        own = tool.entry.roots[0] if len(tool.entry.roots) == 1 else None
+        return roots.relative(path, own) or roots.relative(path, None)
+
+
+@per_node
+def _has_defaults(node: Node) -> bool:
+    return any("default" in part for part in subschemas(node.schema))
+
+
+def _completed(sent: Any, built: Any) -> Any:
+    """`sent`, with the defaults and the resolved paths that `built` has."""
+    if isinstance(built, PurePath):
+        return built
+    if isinstance(sent, dict) and isinstance(built, dict):
+        return built | {k: _completed(item, built.get(k)) for k, item in sent.items()}
+    if isinstance(sent, (list, tuple)) and isinstance(built, list):
+        return [_completed(*pair) for pair in zip(sent, built, strict=True)]
+    return sent
+
+
+def _reporter(gate: Any, values: Values) -> Callable[..., object]:
+    """Progress comes on the background loop, and is reported on the caller's."""
+    loop, context = asyncio.get_running_loop(), copy_context()
+
+    def report(done: float, total: float | None, message: str | None) -> None:
+        with suppress(LookupError):  # The call has ended.
+            gate.progress(done, total, message and values.mask(message))
+
+    return lambda *news: loop.call_soon_threadsafe(report, *news, context=context)
+
+
+def _with_data(result: object) -> object:
+    """`returns` also describes JSON that comes as text."""
+    if isinstance(result, str):
+        result = Result((result,))
+    if isinstance(result, Result) and result.data is None:
+        found = (json_in(part) for part in result.parts if isinstance(part, str))
+        return Result(result.parts, next((d for d in found if d is not None), None))
+    return result

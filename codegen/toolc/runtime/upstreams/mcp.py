@@ -1,0 +1,130 @@
+"""The back end for MCP servers. It sends a call once, and never again."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Hashable
+from typing import Any
+
+from mcp import ConnectionClosedError, MCPError, SessionNotFoundError, types
+
+from ..outcomes import ToolError
+from .backend import Backend, Changed, Request, after_failure
+from .mcp_address import Address
+from .mcp_content import handler_value, plain
+from .mcp_health import RunningServer
+from .mcp_session import Session
+
+START_TIMEOUT = 30.0
+MAX_SESSIONS = 64
+
+
+class McpBackend(Backend):
+    def __init__(self, name: str, settings: dict[str, Any]) -> None:
+        super().__init__(name, settings)
+        self._servers: dict[tuple[Hashable, Address], RunningServer] = {}
+        """By caller and address, the least recently used first."""
+        self._running: set[Session] = set()
+        default = "relative" if "url" in settings else "absolute"
+        self._relative_paths = settings.get("paths", default) == "relative"
+
+    async def prepare(self, request: Request) -> None:
+        (await self._enter(request)).leave()
+
+    async def send(self, request: Request) -> object:
+        server = await self._enter(request)
+        try:
+            self._check_pin(request, server)
+            return handler_value(await self._call(request, server))
+        finally:
+            server.leave()
+
+    async def _enter(self, request: Request) -> RunningServer:
+        """This caller's server, started or started again as needed."""
+        # Even on a shared upstream, other credentials or roots make another session.
+        caller = None if self.settings.get("shared") else request.caller
+        key = (caller, Address.of(self.settings, request.resolve))
+        while True:
+            server = self._servers.pop(key, None) or self._start(key[1])
+            self._servers[key] = server
+            is_new = not server.has_started
+            server.calls += 1
+            try:
+                if await server.is_ready():
+                    return server
+            except asyncio.CancelledError:
+                if not is_new:
+                    server.doubt()
+                server.leave()
+                raise
+            if self._servers.get(key) is server:
+                del self._servers[key]
+            server.retire()
+            server.leave()
+            if is_new:
+                raise self._failure(server.problem, "Nothing was sent. Tell the user.")
+
+    def _start(self, address: Address) -> RunningServer:
+        idle = [key for key, server in self._servers.items() if not server.calls]
+        extra = len(idle) + 1 - self.settings.get("max_sessions", MAX_SESSIONS)
+        for key in idle[: max(extra, 0)]:
+            self._servers.pop(key).retire()
+        server = RunningServer(address, self.settings.get("start_timeout", START_TIMEOUT))
+        session = server.session
+        self._running.add(session)
+        session.task.add_done_callback(lambda _: self._running.discard(session))
+        return server
+
+    def _check_pin(self, request: Request, server: RunningServer) -> None:
+        digest = server.digests.get(request.route["tool"])
+        if digest is None:
+            raise Changed(f"the server `{self.name}` no longer has {request.tool}")
+        if request.route.get("pin", digest) != digest:
+            raise Changed(
+                f"{request.tool} on the server `{self.name}` is not as it was reviewed"
+            )
+
+    async def _call(self, request: Request, server: RunningServer) -> types.CallToolResult:
+        async def report(progress: float, total: float | None, message: str | None) -> None:
+            request.progress(progress, total, message)
+
+        write_path = request.relative if self._relative_paths else str
+        arguments = plain(request.arguments, write_path)
+        client = await server.session.client()
+        try:
+            # The SDK's `Client.call_tool` sends a call again in some cases.
+            result = await client.session.call_tool(
+                request.route["tool"],
+                arguments,
+                progress_callback=report,
+                allow_input_required=True,
+            )
+        except asyncio.CancelledError:
+            server.doubt()
+            raise
+        except Exception as error:  # noqa: BLE001 - every failure has its words
+            reason = server.session.reason(error)
+            lost = isinstance(error, (ConnectionClosedError, SessionNotFoundError))
+            if isinstance(error, MCPError) and not lost:
+                raise ToolError(f"The server `{self.name}` {reason}") from None
+            server.doubt()
+            raise self._failure(reason, after_failure(request)) from None
+        if not isinstance(result, types.CallToolResult):
+            asked = "asked for input from the user or the model, which is not passed on"
+            raise self._failure(asked, "Do not call it again. Tell the user.")
+        return result
+
+    def _failure(self, reason: str, next_step: str) -> ToolError:
+        return ToolError(f"The server `{self.name}` {reason.rstrip('.')}. {next_step}")
+
+    async def release(self, caller: object) -> None:
+        keys = [key for key in self._servers if key[0] is caller]
+        servers = [self._servers.pop(key) for key in keys]
+        for server in servers:
+            server.retire()
+        await asyncio.gather(*(server.session.task for server in servers))
+
+    async def aclose(self) -> None:
+        for session in self._running:
+            session.close()
+        await asyncio.gather(*(session.task for session in self._running))

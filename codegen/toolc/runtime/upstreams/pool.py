@@ -1,0 +1,77 @@
+"""A package's back ends. They serve all its gates, from the one background loop."""
+
+from __future__ import annotations
+
+import asyncio
+import atexit
+import os
+import sys
+from collections.abc import Coroutine
+from concurrent.futures import wait
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from ..outcomes import SetupError
+from ..validation import package_data
+from .backend import Backend
+from .plan import Plan
+
+_CLOSING_SECONDS = 10
+_KINDS = {
+    "http": ("HttpBackend", {"aiohttp": "aiohttp", "uritemplate": "uritemplate"}),
+    "mcp": ("McpBackend", {"mcp_types": "'mcp>=2.4,<3'"}),
+}
+"""Each back end's class, and the modules that it needs, with how to install each."""
+
+
+class Pool:
+    def __init__(self, package: str) -> None:
+        self.plan: Plan = package_data.load(package, "forwards.json", Plan)
+        here = os.path.dirname(sys.modules[package].__file__ or "")
+        self._folder = os.path.abspath(os.path.join(here, self.plan.folder))
+        self.loop: asyncio.AbstractEventLoop | None = None
+        """The loop that the back ends live on, once there are any."""
+        self._backends: dict[str, Backend] = {}
+        needs = [_KINDS[_kind(settings)][1] for settings in self.plan.upstreams.values()]
+        if absent := {lib for n in needs for m, lib in n.items() if not find_spec(m)}:
+            raise SetupError(f"The upstreams need: pip install {' '.join(sorted(absent))}")
+        atexit.register(self.close)
+        if sys.platform != "win32":
+            os.register_at_fork(after_in_child=self._forget)
+
+    def backend(self, name: str) -> Backend:
+        """Call this on the background loop."""
+        if name not in self._backends:
+            self.loop = asyncio.get_running_loop()
+            settings = self.plan.upstreams[name] | {"folder": self._folder}
+            module = import_module(f".{_kind(settings)}", __package__)
+            backend = getattr(module, _KINDS[_kind(settings)][0])
+            self._backends[name] = backend(name, settings)
+        return self._backends[name]
+
+    def release(self, caller: object, block: bool = False) -> None:
+        """Drop what is held for one gate. This is safe in a finalizer, in any thread."""
+        self._on_loop([b.release(caller) for b in list(self._backends.values())], block)
+
+    def close(self) -> None:
+        backends, self._backends = self._backends, {}
+        self._on_loop([backend.aclose() for backend in backends.values()], block=True)
+
+    def _on_loop(self, work: list[Coroutine[Any, Any, None]], block: bool) -> None:
+        if self.loop:
+            started = [asyncio.run_coroutine_threadsafe(w, self.loop) for w in work]
+            if block:
+                wait(started, _CLOSING_SECONDS)
+
+    def _forget(self) -> None:
+        """A forked process has none of the connections."""
+        self._backends, self.loop = {}, None
+
+
+def _kind(settings: dict[str, Any]) -> str:
+    return "http" if "base_url" in settings else "mcp"
+
+
+pool_of = cache(Pool)
