@@ -61,6 +61,8 @@ class _Editor:
         start, end = event.start_mark.index, event.end_mark.index
         if not isinstance(event, events.CollectionStartEvent):
             written = self._text[start:end].rstrip()
+            if not written:  # The parser puts an empty value at whatever follows it.
+                return _Span(0, 0)
             # The first line of a block of text can end in a comment.
             header = (
                 written.find("\n") if getattr(event, "style", "") in ("|", ">") else 0
@@ -72,7 +74,7 @@ class _Editor:
             inside.append((item, self._span(item)))
         if event.flow_style:
             return _Span(start, item.end_mark.index)
-        span = _Span(start, inside[-1][1].end)
+        span = _Span(start, max(start, *(inner.end for _, inner in inside)))
         if isinstance(event, events.MappingStartEvent):
             span.entries = {
                 key.value: _Span(at.start, max(at.end, value.end), value.entries)

@@ -69,7 +69,9 @@ class McpBackend(Backend):
         extra = len(idle) + 1 - self.settings.get("max_sessions", MAX_SESSIONS)
         for key in idle[: max(extra, 0)]:
             self._servers.pop(key).retire()
-        server = RunningServer(address, self.settings.get("start_timeout", START_TIMEOUT))
+        server = RunningServer(
+            address, self.settings.get("start_timeout", START_TIMEOUT)
+        )
         session = server.session
         self._running.add(session)
         session.task.add_done_callback(lambda _: self._running.discard(session))
@@ -84,8 +86,12 @@ class McpBackend(Backend):
                 f"{request.tool} on the server `{self.name}` is not as it was reviewed"
             )
 
-    async def _call(self, request: Request, server: RunningServer) -> types.CallToolResult:
-        async def report(progress: float, total: float | None, message: str | None) -> None:
+    async def _call(
+        self, request: Request, server: RunningServer
+    ) -> types.CallToolResult:
+        async def report(
+            progress: float, total: float | None, message: str | None
+        ) -> None:
             request.progress(progress, total, message)
 
         write_path = request.relative if self._relative_paths else str

@@ -34,9 +34,13 @@ class Pool:
         self.loop: asyncio.AbstractEventLoop | None = None
         """The loop that the back ends live on, once there are any."""
         self._backends: dict[str, Backend] = {}
-        needs = [_KINDS[_kind(settings)][1] for settings in self.plan.upstreams.values()]
+        needs = [
+            _KINDS[_kind(settings)][1] for settings in self.plan.upstreams.values()
+        ]
         if absent := {lib for n in needs for m, lib in n.items() if not find_spec(m)}:
-            raise SetupError(f"The upstreams need: pip install {' '.join(sorted(absent))}")
+            raise SetupError(
+                f"The upstreams need: pip install {' '.join(sorted(absent))}"
+            )
         atexit.register(self.close)
         if sys.platform != "win32":
             os.register_at_fork(after_in_child=self._forget)
