@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Hashable
+from pathlib import Path
 from typing import Any
 
 from mcp import ConnectionClosedError, MCPError, SessionNotFoundError, types
@@ -94,7 +95,13 @@ class McpBackend(Backend):
         ) -> None:
             request.progress(progress, total, message)
 
-        write_path = request.relative if self._relative_paths else str
+        def write_path(path: Path) -> str:
+            inside = request.relative(path) if self._relative_paths else None
+            # Without "./", a server could read "~/x" as a home folder or "-x" as an option.
+            return (
+                str(path) if inside is None else "." if inside == "." else f"./{inside}"
+            )
+
         arguments = plain(request.arguments, write_path)
         client = await server.session.client()
         try:

@@ -1,0 +1,37 @@
+import pytest
+from upstream_support import SCRIPTED, Fronted, tool
+
+ACTS = {
+    "act": {"type": "string", "optional": True},
+    "result": {"type": "any", "optional": True},
+}
+CONTEXT = {"key": {"type": "string", "optional": True}}
+
+
+@pytest.fixture
+def front(tmp_path):
+    """Makes a project whose tools `look` and `save` forward to the scripted server."""
+    made, gates = Fronted(tmp_path), []
+    made.publish(tool("look"), tool("save", reads=False))
+
+    def build(upstream=None, parameters=None, **look):
+        shared = {"parameters": ACTS | (parameters or {}), "forward": "shop"}
+        spec = {
+            "upstreams": {"shop": {"command": SCRIPTED, **(upstream or {})}},
+            "context": CONTEXT,
+            "tools": {
+                "look": {"effect": "read", **shared, **look},
+                "save": {"effect": "write", **shared},
+            },
+        }
+        made.generate(spec, "shop.yaml")
+        return made
+
+    def open_gate(*handlers, **options):
+        gates.append(made.package.Gate(*handlers, **options))
+        return gates[-1]
+
+    made.open = open_gate
+    yield build
+    if gates:
+        made.module("_runtime.upstreams.pool").pool_of(made.package.__name__).close()
