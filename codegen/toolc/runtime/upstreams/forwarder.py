@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 from msgspec import UNSET
@@ -100,13 +100,14 @@ class Forwarder:
         )
         arguments: dict[str, Any] = reading.value
         if tool.entry.roots or _has_defaults(tool.node):
-            as_it_is: Any = lambda path, root: path
+            as_it_is: Any = lambda path, root: Path(path)
             arguments = _completed(arguments, to_json(call.args, tool.node, as_it_is))
         return arguments
 
     def _context_value(self, name: str) -> Any:
         context = self._conversation.context.value
-        value = getattr(context, attributes(type(context))[name])
+        cls: Any = type(context)
+        value = getattr(context, attributes(cls)[name])
         return None if value is UNSET else to_json(value, None, lambda p, _: str(p))
 
     def _relative(self, tool: Tool, path: Path) -> str | None:
@@ -122,13 +123,20 @@ def _has_defaults(node: Node) -> bool:
 
 def _completed(sent: Any, built: Any) -> Any:
     """`sent`, with the defaults and the resolved paths that `built` has."""
-    if isinstance(built, PurePath):
+    if isinstance(built, Path):
         return built
     if isinstance(sent, dict) and isinstance(built, dict):
-        return built | {k: _completed(item, built.get(k)) for k, item in sent.items()}
+        defaults = {k: _as_written(item) for k, item in built.items() if k not in sent}
+        return {k: _completed(v, built.get(k)) for k, v in sent.items()} | defaults
     if isinstance(sent, (list, tuple)) and isinstance(built, list):
         return [_completed(*pair) for pair in zip(sent, built, strict=True)]
     return sent
+
+
+def _as_written(default: Any) -> Any:
+    """A Struct holds the `number` 2 as 2.0, which a server may refuse as a count."""
+    whole = isinstance(default, float) and default.is_integer() and abs(default) < 2**53
+    return int(default) if whole else default
 
 
 def _reporter(gate: Any, values: Values) -> Callable[..., object]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from contextvars import Context
 from time import monotonic
 
 from .mcp_address import Address
@@ -57,7 +58,8 @@ class RunningServer:
 
     def _list(self, seconds: float) -> None:
         if self._listing is None or self._listing.done():
-            self._listing = asyncio.create_task(self._read_digests())
+            # The caller's context would keep its gate alive.
+            self._listing = asyncio.create_task(self._read_digests(), context=Context())
             self._deadline = monotonic() + seconds
         self._deadline = min(self._deadline, monotonic() + seconds)
 
