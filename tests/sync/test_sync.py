@@ -1,9 +1,9 @@
 """`toolc sync`: each story of an upstream that changed under an edited spec."""
 
 import pytest
-from upstream_support import SCRIPTED, Fronted, tool
 
 from toolc.spec.yaml_tree import read_data
+from upstream_support import SCRIPTED, Fronted, tool
 
 QUERY = {"type": "string", "description": "Words to find."}
 LIMIT = {"type": "integer", "maximum": 100}

@@ -1,4 +1,5 @@
 import pytest
+
 from upstream_support import SCRIPTED, Fronted, tool
 
 ACTS = {

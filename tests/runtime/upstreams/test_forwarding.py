@@ -6,6 +6,7 @@ import types
 
 import msgspec
 import pytest
+
 from upstream_support import SCRIPTED, tool
 
 PNG = {"type": "image", "data": "iVBORw==", "mimeType": "image/png"}
