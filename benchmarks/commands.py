@@ -1,17 +1,22 @@
-"""The other things that users wait for. They have no peer, so these are plain times."""
+"""The other things that users wait for. They have no peer, so these are plain times.
+
+`python -m benchmarks.commands PYTHON` sets `lint` and `diff` beside another version of toolc.
+"""
 
 import asyncio
 import json
+import os
 import subprocess
 import sys
+import tempfile
 import time
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from .parsing import SMALL
-from .projects import definitions, idle_gate, many_tools, toolc, workloads
-from .timing import duration, elapsed, plain, race, row, table
+from .projects import ENVIRONMENT, definitions, idle_gate, many_tools, toolc, workloads
+from .timing import duration, elapsed, plain, race, ratio, row, table
 
 
 def write_log(package: Any, file: Path, lines: int) -> None:
@@ -23,6 +28,43 @@ def write_log(package: Any, file: Path, lines: int) -> None:
             json.dumps({**SMALL, "days": 15 + number if number % 5 == 0 else 3}),
         )
     file.write_bytes(file.read_bytes() * (lines // 1000))
+
+
+def changed_project(folder: Path) -> None:
+    """1,000 tools in git, with a bound changed in most of them since the last commit."""
+    many_tools(folder, 1000)
+    identity = "-c user.name=toolc -c user.email=toolc@example.com"
+    for command in "init", "add .", f"{identity} commit -m specs":
+        subprocess.run(
+            ["git", *command.split()], cwd=folder, capture_output=True, check=True
+        )
+    for spec in (folder / "specs").iterdir():
+        spec.write_text(spec.read_text().replace("minimum: 0", "minimum: 1"))
+
+
+def beside_another_version(other_python: str, folder: Path) -> None:
+    """Time `lint` and `diff` here and in the toolc that another Python has installed."""
+
+    def command(python: str, arguments: str) -> None:
+        done = subprocess.run(
+            [python, "-m", "toolc", *arguments.split()],
+            cwd=folder,
+            env=ENVIRONMENT,
+            capture_output=True,
+            check=False,
+        )
+        if done.returncode > 1 or done.stderr:
+            raise RuntimeError(done.stderr.decode())
+
+    changed_project(folder)
+    table(["1,000 tools", "This version", "The other", "Ratio"])
+    for arguments in "lint", "diff HEAD":
+        pythons = {"ours": sys.executable, "other": other_python}
+        timers = {
+            k: elapsed(partial(command, p, arguments)) for k, p in pythons.items()
+        }
+        ours, other = race(timers, rounds=3).values()
+        row(f"`{arguments}`", duration(ours), duration(other), ratio(other, ours))
 
 
 def run(folder: Path) -> None:
@@ -55,17 +97,7 @@ def run(folder: Path) -> None:
     )
 
     large, imports = folder / "large", folder / "imports"
-    many_tools(large, 1000)
-    for command in (
-        "init",
-        "add .",
-        "-c user.name=toolc -c user.email=toolc@example.com commit -m specs",
-    ):
-        subprocess.run(
-            ["git", *command.split()], cwd=large, capture_output=True, check=True
-        )
-    for spec in (large / "specs").iterdir():
-        spec.write_text(spec.read_text().replace("minimum: 0", "minimum: 1"))
+    changed_project(large)
     imports.mkdir()
     (imports / "tools.json").write_text(json.dumps(definitions(1000)))
     write_log(package, calls / "calls.jsonl", 100_000)
@@ -100,3 +132,8 @@ async def _over_mcp(project: Path) -> float:
             taken.append(time.perf_counter() - started)
             assert not result.is_error
     return sorted(taken)[100]
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        beside_another_version(os.path.abspath(sys.argv[1]), Path(scratch))

@@ -253,7 +253,8 @@ def test_text_from_a_spec_stays_text(project):
     args = package.parse(name, {})
     assert msgspec.structs.astuple(args) == (text,)
     assert type(args).__doc__.split() == text.split()
-    for file in project.root.rglob("*.py"):
+    copied = set(project.root.glob("generated/_runtime/**/*.py"))
+    for file in set(project.root.rglob("*.py")) - copied:
         exits = [
             n
             for n in ast.walk(ast.parse(file.read_bytes()))
@@ -278,6 +279,7 @@ def test_config_moves_the_folders(project):
         == 0
     )
     assert project.toolc("init").exit_code == 2
+    assert Project(project.root / "t").toolc("init").exit_code == 2
 
 
 @pytest.mark.parametrize(

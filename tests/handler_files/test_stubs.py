@@ -58,6 +58,7 @@ def test_a_stub_keeps_the_file_valid_and_its_names(project, code, still_true):
         (["t/__init__.py", "t/search.py"], "t/__init__.py"),
         (["t/search.py"], "t/__init__.py"),
         (["my-tools.py"], "t.py"),
+        (["area/mine.py"], "t.py"),
     ],
 )
 def test_handlers_in_packages_and_plain_folders(project, files, stub_file):
@@ -74,6 +75,14 @@ def test_a_new_folder_of_specs_does_not_hide_a_handler_file(project):
     project.generate("tools: {search: {effect: read}}", "t/b.yaml")
     assert not (project.root / "handlers/t").exists()
     works(project)
+
+
+def test_the_handlers_may_be_one_file(project):
+    project.write("handlers.py", IMPORT + FIND)
+    project.generate(SPEC, "t.yaml")
+    assert not (project.root / "handlers").exists()
+    works(project)
+    assert project.process("-m", "toolc", "call", "find").stdout == "found\n"
 
 
 def test_a_handler_that_is_imported_from_the_application(project):

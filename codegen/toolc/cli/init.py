@@ -8,11 +8,15 @@ from pathlib import Path
 import click
 
 from ..compiler import Build
-from ..config import Config, read_config
+from ..config import Config, find_config, read_config
 from ..emit.templating import render
 from ..findings import CannotRun
 from ..output import replace
 from ..spec.project import spec_files
+
+_NEXT_STEPS = """\
+Try: toolc call add_note '{"title": "Buy tea", "priority": "high"}'
+The gate refuses that call, and says how to mend it. With "priority": 1, it runs."""
 
 
 def editor_schema_path(config: Config) -> str:
@@ -25,7 +29,10 @@ def editor_schema_path(config: Config) -> str:
 @click.command()
 def init() -> None:
     """Start a project in this folder, with a small working example."""
-    config = read_config(Path.cwd())
+    config, outer = read_config(Path.cwd()), find_config(Path.cwd())
+    for folder in outer.specs, outer.generated, outer.handlers:
+        if config.root.is_relative_to(folder) and outer.generated.is_dir():
+            raise CannotRun(f"This folder is part of the project in {outer.root}.")
     files = {
         config.specs / "notes.yaml": render(
             "init/notes.yaml.jinja", editor_schema=editor_schema_path(config)
@@ -42,6 +49,4 @@ def init() -> None:
         replace(file, text.encode())
         click.echo(f"Wrote {config.shown(file)}")
     click.echo(Build(config).write())
-    click.echo(
-        """Try: toolc call add_note '{"title": "Buy tea", "priority": "high"}'"""
-    )
+    click.echo(_NEXT_STEPS)

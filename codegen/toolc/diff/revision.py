@@ -80,7 +80,8 @@ def _commit(top: Path, revision: str) -> str:
         )
         if kind != "ok":
             raise CannotRun(
-                f"`{visible(revision)}` is not a commit of this repository."
+                f"`{visible(revision)}` is not a commit of this repository. "
+                "A shallow clone, as in CI, may have to fetch it first."
             )
     return name
 
