@@ -16,7 +16,7 @@ from toolc.lint.effects import understated
 from toolc.lint.linter import PARAMETER_CHECKS, lint
 from toolc.lint.sites import Sites
 from toolc.providers.definitions import Definitions
-from toolc.runtime.validation.catalog import PROVIDERS
+from toolc.runtime.providers.registry import PROVIDERS
 from toolc.spec.project import Project, load
 
 SAMPLE = 40

@@ -176,6 +176,77 @@ def test_effects():
     assert not findings(spec(name="delete_it").replace("write", "irreversible"))
 
 
+@pytest.mark.parametrize(
+    ("rule", "wrong", "right"),
+    [
+        (
+            "untyped-path",
+            """move_file:source move_file:destination copyFile:src copy_directory:dst cp:from
+            file_rename:new_name fs.move:to create_symlink:target extract_archive:dest""",
+            "translate:source move_card:destination write_file:content book_flight:to",
+        ),
+        (
+            "raw-code",
+            """run_code:code execute_python:script python:code eval:expression exec_js:source
+            browser_evaluate:function code_interpreter:input run_cell:source python_repl:query
+            sandbox:python_code""",
+            "redeem:code get_airport:code review:code run_search:query calculate:expression",
+        ),
+    ],
+)
+def test_the_tool_can_say_what_a_parameter_is(rule, wrong, right):
+    def reports(case):
+        tool, parameter = case.split(":")
+        return rule in fired(f"{parameter}: text", name=tool)
+
+    assert [case for case in wrong.split() if not reports(case)] == []
+    assert [case for case in right.split() if reports(case)] == []
+
+
+def test_the_description_can_too():
+    assert "untyped-path" in fired("source: text", description="Move or rename files.")
+    assert "untyped-path" not in fired(said("source", "Its URL."), name="download_file")
+    assert "raw-code" in fired(said("code", "The JavaScript to run."))
+    assert "raw-code" not in fired(said("script", "The name of it."), name="run_job")
+
+
+def test_the_advice_on_paths_allows_the_root():
+    assert "`allow_root: true`" in RULES["untyped-path"].fix
+    assert "untyped-path" not in fired(
+        "repo_path: {type: path, root: r, allow_root: true}"
+    )
+
+
+def test_a_text_source_does_not_make_a_value_safe():
+    def rules(name, source):
+        search = "  s: {description: S., effect: read, returns: {v: text}}\n"
+        read = "  r: {description: R., effect: read}\n"
+        field = f"{name}: {{type: string, description: A., from: {source}}}"
+        return {f.rule for f in findings(spec(field) + search + read)}
+
+    for name, rule in ("path", "untyped-path"), ("user_id", "identity-parameter"):
+        assert [rules(name, s) for s in ("user", "r", "s.v")] == [{rule}, {rule}, set()]
+    assert rules("order_id", "user") == set()
+
+
+def test_a_decimal_is_exact_money():
+    price = "price: {type: decimal, description: A., minimum: 0, maximum: 9}"
+    assert fired(price) == set()
+    assert fired(said("price", "A.", "decimal")) == {"unbounded-number"}
+
+
+def test_forwarded_tools():
+    def rules(more):
+        upstreams = "upstreams: {api: {base_url: 'http://localhost'}}\n"
+        context = "context: {db: {python: 'sqlite3:Connection'}}\n"
+        return {f.rule for f in findings(upstreams + context + spec(more=more))}
+
+    post = "forward: {to: api, request: POST /a}"
+    assert rules(post.replace("POST", "DELETE")) == {"understated-effect"}
+    assert rules(f"{post}, fixed: {{api_key: abc}}") == {"written-credential"}
+    assert rules(f"{post}, fixed: {{api_key: {{env: KEY}}, tenant: acme}}") == set()
+
+
 def test_a_tenant_is_never_the_subject_of_a_call():
     assert "identity-parameter" not in fired("session_id: uuid", name="end_session")
     assert "identity-parameter" in fired("tenant_id: uuid", name="get_tenant")

@@ -31,7 +31,6 @@ _TYPE_NAMES = {
 _NUMBER_KEYS = BOUND_KEYS.keys() - {"pattern", "format", "uniqueItems"}
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
 _VALUE_KEYS = KEYWORDS - HOLDS_ONE - HOLDS_LIST - HOLDS_MAP - {"$ref"}
-_rewrite = vars(Normaliser).get("rewrite") or vars(Normaliser)["_rewrite"]
 
 
 class LenientNormaliser(Normaliser):
@@ -59,7 +58,7 @@ class LenientNormaliser(Normaliser):
 
     def rewrite(self, source: Any) -> Any:
         if not isinstance(source, dict):
-            return _rewrite(self, source)
+            return super().rewrite(source)
         _read_spellings(source)
         if isinstance(source.get("properties"), dict):
             self._read_properties(source)
@@ -67,14 +66,12 @@ class LenientNormaliser(Normaliser):
             self._drop_malformed_keywords(source)
         if isinstance(name := source.get("format"), str) and name not in FORMATS:
             self._changes.add(changes.left_out(f"format: {name}"))
-        schema = _rewrite(self, source)
+        schema = super().rewrite(source)
         if FIELD_KEYWORD in source:
             schema[FIELD_KEYWORD] = source[FIELD_KEYWORD]
         if source.get("nullable") is True or source.get("x-nullable") is True:
             return or_null(schema)
         return schema
-
-    _rewrite = rewrite
 
     def _read_properties(self, schema: Schema) -> None:
         """What a property says of itself, where JSON Schema has it said by the object."""

@@ -23,7 +23,7 @@ from .named_types import UNREADABLE, NamedTypes, ReferenceGraph, reason
 from .sharing import share_repeated_objects
 from .source import Definition, ImportOptions, Source
 from .tidying import describe_defaults, drop_bad_values, move_defaults_to_uses
-from .tools import Draft, plain_tool_body, returns_body, tool_body
+from .tools import ToolDraft, plain_tool_body, returns_body, tool_body
 from .trial import refusals
 
 
@@ -54,7 +54,7 @@ class _Import:
         self._options = options
         self._types = NamedTypes(source.shared, options)
         self._defs = self._types.defs
-        self._drafts: dict[str, Draft] = {}
+        self._drafts: dict[str, ToolDraft] = {}
         self._type_changes = self._types.changes
         self._skipped = list(source.skipped)
 
@@ -103,13 +103,13 @@ class _Import:
                 if bad := [n for n in graph.needed_by(draft.arguments) if n in broken]:
                     self._drop(name, broken[bad[0]])
 
-    def _draft(self, definition: Definition) -> Draft:
+    def _draft(self, definition: Definition) -> ToolDraft:
         msgspec.json.encode(definition)  # Raises for text that no file could hold.
         schema = definition.schema
         if schema is None:
             schema = {"additionalProperties": False}
         arguments, made = self._types.add({} if schema is True else schema)
-        draft = Draft(definition, arguments, changes={*definition.notes, *made})
+        draft = ToolDraft(definition, arguments, changes={*definition.notes, *made})
         if definition.result is not None:
             try:
                 draft.result, _ = self._types.add(definition.result, is_result=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Any
 
 from ..runtime.schema.nodes import Schema, is_annotation, map_subschemas
@@ -13,6 +14,7 @@ _SIZES = frozenset(
     for end in ("min", "max")
     for what in ("Items", "Length", "Properties")
 )
+_NAMES_PARAMETERS = re.compile("^arg|param|input|schema|signature", re.IGNORECASE)
 
 
 def parameter_schema(given: Any, gemini: bool) -> Any:
@@ -35,17 +37,18 @@ def parameter_schema(given: Any, gemini: bool) -> Any:
         if unknown and all(map(_is_field, given.values())):
             return _from_list([{**item, "name": name} for name, item in given.items()])
         for key in unknown:
-            if "type" not in given or holds_parameters(given[key], surely=False):
+            if "type" not in given or holds_parameters(key, given[key], surely=False):
                 raise BadSchema(
                     f"`{key}` may be a parameter, but is not under `properties`"
                 )
     return given
 
 
-def holds_parameters(value: Any, surely: bool) -> bool:
+def holds_parameters(key: str, value: Any, surely: bool) -> bool:
     """Whether the value could be a list of parameters. With `surely`, whether it looks it."""
     if isinstance(value, str):
-        return not surely and value.lstrip().startswith(("{", "["))
+        is_json = value.lstrip().startswith(("{", "["))
+        return not surely and (is_json or bool(_NAMES_PARAMETERS.search(key)))
     if not value or not isinstance(value, (dict, list)):
         return False
     members = value.values() if isinstance(value, dict) else value

@@ -82,7 +82,7 @@ def _definition(
         )
         listed = isinstance(schema, dict) and bool(schema.get("properties"))
         for other in sorted(unread.keys() - _SETTINGS):
-            if holds_parameters(unread[other], surely=listed):
+            if holds_parameters(other, unread[other], surely=listed):
                 raise BadSchema(
                     f"`{other}` may hold parameters, but import does not read it"
                 )

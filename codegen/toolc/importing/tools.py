@@ -20,7 +20,7 @@ _HINT_KEYS = {
 }
 
 
-class Draft(Struct):
+class ToolDraft(Struct):
     """A definition on its way to being a tool. Its schemas are canonical."""
 
     definition: Definition
@@ -40,7 +40,7 @@ class Draft(Struct):
         self.changes.add(changes.RESULT)
 
 
-def tool_body(draft: Draft) -> Body:
+def tool_body(draft: ToolDraft) -> Body:
     rest = deepcopy(_constraints(draft.arguments))
     body = object_body(rest, is_root=True)
     fields = body.pop("fields")
@@ -53,12 +53,12 @@ def tool_body(draft: Draft) -> Body:
     )
 
 
-def plain_tool_body(draft: Draft) -> Body:
+def plain_tool_body(draft: ToolDraft) -> Body:
     """The tool, with its arguments left as JSON Schema."""
     return _head(draft) | {"schema": _constraints(draft.arguments)} | draft.returns
 
 
-def returns_body(draft: Draft, keep_open: bool) -> Body:
+def returns_body(draft: ToolDraft, keep_open: bool) -> Body:
     """`returns` lists the fields of a closed object. Any other result schema is dropped."""
     if draft.result is None:
         return {}
@@ -72,7 +72,7 @@ def returns_body(draft: Draft, keep_open: bool) -> Body:
     return {}
 
 
-def _head(draft: Draft) -> Body:
+def _head(draft: ToolDraft) -> Body:
     definition = draft.definition
     description = definition.description or draft.arguments.get("description", "")
     texts = {"title": definition.title.strip(), "description": description.strip()}

@@ -100,7 +100,8 @@ def _braced(value: Any, room: int) -> str | None:
 
 def _scalar(value: Any, in_braces: bool = False) -> str:
     if not isinstance(value, str):
-        return json.dumps(value)
+        # YAML 1.1 reads an exponent only after a decimal point.
+        return re.sub(r"^(-?\d+)e", r"\1.0e", json.dumps(value))
     if not value.isprintable():
         return '"' + "".join(map(_escaped, value)) + '"'
     if _NOT_PLAIN.search(value) or (in_braces and _NOT_PLAIN_IN_BRACES.search(value)):

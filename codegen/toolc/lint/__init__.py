@@ -1,1 +1,5 @@
-"""Find tool designs that are easy to call wrongly."""
+"""Find risky tool design.
+
+A check returns what is wrong, or None. In those that guess a meaning, a plain name is enough
+by itself, and a name with several senses also needs its description to agree.
+"""

@@ -56,6 +56,8 @@ def understated(tool: Tool) -> str | None:
     if tool.effect == "irreversible" or _UNDOABLE.search(tool.description):
         return None
     deed = _named_deed(phrase(tool.name))
+    if tool.forward and str(tool.forward.route.get("request")).startswith("DELETE "):
+        deed = "deletes"
     if deed is None and (opening := _OPENING.match(tool.description)):
         deed = opening.lastgroup
     if deed is None and _OVERWRITES.match(tool.description):

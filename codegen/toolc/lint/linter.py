@@ -6,29 +6,31 @@ from collections.abc import Callable, Iterator
 
 from ..findings import Finding, Position, suggestion
 from ..providers.definitions import Definitions
+from ..runtime.providers.registry import PROVIDERS, envelope
 from ..runtime.schema.descriptions import listing
-from ..runtime.validation.catalog import PROVIDERS
 from ..spec.project import Project
 from ..workers import collector_paused
-from . import effects, meanings, shapes
+from . import choices, effects, identities, paths, programs, quantities, shapes
+from .hidden_text import hidden_text
 from .rules import RULES
-from .sites import Parameter, Place, Sites, Value, tool_place
+from .sites import ParameterSite, Sites, SpecPlace, ValueSite, tool_place
 
-_VALUE_CHECKS: dict[str, Callable[[Value], str | None]] = {
+_VALUE_CHECKS: dict[str, Callable[[ValueSite], str | None]] = {
     "unbounded-number": shapes.unbounded_number,
     "unbounded-length": shapes.unbounded_length,
     "open-object": shapes.open_object,
     "tangled-fields": shapes.tangled_fields,
 }
-PARAMETER_CHECKS: dict[str, Callable[[Parameter], str | None]] = {
-    "identity-parameter": meanings.identity,
-    "untyped-path": meanings.untyped_path,
-    "raw-sql": meanings.raw_sql,
-    "raw-command": meanings.raw_command,
-    "missing-unit": meanings.missing_unit,
-    "float-money": meanings.float_money,
-    "prose-enum": meanings.prose_enum,
-    "unchecked-id": meanings.unchecked_id,
+PARAMETER_CHECKS: dict[str, Callable[[ParameterSite], str | None]] = {
+    "identity-parameter": identities.identity,
+    "untyped-path": paths.untyped_path,
+    "raw-sql": programs.raw_sql,
+    "raw-command": programs.raw_command,
+    "raw-code": programs.raw_code,
+    "missing-unit": quantities.missing_unit,
+    "float-money": quantities.float_money,
+    "prose-enum": choices.prose_enum,
+    "unchecked-id": identities.unchecked_id,
     "missing-description": shapes.undescribed,
 }
 
@@ -57,7 +59,7 @@ def is_error(finding: Finding) -> bool:
 
 def _faults(
     project: Project, definitions: Definitions
-) -> Iterator[tuple[str, Place, str]]:
+) -> Iterator[tuple[str, SpecPlace, str]]:
     sites = Sites(project)
     for rule, check_value in _VALUE_CHECKS.items():
         for value in sites.values:
@@ -67,13 +69,20 @@ def _faults(
         for parameter in sites.parameters:
             if words := check_parameter(parameter):
                 yield rule, parameter.place, words
-    shown = {provider: definitions.shown(provider) for provider in PROVIDERS}
+    for place, about in hidden_text(project.specs):
+        yield "hidden-text", place, about
+    shown = {
+        provider: definitions.shown(provider)
+        for provider in definitions.strict_providers
+    }
     for name, tool in project.tools.items():
         place = tool_place(tool)
         if not (tool.description or "description" in project.parameters[name]):
             yield "missing-description", place, "has no description"
         if words := effects.understated(tool):
             yield "understated-effect", place, words
+        if words := identities.written_credential(tool):
+            yield "written-credential", place, words
         reasons: dict[str, list[str]] = {}
         for provider, tools in shown.items():
             if why := tools[name].not_strict:
@@ -84,6 +93,22 @@ def _faults(
                 place,
                 f"cannot be strict for {listing(providers)}: {why}",
             )
+    yield from _too_many_tools(project)
+
+
+def _too_many_tools(project: Project) -> Iterator[tuple[str, SpecPlace, str]]:
+    """One finding, at the first tool past a limit, or at any tool that allows it."""
+    count = len(project.tools)
+    limits = {provider: envelope(provider).max_tools for provider in PROVIDERS}
+    if passed := {p: most for p, most in limits.items() if most and count > most}:
+        places = list(map(tool_place, project.tools.values()))
+        allowing = (place for place in places if "too-many-tools" in place.allow)
+        takes = listing(f"{most} for {provider}" for provider, most in passed.items())
+        yield (
+            "too-many-tools",
+            next(allowing, places[min(passed.values())]),
+            f"is one of {count} tools, and a request takes at most {takes}",
+        )
 
 
 def _allow_faults(

@@ -9,7 +9,7 @@ from msgspec import Struct
 Severity = Literal["error", "warning"]
 
 
-class Rule(Struct, frozen=True):
+class LintRule(Struct, frozen=True):
     severity: Severity
     finds: str
     reason: str
@@ -17,103 +17,127 @@ class Rule(Struct, frozen=True):
 
 
 RULES = {
-    "identity-parameter": Rule(
+    "identity-parameter": LintRule(
         "error",
         "A parameter that holds the caller's identity, credentials or environment, such as `tenant_id`, `userId`, `api_key` or `env`.",
         "Whatever the model supplies, a prompt can change, so a call could act as someone else or somewhere else.",
-        "Move it to `context`, and read it from `gate.context`.",
+        "Move it to `context`, and read it from `gate.context`. In a forwarded tool, move it to `fixed`.",
     ),
-    "untyped-path": Rule(
+    "untyped-path": LintRule(
         "error",
-        "A string that names a file or folder, such as `path` or `output_dir`, and is not `type: path`.",
+        "A string that names a file or folder, such as `path`, `output_dir` or the `source` of `move_file`, and is not `type: path`.",
         "Nothing keeps `../` or an absolute path from reaching the handler.",
-        "Use `type: path` with a `root`.",
+        "Use `type: path` with a `root`. If it may name the root itself, as `.`, add `allow_root: true`.",
     ),
-    "raw-sql": Rule(
+    "raw-sql": LintRule(
         "error",
         "A free string that holds SQL, such as `sql`, or a `query` described as SQL.",
         "A schema cannot limit what a statement reads or changes.",
         "Offer a tool for each query, with typed parameters for its values.",
     ),
-    "raw-command": Rule(
+    "raw-command": LintRule(
         "error",
         "A free string that holds a shell command, such as `command` or `cmd`.",
         "A schema cannot limit what a command does.",
         "Offer a tool for each action, or list the commands in an `enum`.",
     ),
-    "understated-effect": Rule(
+    "raw-code": LintRule(
         "error",
-        "A tool whose name or opening words say that it deletes, overwrites, pays or publishes, and which is not `irreversible`.",
+        "A free string that holds a program to run, such as the `code` of `run_code`.",
+        "A schema cannot limit what a program does.",
+        "Offer a tool for each action, or run it in a sandbox and allow this with that reason.",
+    ),
+    "hidden-text": LintRule(
+        "error",
+        "A name, description or value with characters that do not show, such as direction overrides or Unicode tag characters.",
+        "The model reads them and a reviewer cannot, so they can carry instructions.",
+        "Remove them.",
+    ),
+    "written-credential": LintRule(
+        "error",
+        "A constant in `fixed` for a parameter such as `api_key`.",
+        "Specs are committed and copied into the generated package.",
+        "Give it as `{env: NAME}` or `{context: field}`.",
+    ),
+    "understated-effect": LintRule(
+        "error",
+        "A tool whose name, opening words or HTTP method say that it deletes, overwrites, pays or publishes, and which is not `irreversible`.",
         "It would run without approval, and a wrong call cannot be taken back.",
         "Use `effect: irreversible`.",
     ),
-    "bad-allow": Rule(
+    "bad-allow": LintRule(
         "error",
         "An `allow` entry that names no rule, or whose reason is blank.",
         "It does not record the decision that its author meant.",
         "Give a rule's id, and the reason why the finding is acceptable.",
     ),
-    "unbounded-number": Rule(
+    "unbounded-number": LintRule(
         "warning",
         "A number without both bounds.",
         "A negative or huge value reaches the handler.",
         "Give it `minimum` and `maximum`.",
     ),
-    "unbounded-length": Rule(
+    "unbounded-length": LintRule(
         "warning",
-        "A string or array without a maximum. Dates, UUIDs and patterns that limit the length pass.",
+        "A string or array without a maximum. Dates, UUIDs, values with `from` and patterns that limit the length pass.",
         "The model cannot tell how much is too much.",
         "Give a string `maxLength`, and an array `maxItems`.",
     ),
-    "open-object": Rule(
+    "open-object": LintRule(
         "warning",
         "An object that takes unlisted keys, or a value of any type. A `map` with `items` and `maxProperties` passes.",
         "A misspelt or invented key is accepted, and the model is never told.",
         "List its `fields` and remove `additionalProperties`, or give a map `items` and `maxProperties`.",
     ),
-    "missing-unit": Rule(
+    "missing-unit": LintRule(
         "warning",
-        "A number for time or money with no unit in its name, such as `timeout` or `price`.",
+        "A number for time or money with no unit in its name, such as `timeout` or `price`. A `decimal` price passes.",
         "The model has to guess between seconds and milliseconds, or dollars and cents.",
         "Name the unit, as in `timeout_seconds` or `price_cents`, or use `type: duration`.",
     ),
-    "float-money": Rule(
+    "float-money": LintRule(
         "warning",
         "Money as `type: number`.",
         "Binary floats cannot hold most decimal amounts exactly.",
-        "Use an integer of the smallest unit, as in `amount_cents`.",
+        "Use `type: decimal`, or an integer of the smallest unit, as in `amount_cents`.",
     ),
-    "prose-enum": Rule(
+    "prose-enum": LintRule(
         "warning",
         "A description that lists the choices of a field with no `enum`.",
         "The choices are shown but not enforced.",
         "List them in `enum`.",
     ),
-    "unchecked-id": Rule(
+    "unchecked-id": LintRule(
         "warning",
         "An ID with no `pattern`, `format`, `from` or `hint`.",
         "Models invent IDs, and nothing refuses one or says where to get it.",
         "Add `from` to tie it to an earlier result, or a `pattern` or a `hint`.",
     ),
-    "missing-description": Rule(
+    "missing-description": LintRule(
         "warning",
         "A tool or field with no description. A named type's description counts.",
         "The model has only the name to go by.",
         "Add a `description` that says what it is for.",
     ),
-    "tangled-fields": Rule(
+    "tangled-fields": LintRule(
         "warning",
         "Five or more fields of one object that rules tie together.",
         "The model must get every relation right at once.",
         "Split the tool, or give each valid combination a branch of a `oneOf`.",
     ),
-    "not-strict": Rule(
+    "not-strict": LintRule(
         "warning",
         "A tool that cannot be strict for OpenAI, or for a provider named in the `strict` setting.",
         "The provider does not hold the model to the schema, so more calls are refused.",
         "Change what the message names, or allow this to keep the tool as it is.",
     ),
-    "unused-allow": Rule(
+    "too-many-tools": LintRule(
+        "warning",
+        "More tools than a provider takes in one request: 128 for Chat Completions, 512 for Gemini.",
+        "`gate.definitions` raises for that provider, when a gate offers them all.",
+        "Build the gate with `search=True` or fewer tools, and allow this on any one tool.",
+    ),
+    "unused-allow": LintRule(
         "warning",
         "An `allow` entry that allows no finding.",
         "It would hide a later finding that nobody has judged.",

@@ -5,24 +5,24 @@ from __future__ import annotations
 import re
 
 from ..runtime.schema.descriptions import listing
+from ..runtime.schema.keywords import X_FROM, X_RULE, X_RULES
 from ..runtime.schema.nodes import Schema, subschemas
-from .sites import Parameter, Value
+from .sites import ParameterSite, ValueSite
 
 NUMBERS = frozenset({"integer", "number"})
 TANGLED = 5
-_SHORT_TYPES = ("date", "datetime", "time", "duration", "uuid")
 _SHORT_FORMATS = ("date", "date-time", "time", "duration", "uuid", "ipv4", "ipv6")
 _ESCAPE_OR_CLASS = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]")
 _GROUP = re.compile(r"\([^()]*\)")
 _ENDLESS = re.compile(r"[*+]|,\}")
 _RELATING = frozenset(
-    {"x-rules", "x-rule", "dependentRequired", "dependentSchemas"}
+    {X_RULES, X_RULE, "dependentRequired", "dependentSchemas"}
     | {"if", "anyOf", "oneOf", "not"}
 )
 
 
-def unbounded_number(value: Value) -> str | None:
-    if value.types.isdisjoint(NUMBERS) or value.listed:
+def unbounded_number(value: ValueSite) -> str | None:
+    if value.types.isdisjoint(NUMBERS) or value.listed or X_FROM in value.schema:
         return None
     missing = [
         bound
@@ -32,16 +32,16 @@ def unbounded_number(value: Value) -> str | None:
     return f"has no {' or '.join(missing)}" if missing else None
 
 
-def unbounded_length(value: Value) -> str | None:
+def unbounded_length(value: ValueSite) -> str | None:
     schema = value.schema
-    if value.listed:
+    if value.listed or X_FROM in schema:
         return None
     if "array" in value.types and "maxItems" not in schema:
         return None if schema.get("items") is False else "has no `maxItems`"
     if "string" not in value.types or "maxLength" in schema:
         return None
     short = (
-        schema.get("x-type") in _SHORT_TYPES
+        (value.field_type is not None and value.field_type.bounded)
         or schema.get("format") in _SHORT_FORMATS
         or ("pattern" in schema and _limits_length(schema["pattern"]))
     )
@@ -58,7 +58,7 @@ def _limits_length(pattern: str) -> bool:
     return all(o.startswith("^") and o.endswith("$") for o in outline.split("|"))
 
 
-def open_object(value: Value) -> str | None:
+def open_object(value: ValueSite) -> str | None:
     schema = value.schema
     if value.listed:
         return None
@@ -77,12 +77,12 @@ def open_object(value: Value) -> str | None:
     return "takes keys that it does not list"
 
 
-def undescribed(parameter: Parameter) -> str | None:
+def undescribed(parameter: ParameterSite) -> str | None:
     fixed = all("const" in value.schema for value in parameter.values)
     return None if fixed or parameter.description.strip() else "has no description"
 
 
-def tangled_fields(value: Value) -> str | None:
+def tangled_fields(value: ValueSite) -> str | None:
     if "object" not in value.types or _RELATING.isdisjoint(value.schema):
         return None
     groups: dict[str, set[str]] = {}
@@ -99,7 +99,7 @@ def tangled_fields(value: Value) -> str | None:
 
 def _relations(schema: Schema) -> list[list[str]]:
     """The names in each constraint that spans fields."""
-    relations = [rule["ordered"] for rule in schema.get("x-rules", ())]
+    relations = [rule["ordered"] for rule in schema.get(X_RULES, ())]
     relations += [[k, *v] for k, v in schema.get("dependentRequired", {}).items()]
     relations += [
         [key, *_named(inner)]

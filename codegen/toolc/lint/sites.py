@@ -8,6 +8,8 @@ from typing import Any
 from msgspec import Struct
 
 from ..findings import Position
+from ..runtime.schema.field_types import FIELD_TYPES, FieldType
+from ..runtime.schema.keywords import X_FROM, X_HINT, X_TYPE
 from ..runtime.schema.nodes import REF, Schema
 from ..spec.model import Field, Tool
 from ..spec.project import Project
@@ -16,7 +18,7 @@ _COMBINING = frozenset({"$ref", "allOf", "anyOf", "oneOf"})
 _ABOUT_PRESENCE = frozenset({"required", "not", "description"})
 
 
-class Place(Struct, frozen=True, gc=False):
+class SpecPlace(Struct, frozen=True, gc=False):
     at: Position
     label: str
     """Such as `place_order.lines[].quantity`. Inside a named type it starts at that name."""
@@ -25,13 +27,13 @@ class Place(Struct, frozen=True, gc=False):
     field: Field
 
 
-Part = tuple[Any, Place]
+Part = tuple[Any, SpecPlace]
 
 
-class Value(Struct, gc=False):
+class ValueSite(Struct, gc=False):
     """One alternative of what a field takes, with its references and `allOf` merged."""
 
-    place: Place
+    place: SpecPlace
     schema: Schema
     types: frozenset[str]
     parts: list[Part]
@@ -39,21 +41,48 @@ class Value(Struct, gc=False):
     @property
     def listed(self) -> bool:
         """Whether it is one of a known set of values."""
-        schema = self.schema
-        return "enum" in schema or "const" in schema or "x-from" in schema
+        return "enum" in self.schema or "const" in self.schema or self.from_results
+
+    @property
+    def from_results(self) -> bool:
+        """Whether it must be a field of an earlier result. A text can hold any word."""
+        sources = self.schema.get(X_FROM)
+        return bool(sources) and all(
+            source.get("tool") not in (None, source["source"])
+            for source in sources or ()
+        )
+
+    @property
+    def field_type(self) -> FieldType | None:
+        return FIELD_TYPES.get(self.schema.get(X_TYPE, ""))
+
+    @property
+    def is_exact_number(self) -> bool:
+        return self.field_type is not None and self.field_type.numeric
 
 
-class Parameter(Struct, gc=False):
+class ParameterSite(Struct, gc=False):
     """A field of the arguments, at any depth."""
 
-    place: Place
+    place: SpecPlace
     name: str
     tool: Tool
     siblings: list[str]
     description: str
-    values: list[Value]
+    values: list[ValueSite]
     """What it takes, followed by what its arrays hold."""
     hinted: bool
+
+    @property
+    def free_strings(self) -> list[ValueSite]:
+        """The alternatives that take a string of the model's own making."""
+        return [
+            value
+            for value in self.values
+            if ("string" in value.types or not value.types)
+            and not value.listed
+            and (value.field_type is None or value.field_type.python is str)
+        ]
 
 
 class Sites:
@@ -64,8 +93,8 @@ class Sites:
         self._fields = {id(s): field for field, s in project.canonical.built}
         self._type_names = {d: n for n, d in project.canonical.def_names.items()}
         self._seen: set[tuple[object, ...]] = set()
-        self.values: list[Value] = []
-        self.parameters: list[Parameter] = []
+        self.values: list[ValueSite] = []
+        self.parameters: list[ParameterSite] = []
         for name, tool in project.tools.items():
             pending = self._values([(project.parameters[name], tool_place(tool))])
             while pending:
@@ -74,12 +103,12 @@ class Sites:
                 if not value.listed:
                     pending += self._inside(value, tool)
 
-    def _enter(self, schema: Any, label: str, outer: Place) -> Part:
+    def _enter(self, schema: Any, label: str, outer: SpecPlace) -> Part:
         """Plain JSON Schema has no positions, so it stands at its `schema:` key."""
         if field := self._fields.get(id(schema)):
-            return schema, _place(field, label, outer.allow)
+            return schema, field_place(field, label, outer.allow)
         at = outer.field.places.get("schema", outer.at)
-        return schema, Place(at, label, outer.allow, outer.field)
+        return schema, SpecPlace(at, label, outer.allow, outer.field)
 
     def _conjuncts(self, parts: list[Part]) -> list[Part]:
         """The schemas that all judge one value."""
@@ -99,7 +128,9 @@ class Sites:
                     pending.append(part)
         return pending
 
-    def _values(self, parts: list[Part], outer: tuple[Part, ...] = ()) -> list[Value]:
+    def _values(
+        self, parts: list[Part], outer: tuple[Part, ...] = ()
+    ) -> list[ValueSite]:
         first, place = parts[0]
         if any(schema is False or schema == {"not": {}} for schema, _ in parts):
             return []
@@ -123,12 +154,12 @@ class Sites:
             merged.update(schema)
         named = merged.get("type", ())
         types = frozenset([named] if isinstance(named, str) else named)
-        return [Value(self._definition(place), merged, types, parts)]
+        return [ValueSite(self._definition(place), merged, types, parts)]
 
-    def _definition(self, place: Place) -> Place:
+    def _definition(self, place: SpecPlace) -> SpecPlace:
         """Named scalars are written out where they are used; this leads back to the name."""
         while named := self._project.specs.types.get(name := place.field.type or ""):
-            place = _place(named.field, name, place.allow)
+            place = field_place(named.field, name, place.allow)
         return place
 
     def _is_new(self, role: str, parts: list[Part]) -> bool:
@@ -137,7 +168,9 @@ class Sites:
         self._seen.add(key)
         return new
 
-    def _held(self, value: Value, keywords: tuple[str, ...], step: str) -> list[Part]:
+    def _held(
+        self, value: ValueSite, keywords: tuple[str, ...], step: str
+    ) -> list[Part]:
         return [
             self._enter(inner, place.label + step, place)
             for schema, place in value.parts
@@ -147,10 +180,10 @@ class Sites:
             if isinstance(inner, dict)
         ]
 
-    def _items(self, value: Value) -> list[Part]:
+    def _items(self, value: ValueSite) -> list[Part]:
         return self._held(value, ("items", "prefixItems"), "[]")
 
-    def _inside(self, value: Value, tool: Tool) -> Iterator[Value]:
+    def _inside(self, value: ValueSite, tool: Tool) -> Iterator[ValueSite]:
         if value.types and value.types.isdisjoint(("array", "object")):
             return
         unlisted = self._held(
@@ -168,7 +201,7 @@ class Sites:
                 )
                 yield from values
 
-    def _properties(self, value: Value) -> dict[str, list[Part]]:
+    def _properties(self, value: ValueSite) -> dict[str, list[Part]]:
         properties: dict[str, list[Part]] = {}
         conditional = self._held(value, ("then", "else", "dependentSchemas"), "")
         for schema, place in *value.parts, *conditional:
@@ -176,7 +209,7 @@ class Sites:
                 label = f"{place.label}.{name}"
                 # A field that `schema:` also describes has been joined into a new schema.
                 if field := place.field.fields.get(name):
-                    part = inner, _place(field, label, place.allow)
+                    part = inner, field_place(field, label, place.allow)
                 else:
                     part = self._enter(inner, label, place)
                 properties.setdefault(name, []).append(part)
@@ -185,11 +218,11 @@ class Sites:
     def _parameter(
         self,
         name: str,
-        place: Place,
-        values: list[Value],
+        place: SpecPlace,
+        values: list[ValueSite],
         tool: Tool,
         siblings: list[str],
-    ) -> Parameter:
+    ) -> ParameterSite:
         values = values + [
             item
             for value in values
@@ -198,21 +231,23 @@ class Sites:
             for item in self._values([part])
         ]
         texts = (v.schema["description"] for v in values if "description" in v.schema)
-        hinted = any("x-hint" in value.schema for value in values)
+        hinted = any(X_HINT in value.schema for value in values)
         # What its type or its items allow is allowed for the field.
         allow = {k: at for value in values for k, at in value.place.allow.items()}
-        place = Place(place.at, place.label, place.allow | allow, place.field)
-        return Parameter(place, name, tool, siblings, next(texts, ""), values, hinted)
+        place = SpecPlace(place.at, place.label, place.allow | allow, place.field)
+        return ParameterSite(
+            place, name, tool, siblings, next(texts, ""), values, hinted
+        )
 
 
-def tool_place(tool: Tool) -> Place:
-    return _place(tool.parameters, tool.name, {})
+def tool_place(tool: Tool) -> SpecPlace:
+    return field_place(tool.parameters, tool.name, {})
 
 
-def _place(field: Field, label: str, allow: dict[str, Position]) -> Place:
+def field_place(field: Field, label: str, allow: dict[str, Position]) -> SpecPlace:
     if field.allow:
         allow = allow | dict.fromkeys(field.allow, field.place("allow"))
-    return Place(field.at, label, allow, field)
+    return SpecPlace(field.at, label, allow, field)
 
 
 def _members(keyword: str, held: Any) -> list[Any]:

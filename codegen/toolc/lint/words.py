@@ -25,3 +25,8 @@ class Names:
         if name not in self._known:
             self._known[name] = self._fits(phrase(name)) is not None
         return self._known[name]
+
+
+def prose(*alternatives: str) -> re.Pattern[str]:
+    """A pattern that finds any of these as whole words, in any case."""
+    return re.compile(rf"\b(?:{'|'.join(alternatives)})\b", re.IGNORECASE)
