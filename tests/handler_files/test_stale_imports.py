@@ -122,6 +122,30 @@ def test_the_rest_of_the_application_is_checked_but_not_other_projects(project):
     assert "`adapters` in [tool.toolc]" in said
 
 
+def test_a_module_that_is_imported_by_name(project):
+    project.generate(spec(FIND))
+    project.write(
+        "app.py", "import importlib\nimportlib.import_module('generated.old')"
+    )
+    assert "app.py:2:1: stale-import" in failure(project)
+
+
+def test_an_import_inside_a_function_does_not_reach_the_lines_below(project):
+    project.write(
+        "handlers/a.py",
+        """
+        from generated.a import implements
+        def helper():
+            from generated.b import implements
+        @implements.find
+        def find(args, gate): ...
+        """,
+    )
+    project.write("specs/a.yaml", spec(FIND))
+    project.generate(spec(ADD), "b.yaml")
+    assert project.toolc("check").exit_code == 0
+
+
 def test_relative_imports_under_src(project):
     settings = 'generated = "src/app/tools"\nhandlers = "src/app/impl"'
     project.write("pyproject.toml", f"[tool.toolc]\n{settings}")

@@ -63,7 +63,7 @@ def claims(file: PythonFile, modules: Mapping[str, PythonFile]) -> Iterator[Clai
     for attribute in file.attributes:
         if attribute.value in sources and not attribute.attr.startswith("__"):
             yield claim(attribute, attribute.value, attribute.attr)
-    for node in file.nodes if unexplained else ():
+    for node in file.calls:
         match node:
             case ast.Call(ast.Name("getattr"), [owner, name, *default]) if (
                 owner in sources

@@ -80,7 +80,8 @@ def application_files(config: Config) -> Iterator[PythonFile]:
     # Parsing is slow, so a file must first look as if it imports one of these names.
     name = config.generated.name.encode()
     import_of_it = re.compile(
-        rb"(?:from|import)\s[\w\s.,(\\]{0,2000}?\b(?:%b|implements)\b" % name
+        rb"(?:from\s|import\s|import_module\(.)[\w\s.,(\\]{0,2000}?\b(?:%b|implements)\b"
+        % name
     )
     for place, folders, names in os.walk(config.root):
         entries = {*folders, *names}

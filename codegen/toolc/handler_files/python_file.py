@@ -6,6 +6,7 @@ import ast
 import warnings
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -49,6 +50,7 @@ class PythonFile:
         self.nodes = list(ast.walk(self.tree))
         self.names = [node for node in self.nodes if type(node) is ast.Name]
         self.attributes = [node for node in self.nodes if type(node) is ast.Attribute]
+        self.calls = [node for node in self.nodes if type(node) is ast.Call]
         self.imports = sorted(self._imports(), key=lambda i: i.alias.lineno)
         self.stars = [i.module for i in self.imports if i.local == "*"]
         self._by_local: dict[str, list[ImportedName]] = {}
@@ -91,8 +93,21 @@ class PythonFile:
         while isinstance(node, ast.Attribute):
             node = node.value
         found = self.imports_of(node.id) if isinstance(node, ast.Name) else []
+        if len(found) > 1:
+            found = [i for i in found if self._is_visible(i, node.lineno)]
         above = [imported for imported in found if imported.alias.lineno <= node.lineno]
         return above[-1] if above else found[0] if found else None
+
+    def _is_visible(self, imported: ImportedName, line: int) -> bool:
+        """An import inside a function or a class reaches only that one's lines."""
+        spans = (range(d.lineno, (d.end_lineno or 0) + 1) for d in self._definitions)
+        return imported.statement.col_offset == 0 or all(
+            line in span for span in spans if imported.alias.lineno in span
+        )
+
+    @cached_property
+    def _definitions(self) -> list[ast.stmt]:
+        return [node for node in self.nodes if isinstance(node, DEFINITIONS)]
 
     def dotted(self, node: ast.expr) -> str | None:
         """The absolute name of `a.b.c`, if `a` was imported."""

@@ -8,11 +8,13 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
-from ..findings import Finding
+from ..findings import Finding, suggestion
 from .claims import Claim
 from .editing import qualified_name
 from .exports import Exports
 from .python_file import ImportedName, PythonFile
+
+_NO_HOME = "Remove `{}` and its uses, or import it from the module of its present spec."
 
 
 class StaleImports:
@@ -37,6 +39,7 @@ class StaleImports:
             else:
                 yield from self._module_imports(names)
         yield from self._uses()
+        yield from self._imports_by_name()
 
     def _finding(
         self, node: ast.stmt | ast.expr, module: str, name: str | None, fix: str
@@ -119,7 +122,7 @@ class StaleImports:
                     parent, _, name = successors[0].rpartition(".")
                     homes = [parent]
             if not homes:
-                notes.append(f"Remove `{name}` and its uses, or restore its spec.")
+                notes.append(_NO_HOME.format(name))
                 continue
             spelled = name if imported.local == name else f"{name} as {imported.local}"
             lines.setdefault(homes[0], []).append(spelled)
@@ -166,6 +169,17 @@ class StaleImports:
             else:
                 fix = f"Write `import {homes[0]}`, and use that name below."
             yield self._finding(imported.statement, module, None, fix)
+
+    def _imports_by_name(self) -> Iterator[Finding]:
+        for call in self._file.calls:
+            match call.args:
+                case [ast.Constant(str(module))] if (
+                    self._file.dotted(call.func) == "importlib.import_module"
+                    and self._exports.is_ours(module)
+                    and not self._exports.has_module(module)
+                ):
+                    fix = suggestion(module, self._exports.public_modules)
+                    yield self._finding(call, module, None, fix)
 
     def _uses(self) -> Iterator[Finding]:
         """Names that are reached through a module or a `*`, or through another file."""
