@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 from ..config import Settings
-from ..runtime.schema.field_types import KINDS
+from ..runtime.schema.field_types import FIELD_TYPES
 from ..runtime.upstreams.plan import Forwarded, Plan
 from ..spec.model import Forward, Upstream
 from ..spec.project import Project
@@ -38,7 +38,7 @@ def forwarding_plan(project: Project, settings: Settings) -> Plan:
 def _settings(upstream: Upstream) -> dict[str, Any]:
     """An upstream's keys, with durations in seconds."""
     return {
-        key: KINDS["duration"].read(value).total_seconds()
+        key: FIELD_TYPES["duration"].read(value).total_seconds()
         if key in _DURATIONS
         else value
         for key, value in upstream.settings.items()

@@ -17,7 +17,7 @@ from ..runtime.upstreams.keep import keep_steps
 from ..runtime.upstreams.values import references
 from .http_routes import HEADER_NAME, is_base_url, route_problems
 from .language import accepts
-from .model import Forward, Tool, Upstream
+from .model import Forward, ToolSpec, Upstream
 
 if TYPE_CHECKING:
     from .project import Project
@@ -123,7 +123,7 @@ def _unknown_context(project: Project, value: Any, at: Position) -> Iterator[Fin
             yield Finding(at, "unknown-field", message, suggestion(name, usable))
 
 
-def _route(project: Project, tool: Tool, forward: Forward) -> Iterator[Finding]:
+def _route(project: Project, tool: ToolSpec, forward: Forward) -> Iterator[Finding]:
     at, upstreams = tool.parameters.place("forward"), project.specs.upstreams
     if forward.to not in upstreams:
         message = f"there is no upstream `{forward.to}`"
@@ -149,7 +149,7 @@ def _route(project: Project, tool: Tool, forward: Forward) -> Iterator[Finding]:
             yield Finding(at, "bad-forward", message, fix)
 
 
-def _fixed(project: Project, tool: Tool, forward: Forward) -> Iterator[Finding]:
+def _fixed(project: Project, tool: ToolSpec, forward: Forward) -> Iterator[Finding]:
     at = tool.parameters.place("fixed")
     yield from _unknown_context(project, list(forward.fixed.values()), at)
     for name in forward.fixed.keys() & project.parameters[tool.name]["properties"]:
@@ -157,7 +157,7 @@ def _fixed(project: Project, tool: Tool, forward: Forward) -> Iterator[Finding]:
         yield Finding(at, "bad-forward", message, "Remove it from `parameters`.")
 
 
-def _keep(project: Project, tool: Tool, forward: Forward) -> Iterator[Finding]:
+def _keep(project: Project, tool: ToolSpec, forward: Forward) -> Iterator[Finding]:
     """A `from` can draw only on what the model has seen."""
     if not forward.keep:
         return

@@ -107,8 +107,7 @@ def test_callers_share_a_session_only_if_the_spec_says_so(front, shared, servers
 
 
 def test_a_session_ends_when_its_gate_is_closed_or_dropped(front):
-    # A timer refers to the call that set it, until its time has come.
-    shop = front({"timeout": "PT2S", "start_timeout": "PT2S"})
+    shop = front()
     closed, kept, dropped = shop.open(), shop.open(), shop.package.Gate()
     pids = [pid(gate.call("look", {})) for gate in (closed, kept, dropped)]
     closed.close()

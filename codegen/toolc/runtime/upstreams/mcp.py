@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Hashable
+from contextvars import Context
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,7 @@ class McpBackend(Backend):
         caller = None if self.settings.get("shared") else request.caller
         key = (caller, Address.of(self.settings, request.resolve))
         while True:
-            server = self._servers.pop(key, None) or self._start(key[1])
+            server = self._servers.pop(key, None) or Context().run(self._start, key[1])
             self._servers[key] = server
             is_new = not server.has_started
             server.calls += 1
@@ -66,6 +67,7 @@ class McpBackend(Backend):
                 raise self._failure(server.problem, "Nothing was sent. Tell the user.")
 
     def _start(self, address: Address) -> RunningServer:
+        """Run this in an empty context: the caller's would keep its gate alive."""
         idle = [key for key, server in self._servers.items() if not server.calls]
         extra = len(idle) + 1 - self.settings.get("max_sessions", MAX_SESSIONS)
         for key in idle[: max(extra, 0)]:

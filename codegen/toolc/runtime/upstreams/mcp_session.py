@@ -49,7 +49,7 @@ class Session:
         self._status = 200
         self._settled = asyncio.Event()
         self._scope = anyio.CancelScope()
-        self.task = asyncio.create_task(self._run(), context=contextvars.Context())
+        self.task = asyncio.create_task(self._run())
 
     async def client(self) -> Client:
         """Wait until the server has started."""
