@@ -49,7 +49,10 @@ def certain_value(node: Node, value: Any) -> Any:
 
 
 def first_valid(node: Node, candidates: Iterator[Any]) -> Any:
-    return next((c for c in candidates if c is not UNSET and node.is_valid(c)), UNSET)
+    for candidate in candidates:
+        if candidate is not UNSET and node.is_valid(candidate):
+            return candidate
+    return UNSET
 
 
 def is_placeholder(value: Any) -> bool:

@@ -74,11 +74,11 @@ def spaced(value: object) -> str:
 def show(value: object, limit: int = 80) -> str:
     """A received value as JSON, shortened in the middle so that both ends are seen."""
     try:
-        text = compact(value)
+        text = _encode(value).decode()
     except (TypeError, ValueError, RecursionError):
         return f"a {type(value).__name__}"
     if len(text) <= limit:
-        return visible(text)
+        return text if text.isprintable() else visible(text)
     size = f" ({len(value)} characters)" if isinstance(value, str) else ""
     return visible(f"{text[: limit - 20]}…{text[-15:]}") + size
 

@@ -165,7 +165,8 @@ class Tool:
         """The refusal for a reading with problems, in the provider's own names."""
         found, corrected = reading.faults, None
         if not self.entry.sensitive:
-            corrected = self._correct(reading, dialect)
+            if found[0].fix or len(found) > 1:
+                corrected = self._correct(reading, dialect)
         elif reading.value is not UNSET:
             found = list(
                 map(Masking(self.node, reading.value).validator_problem, found)
