@@ -189,8 +189,17 @@ def _object_problems(node: Node, value: dict[str, Any], steps: Steps) -> list[Pr
             break
     for key in node.schema.get("required", ()):
         if key not in value:
-            found.append(missing(fields.get(key), (*steps, key)))
+            here = (*steps, key)
+            found.append(
+                missing(fields.get(key), here) if steps else _missing(node)[key]
+            )
     return found
+
+
+@per_node
+def _missing(root: Node) -> dict[str, Problem]:
+    """The problem for each missing parameter, which is the same in every call."""
+    return {key: missing(root.properties.get(key), (key,)) for key in root.required}
 
 
 def _covering(node: Node, key: str) -> list[Node] | None:
