@@ -54,7 +54,7 @@ def typed(value):
 
 def canonical(project, name):
     symbol = project.package.Gate.catalog.entries[name].symbol
-    return json.loads(project.read(f"generated/schemas/{symbol}.json"))
+    return json.loads(project.read(f"generated/_schemas/{symbol}.json"))
 
 
 def _shown(sent):

@@ -11,16 +11,17 @@ from typing import Any
 
 from ..names import Namespace, snake
 from ..runtime.schema.descriptions import compact
-from ..runtime.schema.field_types import KINDS, UNCLEAN
+from ..runtime.schema.field_types import FIELD_TYPES, UNCLEAN
 from ..runtime.schema.keywords import X_RULES
 from ..runtime.schema.nodes import Schema
 from ..runtime.validation.quick_checks import EXACT
+from .class_layout import default_value
 from .fast_path import own_rules, unchecked
-from .shapes import TEMPORAL, Record, Shape, Slot
+from .shapes import CLASSES, Shape, Slot, StructClass
 from .source import Block, lay_out, literal
-from .structs import default_value, held
+from .structs import held
 
-_QUOTED = ("string", "uuid", *TEMPORAL)
+_QUOTED = ("string", *CLASSES)
 _SCALARS = (*_QUOTED, "integer", "number", "boolean", "literal")
 _CLASSES = {"array": "list", "map": "dict", "string": "str", "number": "float"}
 
@@ -66,17 +67,17 @@ def _quoted(shape: Shape) -> bool:
 class CheckWriter:
     """The checks of one module."""
 
-    def __init__(self, by_name: dict[str, Record]) -> None:
-        self._by_name = by_name
+    def __init__(self, classes: dict[str, StructClass]) -> None:
+        self._classes = classes
         self._names = Namespace()
         self._matchers: dict[str, str] = {}
-        self._functions: dict[Record, str] = {}
-        self._queue: list[Record] = []
+        self._functions: dict[StructClass, str] = {}
+        self._queue: list[StructClass] = []
         self._locals = Namespace()
         self.constants: list[str] = []
         self.functions: list[str] = []
 
-    def add_tool(self, symbol: str, root: Record) -> None:
+    def add_tool(self, symbol: str, root: StructClass) -> None:
         self._functions[root] = f"check_{symbol}"
         self._queue = [root]
         for record in self._queue:
@@ -84,7 +85,7 @@ class CheckWriter:
             header = f"def {self._functions[record]}(args: {record.name}) -> int"
             self.functions.append("\n".join(lay_out([(header, self._body(record))])))
 
-    def _function(self, record: Record) -> str:
+    def _function(self, record: StructClass) -> str:
         if record not in self._functions:
             stem = f"_check_{snake(record.name, 'struct')}"
             self._functions[record] = self._names.claim(stem)
@@ -105,7 +106,7 @@ class CheckWriter:
         """A condition under which the field was certainly in the JSON, if there is one."""
         if not slot.has_default:
             return f"{value} is not UNSET"
-        default = default_value(slot, self._by_name)
+        default = default_value(slot, self._classes)
         kind = slot.shape.present.kind
         if default is None:
             return f"{value} is not None"
@@ -117,7 +118,7 @@ class CheckWriter:
             return None  # Its neighbours would round to it.
         return f"{value} != {literal(default)}" if kind in _SCALARS else None
 
-    def _body(self, record: Record) -> Block:
+    def _body(self, record: StructClass) -> Block:
         fixed = 0
         body: Block = []
         for slot in record.fields:
@@ -195,7 +196,7 @@ class CheckWriter:
             (f"el{s[0]}", s[1]) for s in block[1:] if isinstance(s, tuple)
         ]
 
-    def _presence(self, record: Record, rule: dict[str, Any]) -> Block:
+    def _presence(self, record: StructClass, rule: dict[str, Any]) -> Block:
         slots = {slot.key: slot for slot in record.slots}
 
         def test(key: str, given: bool) -> str:
@@ -231,7 +232,7 @@ class CheckWriter:
             f"sum([{given}]) {'!= 1' if name == 'exactly_one' else '> 1'}"
         )
 
-    def _order(self, record: Record, rule: dict[str, Any]) -> Block:
+    def _order(self, record: StructClass, rule: dict[str, Any]) -> Block:
         slots = [
             next(slot for slot in record.slots if slot.key == key)
             for key in rule["ordered"]
@@ -252,7 +253,9 @@ class CheckWriter:
             conditions = [f"{name} != sorted({name})"]
         if within is not None:
             limit = literal(
-                KINDS["duration"].read(within) if isinstance(within, str) else within
+                FIELD_TYPES["duration"].read(within)
+                if isinstance(within, str)
+                else within
             )
             if kind in ("date", "datetime", "duration"):
                 too_far = f"{last} - {first} > {limit}"

@@ -16,12 +16,12 @@ from ..runtime.schema.nodes import (
 )
 from ..runtime.validation.plan import FastPath
 from ..spec.model import rule_names
-from .shapes import TEMPORAL, Record, Shape, Slot, reach
+from .shapes import CLASSES, Shape, Slot, StructClass, reach
 from .structs import held
 
 _MAX_NESTED_RECORDS = 40
 _FAMILIES = {
-    **dict.fromkeys(("uuid", *TEMPORAL), "string"),
+    **dict.fromkeys(CLASSES, "string"),
     **dict.fromkeys(("struct", "map"), "object"),
     "integer": "number",
 }
@@ -29,7 +29,7 @@ _FAMILIES = {
 _RULED_OBJECT = {"type", "properties", "required", "additionalProperties", "allOf"}
 
 
-def decodable(root: Record) -> bool:
+def decodable(root: StructClass) -> bool:
     """Whether msgspec gives the very values that the runtime's builder would."""
     records = reach(root)
     return len(records) < 200 and all(
@@ -96,7 +96,7 @@ def typed_exactly(node: Node | None, shape: Shape, also: set[str]) -> bool:
         case "union":
             return not own and all(member.plain for member in inner.members)
         case kind:
-            return not own and kind not in ("uuid", *TEMPORAL)
+            return not own and kind not in CLASSES
 
 
 def _union_exact(node: Node, shape: Shape, also: set[str]) -> bool:
@@ -129,7 +129,7 @@ def _union_exact(node: Node, shape: Shape, also: set[str]) -> bool:
     return simple and "anyOf" in node.schema and shape.plain
 
 
-def own_rules(record: Record) -> list[dict[str, Any]] | None:
+def own_rules(record: StructClass) -> list[dict[str, Any]] | None:
     """The object's rules about presence, or None if its Struct cannot show all of its schema."""
     node = record.node
     members = node.schema.get("allOf", [])
@@ -167,7 +167,7 @@ def unchecked(slot: Slot) -> Schema | bool:
     return dict(schema)
 
 
-def fast_path(root: Record) -> FastPath | None:
+def fast_path(root: StructClass) -> FastPath | None:
     if not decodable(root):
         return None
     records = reach(root)
@@ -187,7 +187,7 @@ def fast_path(root: Record) -> FastPath | None:
     )
 
 
-def _depth(shape: Shape, known: dict[Record, float]) -> float:
+def _depth(shape: Shape, known: dict[StructClass, float]) -> float:
     """An upper bound on how deeply a valid value nests."""
     if shape.kind == "any":
         return math.inf

@@ -52,10 +52,9 @@ def read(
     if not isinstance(arguments, (str, bytes, bytearray)):
         return inspect(arguments, limits, decimals)
     try:
-        data = arguments.encode() if isinstance(arguments, str) else arguments
-        if len(data) > limits.max_bytes:
+        text = arguments if isinstance(arguments, str) else arguments.decode()
+        if len(text if text.isascii() else text.encode()) > limits.max_bytes:
             raise Unreadable("too_large", detail=limits.max_bytes)
-        text = data.decode()
     except UnicodeError:
         raise Unreadable("invalid_unicode") from None
     try:

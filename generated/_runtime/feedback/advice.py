@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from msgspec import UNSET
 
 from ..outcomes import Fix
-from ..schema.descriptions import listing, outline, spaced
+from ..schema.descriptions import compact, listing, outline, spaced
 from ..schema.keywords import X_FROM, X_HINT
 from ..schema.nodes import Node, Steps, json_type, per_node
 from ..schema.unions import plausible
@@ -96,8 +96,9 @@ def quoted(steps: Steps, value: Any) -> str | None:
     """A value with its key, ready to be copied into a call, unless it is too long."""
     if isinstance(value, (str, list, dict)) and len(value) > _MAX_QUOTED_LENGTH:
         return None
-    keyed = steps and isinstance(steps[-1], str)
-    text = spaced({steps[-1]: value})[1:-1] if keyed else spaced(value)
+    text = str(value) if type(value) is int else spaced(value)
+    if steps and isinstance(steps[-1], str):
+        text = f"{compact(steps[-1])}: {text}"
     return text if len(text) <= _MAX_QUOTED_LENGTH else None
 
 

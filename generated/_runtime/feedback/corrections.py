@@ -40,7 +40,7 @@ _ZERO_WIDTH: dict[int, None] = dict.fromkeys((0x200B, 0x2060, 0xFEFF))
 
 def certain_value(node: Node, value: Any) -> Any:
     """The valid value that says the same as this invalid one, or UNSET."""
-    if isinstance(value, str):
+    if isinstance(value, str) and len(value) <= MAX_RESPELT_LENGTH:
         candidates = _respellings(node, value)
     elif any(json_type(value) in leaf.types for leaf in node.leaves):
         # Another type would only slip past the limit that this value breaks.
@@ -51,7 +51,10 @@ def certain_value(node: Node, value: Any) -> Any:
 
 
 def first_valid(node: Node, candidates: Iterator[Any]) -> Any:
-    return next((c for c in candidates if c is not UNSET and node.is_valid(c)), UNSET)
+    for candidate in candidates:
+        if candidate is not UNSET and node.is_valid(candidate):
+            return candidate
+    return UNSET
 
 
 def is_placeholder(value: Any) -> bool:
@@ -84,29 +87,25 @@ def _retypings(node: Node, value: Any) -> Iterator[Any]:
 
 
 def _respellings(node: Node, value: str) -> Iterator[Any]:
-    if len(value) > MAX_RESPELT_LENGTH:
-        return
     text = (value if value.isascii() else value.translate(_ZERO_WIDTH)).strip()
     if text and text != value and not any(map(_keeps_spaces, node.leaves)):
         yield text
-    word = text.lower()
-    parsed = unquoted(node, python_as_json(text) if text[:1] in "[{" else text)
+    word, parsed = text.lower(), UNSET
     # 1.000 is a thousand in much of the world.
-    if "." not in text or not re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", text):
+    if word not in _WORDS and not re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", text):
+        parsed = unquoted(node, python_as_json(text) if text[:1] in "[{" else text)
         yield parsed
     for leaf in node.leaves:
-        form = leaf.field_type or leaf.schema.get("format")
         if leaf.choices:
             yield same_member(leaf, text) or UNSET
-        elif form in _FORMS:
-            yield from _FORMS[form](word)
         elif leaf.items and len(node.leaves) == 1:
             parts = [text] if _is_one_item(leaf.items, word) else parsed
             if isinstance(parts, list):
                 items = [valid_or_certain(leaf.items, part) for part in parts]
                 yield UNSET if UNSET in items else items
-    if word in _WORDS:
-        yield _WORDS[word]
+        elif form := _FORMS.get(leaf.field_type or leaf.schema.get("format", "")):
+            yield from form(word)
+    yield _WORDS.get(word, UNSET)
 
 
 def _keeps_spaces(leaf: Node) -> bool:

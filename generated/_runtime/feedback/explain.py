@@ -89,10 +89,6 @@ def find_problems(field: Node, value: Any, steps: Steps = ()) -> list[Problem]:
     return found[:MAX_PROBLEMS] or [unmet(field, field.schema, value, steps)]
 
 
-def faults(node: Node, value: Any) -> Any:
-    return iter(find_problems(node, value))
-
-
 def _problems(field: Node, node: Node, value: Any, steps: Steps) -> list[Problem]:
     """`field` is where the value stands; `node` is the part of its schema that fails."""
     if X_RULE in node.schema:
@@ -191,8 +187,17 @@ def _object_problems(node: Node, value: dict[str, Any], steps: Steps) -> list[Pr
             break
     for key in node.schema.get("required", ()):
         if key not in value:
-            found.append(missing(fields.get(key), (*steps, key)))
+            here = (*steps, key)
+            found.append(
+                missing(fields.get(key), here) if steps else _missing(node)[key]
+            )
     return found
+
+
+@per_node
+def _missing(root: Node) -> dict[str, Problem]:
+    """The problem for each missing parameter, which is the same in every call."""
+    return {key: missing(root.properties.get(key), (key,)) for key in root.required}
 
 
 def _covering(node: Node, key: str) -> list[Node] | None:

@@ -17,8 +17,6 @@ from .corrections import is_placeholder, valid_or_certain
 from .guesses import likely_key
 from .spelling import same_name
 
-Fault = problem_at
-
 PRESENCE_RULES = frozenset({"exactly_one", "at_least_one", "at_most_one"})
 """The codes whose `received` is the list of the keys that were sent."""
 _UNQUOTING_STEPS = {

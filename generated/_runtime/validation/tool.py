@@ -21,10 +21,10 @@ from ..feedback.masking import MASK, Masking
 from ..outcomes import Problem, Rejected, Repair
 from ..schema import patterns
 from ..schema.nodes import Node, Steps, path_text
-from . import package_data
 from .entries import Dialect, Entry
 from .fast_path import Accept, Acceptor, acceptor, never
-from .structs import Builder, Located, construct, escaping
+from .schemas import load_schema, struct_maker
+from .structs import Builder, Located, Maker, escaping
 
 _MOST_FIXES = 20
 
@@ -59,20 +59,19 @@ class Tool:
         struct: type[Struct] = getattr(self._module, self.entry.struct)
         return struct
 
-    def _schema(self, suffix: str) -> Node:
-        schema = package_data.load(self.package, f"schemas/{self.entry.symbol}{suffix}")
-        return Node.root(schema, self.entry.backtracks)
-
     @cached_property
     def node(self) -> Node:
-        return self._schema(".json")
+        entry, location = self.entry, f"{self.name}#parameters"
+        return load_schema(self.package, entry.symbol, entry.backtracks, location)
 
     @cached_property
     def result_node(self) -> Node:
-        return self._schema(".result.json")
+        entry = self.entry
+        return load_schema(self.package, f"{entry.symbol}.result", entry.backtracks)
 
-    def make(self, node: Node, fields: dict[str, Any]) -> Any:
-        return construct(getattr(self._module, node.schema["x-struct"]), fields)
+    @cached_property
+    def make(self) -> Maker:
+        return struct_maker(self.package, self.entry.module)
 
     def acceptor(self, limits: Limits, dialect: Dialect | None = None) -> Accept:
         """A function that returns the Struct for a certainly valid call, else None."""
@@ -167,7 +166,8 @@ class Tool:
         """The refusal for a reading with problems, in the provider's own names."""
         found, corrected = reading.faults, None
         if not self.entry.sensitive:
-            corrected = self._correct(reading, dialect)
+            if found[0].fix or len(found) > 1:
+                corrected = self._correct(reading, dialect)
         elif reading.value is not UNSET:
             found = list(
                 map(Masking(self.node, reading.value).validator_problem, found)

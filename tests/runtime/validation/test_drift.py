@@ -89,7 +89,7 @@ def mutants(project, file, pattern, replacement, folder):
         ("_checks/tools.py", "raise Unsure", "pass", 9),
         ("_checks/tools.py", r"(?<=Bounds\) -> int:\n)    return 1", "    return 2", 1),
         ("tools.py", r"\b[gl]e=\d", "title=''", 2),
-        ("catalog.json", '"recheck": true', '"recheck": false', 1),
+        ("_catalog/tools.json", '"recheck": true', '"recheck": false', 1),
     ],
 )
 def test_removing_any_generated_check_is_noticed(

@@ -87,10 +87,6 @@ def find_problems(field: Node, value: Any, steps: Steps = ()) -> list[Problem]:
     return found[:MAX_PROBLEMS] or [unmet(field, field.schema, value, steps)]
 
 
-def faults(node: Node, value: Any) -> Any:
-    return iter(find_problems(node, value))
-
-
 def _problems(field: Node, node: Node, value: Any, steps: Steps) -> list[Problem]:
     """`field` is where the value stands; `node` is the part of its schema that fails."""
     if X_RULE in node.schema:

@@ -9,19 +9,19 @@ from typing import Any
 
 import msgspec
 
-from .field_types import KINDS
+from .field_types import FIELD_TYPES
 from .keywords import X_FROM, X_HINT
 from .nodes import Node, Schema, per_node
 
 CLEAN_LINE = "one line, with no spaces at either end and no invisible characters"
 
 FORMATS = {
-    "date": KINDS["date"].words,
+    "date": FIELD_TYPES["date"].words,
     "date-time": "a date and time with an offset, as YYYY-MM-DDTHH:MM:SSZ",
     "time": "a time with an offset, as HH:MM:SSZ",
     "duration": "an ISO 8601 duration such as P1DT2H",
-    "email": KINDS["email"].words,
-    "uuid": KINDS["uuid"].words,
+    "email": FIELD_TYPES["email"].words,
+    "uuid": FIELD_TYPES["uuid"].words,
     "uri": "a URI with its scheme, such as https://",
     "ipv4": "an IPv4 address",
     "ipv6": "an IPv6 address",
@@ -123,7 +123,7 @@ def rule_words(rule: dict[str, Any]) -> str:
 def distance_words(within: str | float) -> str:
     if not isinstance(within, str):
         return str(within)
-    seconds = KINDS["duration"].read(within).total_seconds()
+    seconds = FIELD_TYPES["duration"].read(within).total_seconds()
     for unit, size in ("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1):
         if seconds % size == 0:
             return f"{seconds // size:.0f} {unit}{'' if seconds == size else 's'}"
@@ -168,7 +168,7 @@ def _expected(node: Node, depth: int) -> str:
     schema = core.schema
     nouns = [_noun(core, name, depth) for name in core.types if name != "null"]
     examples = node.mark("examples")
-    if kind := KINDS.get(core.field_type or ""):
+    if kind := FIELD_TYPES.get(core.field_type or ""):
         schema = {k: v for k, v in schema.items() if kind.keywords.get(k) != v}
         nouns, examples = [kind.words], examples or [kind.example]
     words = [" or ".join(nouns), *limit_words(schema)]

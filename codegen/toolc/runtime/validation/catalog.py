@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any
 
 from ..decoding.arguments import DEFAULT_LIMITS, Limits
 from ..feedback import messages
@@ -14,25 +14,12 @@ from ..feedback.spelling import likely_name
 from ..outcomes import Problem, Rejected
 from ..schema.descriptions import listing
 from . import package_data
-from .entries import Entry
+from .entries import load_entries
 from .fast_path import Acceptor
 from .tool import Tool
 
 if TYPE_CHECKING:
     from ..search.index import Index
-
-__all__ = ["DEFAULT_LIMITS", "PROVIDERS", "Catalog", "Provider"]
-
-Provider: TypeAlias = Literal[
-    "openai-chat",
-    "openai-responses",
-    "openai-compatible",
-    "anthropic",
-    "gemini",
-    "bedrock",
-    "mcp",
-]
-PROVIDERS: tuple[Provider, ...] = get_args(Provider)
 
 
 class Catalog:
@@ -40,9 +27,7 @@ class Catalog:
 
     def __init__(self, package: str) -> None:
         self.package = package
-        self.entries: dict[str, Entry] = package_data.load(
-            package, "catalog.json", dict[str, Entry]
-        )
+        self.entries = load_entries(package)
         self._tools: dict[str, Tool] = {}
         self._acceptors: dict[str, Acceptor] = {}
         self._aliases = {

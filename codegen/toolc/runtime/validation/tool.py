@@ -19,10 +19,10 @@ from ..feedback.masking import MASK, Masking
 from ..outcomes import Problem, Rejected, Repair
 from ..schema import patterns
 from ..schema.nodes import Node, Steps, path_text
-from . import package_data
 from .entries import Dialect, Entry
 from .fast_path import Accept, Acceptor, acceptor, never
-from .structs import Builder, Located, construct, escaping
+from .schemas import load_schema, struct_maker
+from .structs import Builder, Located, Maker, escaping
 
 _MOST_FIXES = 20
 
@@ -57,20 +57,19 @@ class Tool:
         struct: type[Struct] = getattr(self._module, self.entry.struct)
         return struct
 
-    def _schema(self, suffix: str) -> Node:
-        schema = package_data.load(self.package, f"schemas/{self.entry.symbol}{suffix}")
-        return Node.root(schema, self.entry.backtracks)
-
     @cached_property
     def node(self) -> Node:
-        return self._schema(".json")
+        entry, location = self.entry, f"{self.name}#parameters"
+        return load_schema(self.package, entry.symbol, entry.backtracks, location)
 
     @cached_property
     def result_node(self) -> Node:
-        return self._schema(".result.json")
+        entry = self.entry
+        return load_schema(self.package, f"{entry.symbol}.result", entry.backtracks)
 
-    def make(self, node: Node, fields: dict[str, Any]) -> Any:
-        return construct(getattr(self._module, node.schema["x-struct"]), fields)
+    @cached_property
+    def make(self) -> Maker:
+        return struct_maker(self.package, self.entry.module)
 
     def acceptor(self, limits: Limits, dialect: Dialect | None = None) -> Accept:
         """A function that returns the Struct for a certainly valid call, else None."""
