@@ -51,11 +51,8 @@ class Output:
 
     def _is_old_catalog(self, name: str) -> bool:
         """toolc 0.1 wrote one catalog for all specs, without a mark."""
-        return (
-            name == "catalog.json"
-            and is_generated(self._on_disk.get("__init__.py", b""))
-            and not any(other.startswith("_catalog/") for other in self._on_disk)
-        )
+        data = self._on_disk[name]
+        return name == "catalog.json" and (b'"symbol": "' in data or data == b"{}\n")
 
     def _finding(self, name: str, rule: str, message: str, fix: str) -> Finding:
         at = Position(self._config.shown(self._folder / name))

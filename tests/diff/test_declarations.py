@@ -76,6 +76,14 @@ def test_the_same_meaning_in_other_words_is_harmless():
     )
 
 
+def test_a_tool_that_only_reads_may_always_have_its_root():
+    old, new = (
+        spec(f"a: {{type: path, root: w{more}}}", effect="read")
+        for more in (", allow_root: true", "")
+    )
+    assert rules(old, new) == []
+
+
 def test_the_docs_list_every_rule():
     page = (REPOSITORY / "docs/changes.md").read_text("utf-8")
     assert [rule for rule in CHANGE_RULES if f"| `{rule}` |" not in page] == []

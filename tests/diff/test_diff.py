@@ -42,6 +42,13 @@ WIDE_AND_NARROW = [
     ("{type: integer, maximum: 100}", "{type: integer, maximum: 50}"),
     ("integer", "{type: integer, minimum: 0}"),
     ("number", "integer"),
+    ("decimal", "number"),
+    ("{type: decimal, maximum: 100}", "{type: decimal, maximum: 99.99}"),
+    ("{type: decimal, multipleOf: 0.01}", "{type: decimal, multipleOf: 0.05}"),
+    (
+        "{type: decimal, maximum: 1234567890.1234567892}",
+        "{type: decimal, maximum: 1234567890.1234567891}",
+    ),
     ("{type: number, minimum: 0}", "{type: number, exclusiveMinimum: 0}"),
     ("{type: number, maximum: 0.0002}", "{type: number, maximum: 0.0001}"),
     ("{type: number, multipleOf: 0.01}", "{type: number, multipleOf: 0.05}"),
@@ -116,6 +123,10 @@ NARROWINGS = [
         optional("{ordered: [a, b], within: 9}"),
         optional("{ordered: [a, b], within: 5}"),
     ),
+    tuple(
+        spec("a: decimal, b: decimal", f"rules: [{{ordered: [a, b], within: {span}}}]")
+        for span in (0.5, 0.25)
+    ),
     (dates(), dates("{ordered: [a, b]}")),
     (dates("{ordered: [a, b]}"), dates("{ordered: [a, b], within: P400D}")),
     (
@@ -179,6 +190,9 @@ def returning(body, types=""):
             field("N", "N: {fields: {x: {enum: [a, b], default: b}}}"),
             ["default-changed"],
         ),
+        (field("{type: decimal, default: 0.12345678901234567}"), field("{type: decimal, default: 0.12345678901234568}"), ["default-changed"]),
+        (field("{type: text, maxLength: 9, pattern: '^[0-9]+$'}"), field("{type: decimal, maximum: 5}"), ["call-refused"]),
+        (field("{type: decimal, enum: [1.5, 2]}"), field("{type: decimal, enum: [1.5]}"), ["call-refused"]),
         (tagged(9, 9), tagged(9, 9).replace("-1", "-7"), ["default-changed"]),
         (field("string"), field("{type: string, from: search.id}"), ["source-added"]),
         (field("N", "N: string"), field("N", "N: {type: string, from: search.id}"), ["source-added"]),
@@ -215,6 +229,8 @@ def test_changes_come_with_a_call_that_was_valid(old, new, expected):
             "`x[].q`",
         ),
         ("{x: integer}", "{x: string}", "result-changed", "`string`"),
+        ("{x: number}", "{x: decimal}", "result-changed", "`string`"),
+        ("{x: decimal}", "{x: number}", "result-changed", "`number`"),
         ("{x: {fields: {p: date}}}", "{x: any}", "result-changed", "`any`"),
         ("{x: date}", "{x: {type: date, nullable: true}}", "result-changed", "`null`"),
     ],
@@ -259,6 +275,8 @@ def test_dropping_returns_loses_every_field():
         (returning("{x: {fields: {p: date}}}"), returning("{y: date, x: N}", "N: {fields: {p: date, q: date}}")),
         (returning("{x: {type: number, maximum: 5}}"), returning("{x: integer}")),
         (spec(), returning("{x: date}")),
+        (returning("{x: string}"), returning("{x: decimal}")),
+        (field("{type: decimal, default: 1.5}"), field("{type: decimal, default: '1.50'}")),
     ],
 )  # fmt: skip
 def test_harmless(old, new):

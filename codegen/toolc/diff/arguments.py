@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
 from ..runtime.decoding.arguments import Limits, inspect
 from ..runtime.decoding.errors import Unreadable
 from ..runtime.schema.descriptions import listing, rule_words, show
-from ..runtime.schema.keywords import X_FROM, X_ROOT, X_RULES
+from ..runtime.schema.keywords import X_ALLOW_ROOT, X_FROM, X_ROOT, X_RULES
 from ..runtime.schema.nodes import Node
 from ..spec.values import value_fault
 from . import pairs
 from .change import ToolChange, steps_to
 from .narrowing import NodePair, narrowed
 from .ordering import straining, unproven_pairs
-from .proofs import difference, same
+from .proofs import covers, difference, same
 from .samples import Sampler
+from .scalars import has_bounds, is_numeric_text, sample_quoted_numbers
 
 JsonObject = dict[str, Any]
 _MAX_CALLS = 300
@@ -27,7 +29,8 @@ _MAX_CALLS = 300
 class ArgumentComparison:
     """Every example has been judged by both versions' validators."""
 
-    def __init__(self, old: Node, new: Node) -> None:
+    def __init__(self, old: Node, new: Node, reads_only: bool = False) -> None:
+        self._reads_only = reads_only
         self._old = old
         self._new = new
 
@@ -38,6 +41,7 @@ class ArgumentComparison:
             yield from self._sources(place)
             for pair in pairs.alternatives(place):
                 yield from self._roots(pair)
+                yield from self._quoted_numbers(pair)
                 yield from self._defaults(pair)
                 yield from self._order(pair)
 
@@ -122,9 +126,24 @@ class ArgumentComparison:
             words = f"was inside `{old[X_ROOT]}`, and is now inside `{root}`"
             call = self._example(pair, Sampler().values(pair.old))
             yield ToolChange("root-changed", steps, words, call)
-        elif "x-allow-root" in old and "x-allow-root" not in new:
+        elif X_ALLOW_ROOT in old and X_ALLOW_ROOT not in new and not self._reads_only:
             words = f"can no longer be `{root}` itself"
             yield ToolChange("root-changed", steps, words, self._example(pair, ["."]))
+
+    def _quoted_numbers(self, pair: NodePair) -> Iterator[ToolChange]:
+        """Text that became a decimal must now meet bounds, which its schema does not show."""
+        old, new = pair.old, pair.new
+        was_text = "string" in old.types and not is_numeric_text(old)
+        # If the schemas already differ, that is reported.
+        if (
+            was_text
+            and is_numeric_text(new)
+            and has_bounds(new.schema)
+            and covers(new, old)
+        ):
+            texts = chain(old.choices or (), sample_quoted_numbers({}, [new.schema]))
+            words = "now holds its text to a number's bounds"
+            yield self._refusal(pair, texts) or _undecided(pair, words)
 
     def _sources(self, place: NodePair) -> Iterator[ToolChange]:
         before, after = _sources(place.old), _sources(place.new)
@@ -144,7 +163,9 @@ class ArgumentComparison:
                 [node.schema["default"]] if "default" in node.schema else []
                 for node in (field, new.properties[key])
             )
-            if not same(before, after):
+            if not same(before, after) and not _equal_numbers(
+                field, new.properties[key]
+            ):
                 was, now = (show(d[0]) if d else "none" for d in (before, after))
                 objects = islice(Sampler().objects(old, {}), _MAX_CALLS)
                 call = self._example(pair, (o for o in objects if key not in o))
@@ -169,6 +190,16 @@ class ArgumentComparison:
                     if change
                     else _undecided(pair, words)
                 )
+
+
+def _equal_numbers(*fields: Node) -> bool:
+    """Whether two decimals have one default, such as `1.5` and `"1.50"`."""
+    defaults = [field.schema.get("default") for field in fields]
+    return (
+        None not in defaults
+        and all(is_numeric_text(field.core) for field in fields)
+        and len({Decimal(str(default)) for default in defaults}) == 1
+    )
 
 
 def _undecided(place: NodePair, words: str) -> ToolChange:

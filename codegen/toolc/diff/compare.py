@@ -50,7 +50,8 @@ def _changes(old: Project, new: Project, name: str) -> Iterator[ToolChange]:
     for change in declared_changes(old.specs, new.specs, name):
         yield structs.replace(change, example=_any_call(old, name))
     if nodes := _differing(old, old.parameters[name], new, new.parameters[name]):
-        yield from ArgumentComparison(*nodes).changes()
+        reads_only = new.tools[name].effect == "read"
+        yield from ArgumentComparison(*nodes, reads_only).changes()
     if name in old.returns:
         returned = new.returns.get(name, {"type": "object"})
         if nodes := _differing(old, old.returns[name], new, returned):

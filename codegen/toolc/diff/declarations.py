@@ -8,7 +8,7 @@ from typing import get_args
 from ..runtime.schema.descriptions import listing
 from ..runtime.upstreams.keep import keep_steps
 from ..runtime.validation.entries import MAX_RESULT_CHARS
-from ..spec.model import Effect, Specs, Tool
+from ..spec.model import Effect, Specs, ToolSpec
 from .change import ToolChange
 from .proofs import same
 
@@ -31,7 +31,7 @@ def declared_changes(old: Specs, new: Specs, name: str) -> Iterator[ToolChange]:
     yield from _forward(old, new, name)
 
 
-def _effect(old: Tool, new: Tool) -> Iterator[ToolChange]:
+def _effect(old: ToolSpec, new: ToolSpec) -> Iterator[ToolChange]:
     if old.effect == new.effect:
         return
     approval = "irreversible" in (old.effect, new.effect)
@@ -48,7 +48,7 @@ def _effect(old: Tool, new: Tool) -> Iterator[ToolChange]:
     yield ToolChange(rule, (), words, key="effect")
 
 
-def _limits(old: Tool, new: Tool) -> Iterator[ToolChange]:
+def _limits(old: ToolSpec, new: ToolSpec) -> Iterator[ToolChange]:
     if new.max_calls and (not old.max_calls or new.max_calls < old.max_calls):
         words = f"is now denied after run {new.max_calls:,} in a conversation"
         yield ToolChange("calls-limited", (), words, key="max_calls")
@@ -61,7 +61,7 @@ def _limits(old: Tool, new: Tool) -> Iterator[ToolChange]:
         yield ToolChange("limit-tighter", (), words, key="max_result_chars")
 
 
-def _keep(old: Tool, new: Tool) -> Iterator[ToolChange]:
+def _keep(old: ToolSpec, new: ToolSpec) -> Iterator[ToolChange]:
     """With no `keep`, the model sees the whole result."""
     before, after = (tool.forward.keep if tool.forward else () for tool in (old, new))
     if not after:

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from ..runtime.schema.field_types import KINDS
+from ..runtime.schema.field_types import FIELD_TYPES
 from ..runtime.schema.keywords import X_RULES
 from ..runtime.schema.nodes import Node
 from .samples import Sampler
@@ -56,7 +56,7 @@ def _always(node: Node, key: str) -> bool:
 def _limit(rule: OrderRule) -> Any:
     within = rule.get("within")
     if isinstance(within, str):
-        return KINDS["duration"].read(within)
+        return FIELD_TYPES["duration"].read(within)
     return None if within is None else Fraction(str(within))
 
 
@@ -82,9 +82,9 @@ def _beyond(value: Any, kind: str | None, limit: Any) -> list[Any]:
         return [int(value + limit) + 1, float(value + limit) + 0.001]
     if not isinstance(limit, dt.timedelta) or not isinstance(value, str):
         return []
-    if kind not in ("date", "datetime", "time", "duration"):
+    if not kind or not FIELD_TYPES[kind].ordered:
         return []
-    start = KINDS[kind].read(value)
+    start = FIELD_TYPES[kind].read(value)
     gap = limit + dt.timedelta(**{"days" if kind == "date" else "seconds": 1})
     try:
         if kind == "time":

@@ -35,7 +35,13 @@ def _certain(node: Node, key: str) -> bool:
 
 
 def _kinds(node: Node) -> set[str]:
-    return {kind for leaf in node.leaves for kind in pairs.kinds(leaf) or {"any"}}
+    return {kind for leaf in node.leaves for kind in _written_as(leaf)}
+
+
+def _written_as(leaf: Node) -> set[str]:
+    """A result holds each of the spec's own types as text, even one that is numeric."""
+    kinds = pairs.kinds(leaf) or {"any"}
+    return {"string"} | (kinds & {"null"}) if leaf.field_type else kinds
 
 
 def _words(kinds: set[str]) -> str:

@@ -13,6 +13,7 @@ from msgspec import Struct
 from ..config import Config, read_config
 from ..findings import CannotRun, Findings
 from ..runtime.schema.descriptions import visible
+from ..spec.names_lock import NAMES_LOCK
 from ..spec.project import Project, is_spec, load_files
 from .acceptance import is_decision
 
@@ -109,7 +110,7 @@ def _file_names(top: Path, commit: str, folder: Path) -> list[str]:
             continue
         if about.split()[1] == "commit":
             raise CannotRun(visible(f"{name} is a submodule. Run `toolc diff` in it."))
-        if is_spec(path.name) or is_decision(str(path)):
+        if is_spec(path.name) or str(path) == NAMES_LOCK or is_decision(str(path)):
             paths.append(path)
     return [str(path) for path in sorted(paths)]
 

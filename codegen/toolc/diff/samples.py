@@ -12,7 +12,13 @@ from ..runtime.schema.nodes import Node, Schema
 from ..spec.combining import combine
 from ..spec.values import value_fault
 from .narrowing import Trail, unlisted_key
-from .scalars import edge_sizes, sample_numbers, sample_strings
+from .scalars import (
+    edge_sizes,
+    is_numeric_text,
+    sample_numbers,
+    sample_quoted_numbers,
+    sample_strings,
+)
 
 _TYPES = ("string", "integer", "number", "boolean", "object", "array", "null")
 _MAX_ITEMS = 20_000
@@ -99,6 +105,9 @@ class Sampler:
         if shape.choices is not None:
             yield from _dropped_first(shape.choices, limits)
             return
+        if is_numeric_text(shape):
+            yield from sample_numbers(schema, limits)
+            yield from sample_quoted_numbers(schema, limits)
         for kind in sorted(shape.types or _TYPES, key=_TYPES.index):
             if kind == "string":
                 yield from sample_strings(schema, limits)

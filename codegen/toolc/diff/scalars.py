@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from decimal import Context
 from fractions import Fraction
 from itertools import chain, combinations
 
-from ..runtime.schema.nodes import Schema
+from ..runtime.schema.field_types import FIELD_TYPES
+from ..runtime.schema.nodes import Node, Schema
 from .strings import MAX_LENGTH, matching
 
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
@@ -57,7 +59,33 @@ def sample_strings(schema: Schema, limits: list[Schema]) -> Iterator[str]:
     yield from (text.ljust(least, "a") for text in _STRINGS)
 
 
+def is_numeric_text(node: Node) -> bool:
+    """Whether the node takes a number in quotes too, and holds it to a number's bounds."""
+    return node.field_type is not None and FIELD_TYPES[node.field_type].numeric
+
+
+def has_bounds(schema: Schema) -> bool:
+    return not schema.keys().isdisjoint((*_BOUNDS, "multipleOf"))
+
+
 def sample_numbers(schema: Schema, limits: list[Schema]) -> Iterator[int | float]:
+    seen = set()
+    for number in _exact_numbers(schema, limits):
+        whole = number.denominator == 1 or abs(number) > 2**53
+        value = int(number) if whole else float(number)
+        if value not in seen:
+            seen.add(value)
+            yield value
+
+
+def sample_quoted_numbers(schema: Schema, limits: list[Schema]) -> Iterator[str]:
+    """Numbers as text, with all their digits."""
+    context = Context(prec=100)
+    for number in _exact_numbers(schema, limits):
+        yield f"{context.divide(number.numerator, number.denominator):f}"
+
+
+def _exact_numbers(schema: Schema, limits: list[Schema]) -> Iterator[int | Fraction]:
     bounds = [Fraction(str(s[k])) for s in (schema, *limits) for k in _BOUNDS if k in s]
     steps = _STEPS
     if "multipleOf" in schema:
@@ -69,10 +97,4 @@ def sample_numbers(schema: Schema, limits: list[Schema]) -> Iterator[int | float
         for offset in (0, 1, -1, 2)
     )
     between = ((low + high) / 2 for low, high in combinations(bounds[:8], 2))
-    seen = set()
-    for number in chain(near, bounds, between, (-1, 10**6)):
-        whole = number.denominator == 1 or abs(number) > 2**53
-        value = int(number) if whole else float(number)
-        if value not in seen:
-            seen.add(value)
-            yield value
+    return chain(near, bounds, between, (-1, 10**6))
