@@ -74,10 +74,16 @@ def test_parameters_that_are_not_understood_are_a_finding(project, given):
 
 
 def test_what_is_left_out_is_reported(project):
-    schema = {"properties": {"n": {"type": "integer", "format": "int32", "max": 3}}}
+    schema = {
+        "properties": {
+            "n": {"type": "integer", "format": "int32", "max": 3},
+            "s": {"pattern": "(?i)a"},
+        }
+    }
     result = project.import_tools([{"name": "t", "inputSchema": schema, "cost": 3}])
     assert result.exit_code == 0
     assert all(f"`{key}`" in result.output for key in ("format: int32", "max", "cost"))
+    assert "JavaScript cannot compile" in result.output
 
 
 def test_how_a_tool_presents_itself_is_kept_and_served(project):

@@ -104,6 +104,10 @@ CASES = {
             "a: {schema: {allOf: [{type: string}, {maxLength: 3}]}}",
         ],
     ),
+    "unportable-pattern": (
+        [f"a: {{type: string, pattern: '{p}'}}" for p in ("(?i)^a$", "^[[:alpha:]]$")],
+        [r"a: {type: string, pattern: '^(?P<a>x)\-$'}", "a: string", "a: url"],
+    ),
     "open-object": (
         ["a: map", "a: any", "a: {fields: {}, additionalProperties: true}", "a: {schema: {type: object}}"],
         ["a: {fields: {b: date}, nullable: true}", "a: {type: map, items: date, maxProperties: 5}"],

@@ -12,6 +12,9 @@ UNUSABLE_ENUM = "Kept an enum of which the schema refuses every member; review i
 STAYS_REQUIRED = (
     "Kept a parameter required, as its object says, though it calls itself optional"
 )
+UNPORTABLE_PATTERN = (
+    "Kept a pattern that JavaScript cannot compile; it is enforced, and shown in words"
+)
 RESULT = "Dropped an output schema that `returns` cannot say"
 PLAIN_SCHEMA = "Kept plain JSON Schema, where the spec language would have refused it"
 

@@ -12,6 +12,7 @@ from ..runtime.schema.nodes import HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, Schema
 from ..spec.combining import or_null
 from ..spec.language import BOUND_KEYS, FORMATS
 from ..spec.plain_schema import KEYWORDS, BadSchema, Normaliser
+from ..spec.portable_patterns import portable
 from . import changes
 from .source import FIELD_KEYWORD
 
@@ -67,6 +68,9 @@ class LenientNormaliser(Normaliser):
         if isinstance(name := source.get("format"), str) and name not in FORMATS:
             self._changes.add(changes.left_out(f"format: {name}"))
         schema = super().rewrite(source)
+        patterns = schema.get("pattern"), *schema.get("patternProperties", ())
+        if any(isinstance(p, str) and portable(p) is None for p in patterns):
+            self._changes.add(changes.UNPORTABLE_PATTERN)
         if FIELD_KEYWORD in source:
             schema[FIELD_KEYWORD] = source[FIELD_KEYWORD]
         if source.get("nullable") is True or source.get("x-nullable") is True:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..spec.model import Tool
+from ..spec.model import ToolSpec
 from .words import phrase
 
 _MONEY = "money|funds?|payments?|payouts?|cash|tokens?|coins?|crypto|nfts?|erc|eth|btc|sol|usdc"
@@ -52,7 +52,7 @@ _OPENING = re.compile(
 )
 
 
-def understated(tool: Tool) -> str | None:
+def understated(tool: ToolSpec) -> str | None:
     if tool.effect == "irreversible" or _UNDOABLE.search(tool.description):
         return None
     deed = _named_deed(phrase(tool.name))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..runtime.schema.keywords import X_FROM
-from ..spec.model import Tool
+from ..spec.model import ToolSpec
 from .shapes import NUMBERS
 from .sites import ParameterSite
 from .words import Names, phrase, prose
@@ -84,7 +84,7 @@ def unchecked_id(parameter: ParameterSite) -> str | None:
     return None
 
 
-def written_credential(tool: Tool) -> str | None:
+def written_credential(tool: ToolSpec) -> str | None:
     for name, value in tool.forward.fixed.items() if tool.forward else ():
         is_constant = not isinstance(value, dict) or "const" in value
         if name in _CREDENTIAL and is_constant:

@@ -18,6 +18,7 @@ from .sites import ParameterSite, Sites, SpecPlace, ValueSite, tool_place
 _VALUE_CHECKS: dict[str, Callable[[ValueSite], str | None]] = {
     "unbounded-number": shapes.unbounded_number,
     "unbounded-length": shapes.unbounded_length,
+    "unportable-pattern": shapes.unportable_pattern,
     "open-object": shapes.open_object,
     "tangled-fields": shapes.tangled_fields,
 }

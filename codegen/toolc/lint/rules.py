@@ -83,6 +83,12 @@ RULES = {
         "The model cannot tell how much is too much.",
         "Give a string `maxLength`, and an array `maxItems`.",
     ),
+    "unportable-pattern": LintRule(
+        "warning",
+        "A pattern that JavaScript cannot compile with the `u` flag, and that has no certain other spelling.",
+        "It is enforced, but definitions can give it only in words.",
+        "Write it without flags such as `(?i)`, classes such as `[[:alpha:]]`, `\\<` or possessive counts.",
+    ),
     "open-object": LintRule(
         "warning",
         "An object that takes unlisted keys, or a value of any type. A `map` with `items` and `maxProperties` passes.",

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
-from ..runtime.schema.descriptions import listing
+from ..runtime.schema.descriptions import clip, listing
 from ..runtime.schema.keywords import X_FROM, X_RULE, X_RULES
 from ..runtime.schema.nodes import Schema, subschemas
+from ..spec.portable_patterns import portable
 from .sites import ParameterSite, ValueSite
 
 NUMBERS = frozenset({"integer", "number"})
@@ -56,6 +57,16 @@ def _limits_length(pattern: str) -> bool:
     while _GROUP.search(outline):
         outline = _GROUP.sub("x", outline)
     return all(o.startswith("^") and o.endswith("$") for o in outline.split("|"))
+
+
+def unportable_pattern(value: ValueSite) -> str | None:
+    for schema, _ in value.parts:
+        for pattern in schema.get("pattern"), *schema.get("patternProperties", ()):
+            if pattern and portable(pattern) is None:
+                return (
+                    f"has a pattern that JavaScript cannot compile: {clip(pattern, 80)}"
+                )
+    return None
 
 
 def open_object(value: ValueSite) -> str | None:

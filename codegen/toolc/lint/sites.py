@@ -11,7 +11,7 @@ from ..findings import Position
 from ..runtime.schema.field_types import FIELD_TYPES, FieldType
 from ..runtime.schema.keywords import X_FROM, X_HINT, X_TYPE
 from ..runtime.schema.nodes import REF, Schema
-from ..spec.model import Field, Tool
+from ..spec.model import Field, ToolSpec
 from ..spec.project import Project
 
 _COMBINING = frozenset({"$ref", "allOf", "anyOf", "oneOf"})
@@ -66,7 +66,7 @@ class ParameterSite(Struct, gc=False):
 
     place: SpecPlace
     name: str
-    tool: Tool
+    tool: ToolSpec
     siblings: list[str]
     description: str
     values: list[ValueSite]
@@ -183,7 +183,7 @@ class Sites:
     def _items(self, value: ValueSite) -> list[Part]:
         return self._held(value, ("items", "prefixItems"), "[]")
 
-    def _inside(self, value: ValueSite, tool: Tool) -> Iterator[ValueSite]:
+    def _inside(self, value: ValueSite, tool: ToolSpec) -> Iterator[ValueSite]:
         if value.types and value.types.isdisjoint(("array", "object")):
             return
         unlisted = self._held(
@@ -220,7 +220,7 @@ class Sites:
         name: str,
         place: SpecPlace,
         values: list[ValueSite],
-        tool: Tool,
+        tool: ToolSpec,
         siblings: list[str],
     ) -> ParameterSite:
         values = values + [
@@ -240,7 +240,7 @@ class Sites:
         )
 
 
-def tool_place(tool: Tool) -> SpecPlace:
+def tool_place(tool: ToolSpec) -> SpecPlace:
     return field_place(tool.parameters, tool.name, {})
 
 

@@ -1,0 +1,91 @@
+"""Call Python tools that already exist from their handlers, as `import --forward` writes them.
+
+This needs Pydantic, and the library that the original tools were written for.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from msgspec import UNSET, Struct
+from pydantic import ValidationError
+
+from ..gate.to_json import to_json
+from ..outcomes import SetupError, ToolError
+from ..schema.nodes import path_text
+from ..validation.structs import attributes
+from .python_discovery import find_originals
+from .python_original import BadArguments, Invocation, Original
+from .python_results import plain_result
+
+if TYPE_CHECKING:
+    from ..gate.core import BaseGate
+
+__all__ = ["acall_original", "call_original"]
+
+_known: dict[int, tuple[object, dict[str, Original]]] = {}
+"""Each source's tools, by the source's id. Keeping the source keeps its id from reuse."""
+
+
+def call_original(source: object, name: str, args: Struct, gate: BaseGate[Any]) -> Any:
+    """Run the tool `name` of a function, list, toolset or server, and return its result."""
+    original = _original(source, name)
+    if original.is_async:
+        raise SetupError(f"{name} is async. Use `await acall_original(...)` for it.")
+    try:
+        value = original.call(_invocation(original, args, gate))
+    except BadArguments as error:
+        raise _refusal(error.cause) from error
+    return plain_result(value, gate.roots.values())
+
+
+async def acall_original(
+    source: object, name: str, args: Struct, gate: BaseGate[Any]
+) -> Any:
+    """The same, for a tool that is async."""
+    original = _original(source, name)
+    if not original.is_async:
+        raise SetupError(f"{name} is not async. Use `call_original(...)` for it.")
+    try:
+        value = await original.acall(_invocation(original, args, gate))
+    except BadArguments as error:
+        raise _refusal(error.cause) from error
+    return plain_result(value, gate.roots.values())
+
+
+def _original(source: object, name: str) -> Original:
+    # Each reading of a method makes a new object, so its own id would never repeat.
+    key = hash(source) if hasattr(source, "__func__") else id(source)
+    if key not in _known or name not in _known[key][1]:
+        found = [o for o in find_originals(source) if isinstance(o, Original)]
+        _known[key] = source, {original.name: original for original in found[::-1]}
+    if name not in _known[key][1]:
+        raise SetupError(f"The original tool {name} is gone. Run `toolc sync`.")
+    return _known[key][1][name]
+
+
+def _invocation(original: Original, args: Struct, gate: BaseGate[Any]) -> Invocation:
+    context = gate.context
+    fields = {} if context is None else attributes(context.__class__)
+    values = {
+        key: value
+        for key, attribute in fields.items()
+        if (value := getattr(context, attribute)) is not UNSET
+    }
+    # A parameter that the spec has moved to `context` still reaches the original.
+    moved = {key: values[key] for key in original.parameters if key in values}
+    arguments = _as_json(args) | _as_json(moved)
+    return Invocation(arguments, values, values.get("deps", context), gate.progress)
+
+
+def _as_json(value: Any) -> Any:
+    return to_json(value, None, lambda path, root: str(path))
+
+
+def _refusal(error: ValidationError) -> ToolError:
+    """The original's own validators may refuse what the spec allows."""
+    problems = (
+        f"{path_text(problem['loc']) or 'arguments'}: {problem['msg']}"
+        for problem in error.errors()[:10]
+    )
+    return ToolError(f"The tool refused its arguments. {'; '.join(problems)}")
