@@ -46,6 +46,7 @@ class Origin(Struct, frozen=True, kw_only=True):
     answer_within: timedelta | None = None
     """How long an approval for this call stays open."""
     on_progress: Progress | None = None
+    request: Any = None
 
 
 NO_ORIGIN = Origin()
@@ -157,6 +158,11 @@ class Call:
     def provider(self) -> str | None:
         """The provider whose definition the call was made against."""
         return self._state.provider
+
+    @property
+    def request(self) -> Any:
+        """Over MCP, the SDK's context for the request. Otherwise None."""
+        return outermost(self._state).origin.request
 
     @property
     def gate(self) -> Any:

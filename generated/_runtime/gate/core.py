@@ -17,7 +17,7 @@ from ..decoding.arguments import DEFAULT_LIMITS, Limits
 from ..outcomes import NeedsApproval, Outcome, SetupError
 from ..providers.catalog import ProviderCatalog, request_tools
 from ..providers.registry import Provider
-from ..schema.descriptions import listing
+from ..schema.descriptions import compact, listing
 from ..validation.paths import Roots
 from . import approvals, offering, sources
 from .call import (
@@ -33,9 +33,11 @@ from .call import (
 from .context import check_context
 from .conversation import Approve, Claim, Conversation
 from .execution import OnProgress, report_progress
+from .failures import maskings
 from .handlers import call_directly, discover
 from .middleware import run_with_middleware
 from .refusals import is_stuck
+from .reporting import loggable_arguments
 from .stages import run_stages
 from .state import State, restore
 from .threads import FairLock, Run, run_blocking, run_on_loop, run_to_end
@@ -307,6 +309,14 @@ class BaseGate(Generic[ContextT]):
         """Let go of this gate's sessions with upstreams."""
         if self._forwarding:
             self._forwarding.close()
+
+    def logged_arguments(self, call: Call) -> str | None:
+        """A call's arguments as the call log holds them: without secrets, or not at all."""
+        hiding = maskings(self._conversation, call._state)
+        shown = loggable_arguments(self._conversation, call._state, hiding)[0]
+        if shown is msgspec.UNSET:
+            return None
+        return shown if isinstance(shown, str) else compact(shown)
 
     # For adapters, whose frameworks pause a run for an approval and later replay the call.
 

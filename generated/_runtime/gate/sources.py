@@ -14,8 +14,8 @@ from typing import Any
 
 import msgspec
 
+from ..feedback.advice import source_advice
 from ..feedback.explain import MAX_PROBLEMS
-from ..feedback.problems import source_advice
 from ..outcomes import Problem, Rejected
 from ..schema.descriptions import listing
 from ..schema.field_types import KINDS

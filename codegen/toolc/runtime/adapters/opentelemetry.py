@@ -1,0 +1,91 @@
+"""Spans and a duration metric for each call: `Gate(..., middleware=[telemetry()])`.
+
+The names follow OpenTelemetry's semantic conventions for generative AI.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Awaitable, Callable
+
+from opentelemetry import metrics, trace
+
+from ..feedback.masking import like_a_tool
+from ..gate.call import Call, Middleware
+from ..outcomes import Outcome
+
+__all__ = ["telemetry"]
+
+_BUCKETS = [0.01 * 2**power for power in range(14)]
+
+
+def telemetry(
+    *,
+    tracer_provider: trace.TracerProvider | None = None,
+    meter_provider: metrics.MeterProvider | None = None,
+    capture_content: bool = False,
+) -> Middleware:
+    """With `capture_content`, spans hold results, and arguments as the call log has them."""
+    tracer = trace.get_tracer("toolc", tracer_provider=tracer_provider)
+    duration = metrics.get_meter(
+        "toolc", meter_provider=meter_provider
+    ).create_histogram(
+        "gen_ai.execute_tool.duration",
+        unit="s",
+        description="The duration of a tool call.",
+        explicit_bucket_boundaries_advisory=_BUCKETS,
+    )
+
+    async def trace_call(
+        call: Call, proceed: Callable[[], Awaitable[Outcome]]
+    ) -> Outcome:
+        # A model can make up any name, and may write a whole call as one.
+        is_known = call.tool in call.gate.catalog.entries
+        is_plain = len(call.tool) <= 128 and like_a_tool(call.tool)
+        name = call.tool if is_known or is_plain else "unknown"
+        measured = {
+            "gen_ai.operation.name": "execute_tool",
+            "gen_ai.tool.name": name if is_known else "unknown",
+            "gen_ai.tool.type": "function",
+        }
+        attributes = measured | {
+            "gen_ai.tool.name": name,
+            "gen_ai.tool.call.id": call.id,
+            "gen_ai.conversation.id": call.gate.conversation_id,
+        }
+        if capture_content and (arguments := call.gate.logged_arguments(call)):
+            attributes["gen_ai.tool.call.arguments"] = arguments
+        began = time.perf_counter()
+        # An exception's text may quote the arguments, so only its type is kept.
+        with tracer.start_as_current_span(
+            f"execute_tool {name}",
+            kind=trace.SpanKind.INTERNAL,
+            attributes=attributes,
+            record_exception=False,
+            set_status_on_exception=False,
+        ) as span:
+            error = None
+            try:
+                outcome = await proceed()
+                error = _error_type(outcome)
+                span.set_attribute("toolc.status", outcome.status)
+                if capture_content and outcome.status == "ok":
+                    span.set_attribute("gen_ai.tool.call.result", outcome.text)
+                return outcome
+            except BaseException as raised:
+                error = type(raised).__name__
+                raise
+            finally:
+                if error:
+                    measured["error.type"] = error
+                    span.set_attribute("error.type", error)
+                    span.set_status(trace.StatusCode.ERROR)
+                duration.record(time.perf_counter() - began, measured)
+
+    return trace_call
+
+
+def _error_type(outcome: Outcome) -> str | None:
+    if outcome.status == "failed":
+        return type(outcome.exception).__name__
+    return outcome.status if outcome.status in ("rejected", "denied") else None
