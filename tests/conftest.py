@@ -1,5 +1,6 @@
 import pytest
 
+from gate_support import blocking, features_project, on_a_loop
 from support import CASES, Project, imported_corpus
 
 
@@ -41,3 +42,30 @@ def corpus(tmp_path_factory):
 def closed_corpus(tmp_path_factory):
     """The same, imported with the default settings."""
     return imported_corpus(tmp_path_factory.mktemp("closed_corpus"))
+
+
+@pytest.fixture(scope="session")
+def features(tmp_path_factory):
+    """A project with a tool for each of the gate's features. Do not change its files."""
+    return features_project(tmp_path_factory.mktemp("features"))
+
+
+@pytest.fixture
+def roots(tmp_path):
+    """Its two roots, one inside the other."""
+    (tmp_path / "p/out").mkdir(parents=True)
+    return {"project": tmp_path / "p", "out": tmp_path / "p/out"}
+
+
+@pytest.fixture
+def gate_with(features, roots):
+    """Builds a gate on that project from handlers by name, and options."""
+    return lambda functions=None, **options: features.gate(
+        functions, roots=roots, **options
+    )
+
+
+@pytest.fixture(params=[blocking, on_a_loop])
+def send_call(request):
+    """`gate.call`, and then `gate.acall`."""
+    return request.param

@@ -41,7 +41,9 @@ class NeedsLoop(RuntimeError):
     """`call` would have to wait, and that would block the running event loop."""
 
     def __init__(self) -> None:
-        super().__init__("This cannot wait here. Use `await gate.acall(...)`.")
+        super().__init__(
+            "This cannot wait here. Await `acall`, `arespond` or `aresume`."
+        )
 
 
 def loop_is_running() -> bool:

@@ -1,0 +1,243 @@
+"""Finding handlers, the decorators around them, and how they are run."""
+
+import asyncio
+import functools
+import sys
+import threading
+import time
+
+import pytest
+
+from gate_support import log_lines, raising, respond
+
+ERASE = "erase", {"key": "a"}
+
+
+def admin_only(function):
+    @functools.wraps(function)
+    def wrapper(args, gate):
+        if gate.context.user != "admin":
+            raise PermissionError
+        return function(args, gate)
+
+    return wrapper
+
+
+def async_admin_only(function):
+    @functools.wraps(function)
+    async def wrapper(args, gate):
+        result = admin_only(function)(args, gate)
+        return await result if asyncio.iscoroutine(result) else result
+
+    return wrapper
+
+
+class AdminOnly:
+    def __init__(self, function):
+        functools.update_wrapper(self, function)
+
+    def __call__(self, args, gate):
+        return admin_only(self.__wrapped__)(args, gate)
+
+
+async def done(args, gate):
+    return "done"
+
+
+@pytest.mark.parametrize("decorator", [admin_only, async_admin_only, AdminOnly])
+@pytest.mark.parametrize("functions", [{}, {"erase": done}])
+@pytest.mark.parametrize("keeps_inner", [False, True])
+def test_a_decorator_above_implements_runs(
+    features, roots, send_call, decorator, functions, keeps_inner
+):
+    package, handlers, asked = features.package, features.handlers(**functions), []
+    if keeps_inner:
+        handlers.inner = handlers.erase
+    handlers.erase = decorator(handlers.erase)
+
+    def outcome(user):
+        gate = package.Gate(
+            handlers,
+            roots=roots,
+            context=package.Context(user=user),
+            approve=lambda name, args: not asked.append(name),
+        )
+        return send_call(gate, *ERASE)
+
+    assert isinstance(outcome("guest").exception, PermissionError)
+    assert (outcome("admin").value, asked) == ("done", ["erase"] * 2)
+
+
+def test_a_decorator_above_a_check_runs(features, roots):
+    handlers = features.handlers()
+    handlers.pay_allowed = admin_only(handlers.pay_allowed)
+    gate = features.package.Gate(handlers, roots=roots)
+    assert isinstance(gate.call("pay", {"cents": 1}).exception, PermissionError)
+
+
+def test_a_decorator_that_hides_the_handler_stops_the_gate(features, roots):
+    handlers = features.handlers()
+    inner = handlers.erase
+    handlers.erase = lambda args, gate: inner(args, gate)
+    with pytest.raises(features.package.SetupError, match="functools.wraps"):
+        features.package.Gate(handlers, roots=roots)
+
+
+def test_arguments_that_a_decorator_changes_pass_the_gate(features, roots):
+    handlers = features.handlers()
+    inner = handlers.erase
+    other = features.module().Erase(key="other")
+    handlers.erase = functools.wraps(inner)(lambda args, gate: inner(other, gate))
+    gate = features.package.Gate(handlers, roots=roots)
+    assert gate.resume(gate.call(*ERASE)).status == "failed"
+    assert [waiting.arguments for waiting in gate.pending] == [{"key": "other"}]
+
+
+def test_handlers_are_found_in_folders_without_an_init_file(project):
+    project.write("specs/a/b.yaml", "tools: {ping: {effect: read}}")
+    project.generate()
+    for init in project.root.glob("handlers/**/__init__.py"):
+        init.unlink()
+    text = project.read("handlers/a/b.py").replace(
+        "raise NotImplementedError", "return 7"
+    )
+    project.write("handlers/a/b.py", text)
+    assert project.process("-m", "toolc", "call", "ping").stdout == "7\n"
+
+
+def test_async_handlers_share_one_loop_across_calls_and_threads(gate_with):
+    async def loop_of(args, gate):
+        loops.append(asyncio.get_running_loop())
+
+    loops = []
+    gate = gate_with({"look": loop_of})
+    gate.call("look")
+    thread = threading.Thread(target=gate.call, args=["look"])
+    thread.start()
+    thread.join()
+    assert loops[0] is loops[1] and not loops[0].is_closed()
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_system_exit_only_fails_the_call(gate_with, send_call, asynchronous):
+    async def leave(args, gate):
+        sys.exit(2)
+
+    gate = gate_with(
+        {"store": leave if asynchronous else raising(SystemExit(2)), "look": done}
+    )
+    assert send_call(gate, "store", {"key": "a"}).status == "failed"
+    assert send_call(gate, "look").status == "ok"
+
+
+def test_a_tool_error_reaches_the_model_and_is_no_refusal(features, gate_with, caplog):
+    error = features.package.ToolError("The branch does not exist.")
+    gate = gate_with({"look": raising(error)})
+    outcome = gate.call("look")
+    assert (outcome.status, outcome.text) == (
+        "failed",
+        "Error: The branch does not exist.",
+    )
+    assert (outcome.exception, gate.refusals, caplog.records) == (error, 0, [])
+
+
+def test_a_cancelled_write_is_recorded_with_what_it_did(gate_with, tmp_path):
+    finish, log = threading.Event(), tmp_path / "log"
+    gate = gate_with({"erase": lambda args, gate: finish.wait(5)}, log=log)
+    waiting = gate.call(*ERASE)
+    with pytest.raises(TimeoutError):
+        asyncio.run(asyncio.wait_for(gate.aresume(waiting), 0.05))
+    finish.set()
+    while len(log_lines(log)) < 2:
+        time.sleep(0.01)
+    line = log_lines(log)[1]
+    assert (line["status"], line["resumed"], line["interrupted"]) == (
+        "ok",
+        True,
+        "cancelled",
+    )
+
+
+def test_the_process_waits_for_a_cancelled_write(features, tmp_path):
+    script = """if True:
+        import asyncio, sys, time, types
+        from generated import Gate, tools
+        store = tools.implements.store(lambda args, gate: time.sleep(0.3))
+        gate = Gate(types.SimpleNamespace(store=store), tools=["store"], log=sys.argv[1])
+        asyncio.run(asyncio.wait_for(gate.acall("store", {"key": "a"}), 0.05))
+    """
+    assert "TimeoutError" in features.process("-c", script, tmp_path / "log").stderr
+    assert [line["status"] for line in log_lines(tmp_path / "log")] == ["ok"]
+
+
+def test_a_cancelled_async_handler_and_an_interrupt_are_recorded(gate_with, tmp_path):
+    async def slow(args, gate):
+        await asyncio.sleep(5)
+
+    log = tmp_path / "log"
+    gate = gate_with({"store": slow, "look": raising(KeyboardInterrupt())}, log=log)
+    with pytest.raises(TimeoutError):
+        asyncio.run(asyncio.wait_for(gate.acall("store", {"key": "a"}), 0.02))
+    with pytest.raises(KeyboardInterrupt):
+        gate.call("look")
+    assert [(line["status"], line["interrupted"]) for line in log_lines(log)] == [
+        ("failed", "cancelled")
+    ] * 2
+
+
+def test_abandoned_handlers_stall_nobody_and_are_bounded(gate_with):
+    finish = threading.Event()
+    slow = gate_with({"look": lambda args, gate: finish.wait(10)})
+
+    async def main():
+        calls = [asyncio.wait_for(slow.acall("look"), 0.05) for _ in range(64)]
+        await asyncio.gather(*calls, return_exceptions=True)
+        return await slow.acall("look"), await gate_with().acall("look")
+
+    refused, other = asyncio.run(main())
+    finish.set()
+    assert "still running" in refused.text and other.status == "ok"
+
+
+@pytest.mark.parametrize("field", ["db", "user"])
+@pytest.mark.parametrize("concurrent", [False, True])
+def test_calls_take_turns_with_a_live_object(features, gate_with, field, concurrent):
+    using, most = [], []
+
+    async def look(args, gate):
+        using.append(1)
+        await asyncio.sleep(0.01)
+        most.append(len(using))
+        using.pop()
+        return (await gate.acall("ticket")).text
+
+    context = features.package.Context(**{field: threading.Lock()})
+    gate = gate_with({"look": look}, context=context, concurrent=concurrent)
+    assert respond(gate, *[("look", {})] * 3, asynchronous=True) == ["done"] * 3
+    assert max(most) == (3 if concurrent else 1)
+
+
+def test_progress_reaches_the_application(gate_with, send_call):
+    def look(args, gate):
+        gate.progress(1, 2, "half")
+        gate.progress(2)
+
+    heard = []
+    gate = gate_with(
+        {"look": look}, on_progress=lambda call, *u: heard.append((call.tool, *u))
+    )
+    send_call(gate, "look")
+    assert heard == [("look", 1, 2, "half"), ("look", 2, None, None)]
+    assert (
+        gate_with({"look": look}, on_progress=raising(KeyError())).call("look").status
+        == "ok"
+    )
+
+
+def test_a_gate_for_tests_needs_no_lookup_approval_or_other_tool(features):
+    package, module, handlers = features.package, features.module(), features.handlers()
+    del handlers.look
+    gate = package.Gate.for_tests(handlers)
+    assert handlers.open(module.Open(order="A1", person=3), gate) == "done"
+    assert handlers.erase(module.Erase(key="a"), gate) == "done"
+    assert gate.call("open", {"order": 1}).status == "rejected"

@@ -1,0 +1,203 @@
+"""Middleware sees every call, and cannot change one or skip a stage."""
+
+import asyncio
+import contextvars
+import threading
+import types
+
+import pytest
+
+from gate_support import SPEC, log_lines, raising, respond
+from support import Project
+
+
+@pytest.fixture
+def seen():
+    return []
+
+
+@pytest.fixture
+def audit(seen):
+    async def audit(call, proceed):
+        await asyncio.sleep(0)
+        outcome = await proceed()
+        seen.append((call.tool, outcome.status))
+        return outcome
+
+    return audit
+
+
+def test_every_route_passes_through_it(features, roots, audit, seen):
+    handlers = features.handlers()
+    gate = features.package.Gate(handlers, roots=roots, middleware=[audit])
+    gate.call("look")
+    asyncio.run(gate.acall("store", "{"))
+    respond(gate, ("absent", {}), ("erase", {"key": "a"}))
+    (waiting,) = gate.pending
+    gate.resume(waiting)
+    asyncio.run(gate.aresume(waiting))
+    handlers.look(features.module().Look(), gate)
+    assert seen == [
+        ("look", "ok"),
+        ("store", "rejected"),
+        ("absent", "rejected"),
+        ("erase", "needs_approval"),
+        ("erase", "ok"),
+        ("erase", "denied"),
+        ("look", "ok"),
+    ]
+
+
+def test_the_first_listed_is_outermost(gate_with, send_call, seen):
+    def named(name):
+        async def middleware(call, proceed):
+            seen.append(name)
+            outcome = await proceed()
+            seen.append(name)
+            return outcome
+
+        return middleware
+
+    send_call(gate_with(middleware=[named("a"), named("b")]), "look")
+    assert seen == ["a", "b", "b", "a"]
+
+
+def test_a_handler_reads_its_own_call(gate_with):
+    def describe(args, gate):
+        call = gate.current
+        return [call.id, call.tool, call.arguments, call.args is args]
+
+    gate = gate_with({"look": describe})
+    assert respond(gate, ("look", {}), ("look", {"key": "b"}), asynchronous=True) == [
+        '["id_0","look",{},true]',
+        '["id_1","look",{"key":"b"},true]',
+    ]
+    assert gate.call("look").value[0] != gate.call("look").value[0]
+    with pytest.raises(LookupError):
+        assert gate.current
+
+
+def test_a_resumed_call_keeps_its_id(gate_with):
+    gate = gate_with({"erase": lambda args, gate: gate.current.id})
+    respond(gate, ("erase", {"key": "a"}))
+    assert gate.resume(gate.pending[0]).value == "id_0"
+
+
+def test_it_cannot_change_the_arguments(gate_with, send_call):
+    async def meddle(call, proceed):
+        call.arguments["items"].append("more")
+        for name in "arguments", "args", "tool":
+            with pytest.raises(AttributeError):
+                setattr(call, name, None)
+        assert call.args is None
+        return await proceed()
+
+    gate = gate_with({"store": lambda args, gate: args.items}, middleware=[meddle])
+    assert send_call(gate, "store", {"key": "a", "items": ["one"]}).value == ["one"]
+
+
+def test_proceeding_twice_runs_the_handler_once(gate_with, send_call, seen):
+    async def twice(call, proceed):
+        first, second = await asyncio.gather(proceed(), proceed())
+        assert first is second is await proceed()
+        return first
+
+    gate = gate_with({"store": lambda args, gate: seen.append(1)}, middleware=[twice])
+    assert (send_call(gate, "store", {"key": "a"}).status, seen) == ("ok", [1])
+
+
+def test_an_answer_of_its_own_is_recorded(features, gate_with, send_call, tmp_path):
+    late = []
+
+    async def refuse(call, proceed):
+        late.append(proceed)
+        return features.package.Denied("Not today.", "closed", "hours")
+
+    log = tmp_path / "log"
+    gate = gate_with({"look": raising(AssertionError())}, middleware=[refuse], log=log)
+    assert send_call(gate, "look").text == "Not today."
+    with pytest.raises(RuntimeError, match="already been answered"):
+        asyncio.run(late[0]())
+    assert [(line["tool"], line["denied"]) for line in log_lines(log)] == [
+        ("look", "hours")
+    ]
+
+
+@pytest.mark.parametrize("proceeds", [False, True])
+@pytest.mark.parametrize("fault", [lambda: 1 / 0, lambda: None, lambda: exit(2)])  # noqa: PLR1722
+def test_broken_middleware_fails_the_call(
+    gate_with, send_call, tmp_path, proceeds, fault
+):
+    async def broken(call, proceed):
+        if proceeds:
+            await proceed()
+        return fault()
+
+    log = tmp_path / "log"
+    outcome = send_call(gate_with(middleware=[broken], log=log), "store", {"key": "a"})
+    assert (outcome.status, "do not repeat" in outcome.text) == ("failed", proceeds)
+    assert [line["status"] for line in log_lines(log)] == [
+        "ok" if proceeds else "failed"
+    ]
+
+
+def test_the_handler_keeps_its_thread_and_gets_the_middlewares_context(gate_with):
+    variable = contextvars.ContextVar("variable")
+
+    async def wait(call, proceed):
+        variable.set("set")
+        await asyncio.sleep(0.001)
+        return await proceed()
+
+    look = {"look": lambda args, gate: [threading.get_ident(), variable.get()]}
+    assert gate_with(look, middleware=[wait]).call("look").value == [
+        threading.get_ident(),
+        "set",
+    ]
+
+
+def test_call_works_inside_a_loop_unless_the_middleware_waits(gate_with, audit):
+    async def plain(call, proceed):
+        return await proceed()
+
+    async def main():
+        return [gate_with(middleware=[m]).call("look") for m in (plain, audit)]
+
+    ran, stopped = asyncio.run(main())
+    assert ran.status == "ok" and "acall" in str(stopped.exception)
+
+
+def test_two_packages_share_checks_middleware_and_a_module(features, roots, tmp_path):
+    other = Project(tmp_path / "other")
+    other.generate(SPEC)
+    first = features.package
+
+    def allowed(args, gate):
+        return (
+            first.Problem(expected="less", next_step="Ask.") if args.cents > 5 else None
+        )
+
+    async def closed(call, proceed):
+        return (
+            first.Denied("No.", "no", "hours")
+            if call.tool == "erase"
+            else await proceed()
+        )
+
+    shared = {
+        "pay_allowed": allowed,
+        "store": raising(first.ToolError("It is full.")),
+        "ticket": lambda args, gate: first.Image(b"png", "image/png"),
+    }
+    module = types.SimpleNamespace()
+    for number, project in enumerate((features, other)):
+        bound = project.handlers(look=lambda args, gate, n=number: n, **shared)
+        vars(module).update({f"{k}_{number}": v for k, v in vars(bound).items()})
+    for number, package in enumerate((first, other.package)):
+        gate = package.Gate(module, roots=roots, middleware=[closed])
+        assert gate.call("look").value == number
+        (problem,) = gate.call("pay", {"cents": 9}).problems
+        assert type(problem) is package.Problem and problem.code == "allowed"
+        assert type(gate.call("erase", {"key": "a"})) is package.Denied
+        assert gate.call("store", {"key": "a"}).text == "Error: It is full."
+        assert gate.call("ticket").parts == (package.Image(b"png", "image/png"),)

@@ -1,0 +1,135 @@
+"""A model's writes keep their order around approvals, which carry a time."""
+
+import asyncio
+import datetime as dt
+import json
+
+import pytest
+
+from gate_support import raising, respond
+
+ERASE, STORE = ("erase", {"key": "a"}), ("store", {"key": "a"})
+
+
+@pytest.fixture
+def ran():
+    return []
+
+
+@pytest.fixture
+def make(gate_with, ran):
+    def note(args, gate):
+        ran.append(f"{gate.current.tool} {args.key}")
+
+    return lambda **options: gate_with({"erase": note, "store": note}, **options)
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_no_write_overtakes_a_call_that_waits(make, ran, asynchronous):
+    gate = make()
+    calls = ("store", {"key": "b"}), ERASE, ("look", {}), STORE, ("erase", {"key": "c"})
+    _, _, read, write, later = respond(gate, *calls, asynchronous=asynchronous)
+    assert read == "done" and "erase is still waiting" in write and write == later
+    assert "still waiting" in respond(gate, STORE)[0]
+    (waiting,) = gate.pending
+    gate.resume(waiting)
+    assert "Error" not in respond(gate, STORE)[0]
+    assert ran == ["store b", "erase a", "store a"]
+
+
+def test_the_order_survives_saved_state_and_a_no_ends_the_wait(make, ran):
+    gate = make()
+    respond(gate, ERASE)
+    restored = make(state=gate.save())
+    respond(restored, STORE)
+    restored.resume(restored.pending[0], approved=False)
+    respond(restored, ("store", {"key": "b"}))
+    assert ran == ["store b"]
+
+
+def test_approvals_run_in_the_order_of_their_calls(make, ran):
+    gate = make()
+    respond(gate, ERASE, ("erase", {"key": "b"}))
+    first, second = gate.pending
+    assert (gate.resume(second).code, gate.pending) == ("order", [first, second])
+    assert gate.resume(first).status == gate.resume(second).status == "ok"
+    assert ran == ["erase a", "erase b"]
+
+
+def test_a_repeat_in_one_response_has_its_own_approval(make, ran):
+    gate = make()
+    respond(gate, ERASE, ERASE)
+    respond(gate, ERASE)
+    assert [gate.resume(waiting).status for waiting in gate.pending] == ["ok", "ok"]
+    assert ran == ["erase a"] * 2
+
+
+@pytest.mark.parametrize("options", [{"read_only": True}, {"tools": ["look"]}])
+def test_a_gate_that_lacks_the_tool_leaves_the_approval(make, ran, options):
+    gate, claimed = make(), []
+    waiting = gate.call(*ERASE)
+    lacking = make(
+        state=gate.save(), claim=lambda key: not claimed.append(key), **options
+    )
+    assert lacking.resume(waiting).status in ("rejected", "denied")
+    assert (lacking.pending, claimed, ran) == ([waiting], [], [])
+
+
+def test_a_call_that_could_not_be_tried_stays_pending(gate_with):
+    async def pay(args, gate):
+        return "paid"
+
+    verdicts = iter([None, None, "broken", None])
+    gate = gate_with({"pay": pay, "pay_allowed": lambda args, gate: next(verdicts)})
+    waiting = gate.call("pay", {"cents": 1})
+
+    async def blocking_on_a_loop():
+        return gate.resume(waiting)
+
+    assert "aresume" in str(asyncio.run(blocking_on_a_loop()).exception)
+    assert gate.resume(waiting).status == "failed" and gate.pending == [waiting]
+    assert gate.resume(waiting).value == "paid"
+
+
+def test_a_check_that_now_refuses_ends_the_approval(gate_with):
+    verdicts = iter([None, False])
+    gate = gate_with(
+        {"pay": raising(KeyError()), "pay_allowed": lambda a, g: next(verdicts)}
+    )
+    assert gate.resume(gate.call("pay", {"cents": 1})).status == "rejected"
+    assert gate.pending == []
+
+
+def test_an_approver_cannot_change_the_call(features, project):
+    project.generate(
+        "tools: {drop: {effect: irreversible, parameters: {ids: {type: array, items: integer}}}}"
+    )
+    gate = project.gate(
+        {"drop": lambda args, gate: args.ids},
+        approve=lambda name, args: not args.ids.append(2),
+    )
+    assert gate.call("drop", {"ids": [1]}).value == [1]
+
+
+def test_an_approval_has_a_time_and_can_expire(make, ran):
+    hour = dt.timedelta(hours=1)
+    gate = make(approval_expiry=hour)
+    respond(gate, ERASE)
+    (waiting,) = gate.pending
+    assert dt.timedelta(0) <= dt.datetime.now(dt.UTC) - waiting.created_at < hour
+    assert waiting.expires_at == waiting.created_at + hour
+    state = json.loads(gate.save())
+    for name in "created_at", "expires_at":
+        state["pending"][waiting.id][name] = (
+            getattr(waiting, name) - 2 * hour
+        ).isoformat()
+    late = make(state=json.dumps(state), claim=lambda key: True)
+    respond(late, STORE)
+    assert late.pending == [] and "expired" in late.resume(waiting).reason
+    assert ran == ["store a"]
+
+
+def test_no_approval_is_dropped_to_make_room(make):
+    gate = make()
+    outcomes = [gate.call("erase", {"key": str(n)}) for n in range(101)]
+    assert gate.pending == outcomes[:100] and outcomes[100].status == "denied"

@@ -1,0 +1,97 @@
+"""Secrets of the context and of other calls, and state that belongs to one user."""
+
+import dataclasses
+import logging
+import threading
+
+import pytest
+
+SECRET = "sk-9f8e7d6c5b4a"
+
+
+@pytest.fixture
+def everything(caplog, tmp_path):
+    """All that the model, the loggers and the call log got."""
+    caplog.set_level(logging.DEBUG, "toolc")
+    return lambda outcome: (
+        repr(getattr(outcome, "problems", ""))
+        + outcome.text
+        + caplog.text
+        + (tmp_path / "log").read_text()
+    )
+
+
+@pytest.fixture(params=["RuntimeError", "ToolError", "Refusal"])
+def leak(request, features):
+    package = features.package
+
+    def leak(secret):
+        if request.param == "Refusal":
+            problem = package.Problem(
+                received={"k": secret}, expected=f"not {secret}", next_step=secret
+            )
+            raise package.Refusal(problem)
+        raise getattr(package, request.param, RuntimeError)(f"bad {secret}")
+
+    return leak
+
+
+def test_a_sensitive_context_value_is_hidden(
+    features, gate_with, leak, everything, tmp_path
+):
+    gate = gate_with(
+        {"look": lambda args, gate: leak(gate.context.api_key)},
+        context=features.package.Context(api_key=SECRET),
+        log=tmp_path / "log",
+        debug=True,
+    )
+    outcome = gate.call("look", {"key": SECRET})
+    assert (
+        "[hidden]" in outcome.text and SECRET not in everything(outcome) + gate.save()
+    )
+
+
+@pytest.mark.parametrize("outer", ["login", "look"])
+def test_a_secret_passed_to_another_handler_is_hidden(
+    features, roots, leak, everything, tmp_path, send_call, outer
+):
+    module = features.module()
+    if outer == "login":
+        handlers = features.handlers(
+            login=lambda args, gate: handlers.look(
+                module.Look(key=args.password), gate
+            ),
+            look=lambda args, gate: leak(args.key),
+        )
+    else:
+        handlers = features.handlers(
+            look=lambda args, gate: handlers.login(module.Login(password=SECRET), gate),
+            login=lambda args, gate: leak(args.password),
+        )
+    gate = features.package.Gate(
+        handlers, roots=roots, log=tmp_path / "log", debug=True
+    )
+    outcome = send_call(gate, outer, {"password": SECRET} if outer == "login" else {})
+    assert "[hidden]" in outcome.text and SECRET not in everything(outcome)
+
+
+@pytest.mark.parametrize(
+    "user",
+    [str, lambda name: {"name": name}, dataclasses.make_dataclass("User", ["name"])],
+)
+def test_state_restores_only_for_the_same_untyped_context(features, gate_with, user):
+    package = features.package
+    gate = gate_with(context=package.Context(user=user("a")))
+    gate.call("erase", {"key": "a"})
+    assert gate_with(context=package.Context(user=user("a")), state=gate.save()).pending
+    for other in package.Context(user=user("b")), package.Context():
+        with pytest.raises(package.SetupError, match="another context"):
+            gate_with(context=other, state=gate.save())
+
+
+def test_an_object_that_cannot_be_compared_is_never_saved(features, gate_with):
+    package = features.package
+    with pytest.raises(package.SetupError, match="user holds an object.*python:"):
+        gate_with(context=package.Context(user=threading.Lock())).save()
+    state = gate_with(context=package.Context(db=threading.Lock())).save()
+    assert gate_with(context=package.Context(db=object()), state=state).refusals == 0

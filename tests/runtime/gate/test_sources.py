@@ -1,0 +1,135 @@
+"""`from: user`, `from: TOOL`, and values that are compared by meaning."""
+
+import json
+
+import pytest
+
+from gate_support import returning
+
+UUID = "0A1B2C3D-0000-4000-8000-00000000ABCD"
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "stands"),
+    [
+        *(
+            (text, "ORD-123", True)
+            for text in ("ORD-123", "(ORD-123).", "a/ORD-123?b", "#ORD-123's")
+        ),
+        *(
+            (text, "ORD-123", False)
+            for text in ("ORD-1234", "XORD-123", "ORD-123-B", "ord-123", "ORD-123_a")
+        ),
+        ("ORD-1234, no, ORD-123", "ORD-123", True),
+        ("ORD-123", "123", False),
+        ("订单A77在哪", "A77", True),
+        ("注文A77は", "A77", True),
+        ("주문 A77은", "A77", True),
+        ("订单A778在哪", "A77", False),
+        ("我是张三啊", "张三", True),
+        ("Ærø", "rø", False),
+        ("cafe\u0301", "cafe", False),
+        ("cafe\u0301", "caf\u00e9", True),
+        ("to jim.bob@a.example", "bob@a.example", False),
+        ("order #W12.", "#W12", True),
+        ("a b", "", False),
+        ("a.b", "a.b", True),
+        ("axb", "a.b", False),
+        *((text, 12.5, True) for text in ("$12.50", "12.5.", "是12.5元")),
+        *(
+            (text, 12, False)
+            for text in ("12.5", "112", "0.12", "-12", "A12", "2027-12-01")
+        ),
+        ("12.00", 12, True),
+        ("take -12", -12, True),
+    ],
+)
+def test_a_value_must_stand_as_a_whole_word(gate_with, text, value, stands):
+    call = "open", {"order" if isinstance(value, str) else "count": value}
+    gate = gate_with()
+    assert gate.call(*call).status == "rejected"
+    gate.hear(text)
+    assert (gate.call(*call).status == "ok") == stands
+
+
+def test_a_word_cannot_span_two_messages(gate_with):
+    gate = gate_with()
+    gate.hear("A")
+    gate.hear("77")
+    assert gate.call("open", {"order": "A77"}).status == "rejected"
+
+
+def test_the_refusal_names_each_source(gate_with):
+    text = gate_with().call("open", {"order": "A77"}).text
+    assert "the user wrote or that ticket has returned" in text
+
+
+@pytest.mark.parametrize("result", ["See\nA77", {"note": "See\nA77"}, {"A77": 1}])
+def test_a_tools_text_supplies_only_its_own_fields(gate_with, result):
+    gate = gate_with({"ticket": returning(result), "look": returning("B88 12")})
+    gate.call("look")
+    gate.call("ticket")
+    statuses = [
+        gate.call("open", {"order": order}).status for order in ("A77", "nA77", "B88")
+    ]
+    assert statuses == ["ok", "rejected", "rejected"]
+    assert gate.call("open", {"count": 1}).status == "rejected"
+
+
+def test_what_was_heard_is_saved_and_bounded(gate_with):
+    gate = gate_with()
+    for number in range(30):
+        gate.hear(f"A{number} " + "x " * 50_000)
+    restored = gate_with(state=gate.save())
+    assert len(gate.save()) < 1_010_000
+    assert [restored.call("open", {"order": a}).status for a in ("A0", "A29")] == [
+        "rejected",
+        "ok",
+    ]
+
+
+def test_nothing_is_kept_when_no_field_asks_for_it(project):
+    project.generate("tools: {ping: {effect: read}}")
+    gate = project.gate()
+    gate.hear("private")
+    assert "private" not in gate.save()
+
+
+@pytest.mark.parametrize(
+    ("field", "same", "other"),
+    [
+        ("id", [UUID, UUID.lower()], UUID.replace("A", "B")),
+        (
+            "at",
+            [
+                "2027-03-01T10:00:00+00:00",
+                "2027-03-01T10:00:00Z",
+                "2027-03-01T11:00:00+01:00",
+            ],
+            "2027-03-01T10:00:00+01:00",
+        ),
+        ("clock", ["10:30", "10:30:00"], "10:30:01"),
+    ],
+)
+def test_values_are_compared_by_meaning(gate_with, field, same, other):
+    for supplied in same:
+        gate = gate_with(
+            {"times": returning({"id": "", "at": "", "clock": ""} | {field: supplied})}
+        )
+        gate.call("times")
+        assert {gate.call("open", {field: sent}).status for sent in same} == {"ok"}
+        (problem,) = gate.call("open", {field: other}).problems
+        assert (problem.code, problem.received) == ("unknown_id", other)
+
+
+def test_a_heard_uuid_may_be_in_any_case(gate_with):
+    gate = gate_with()
+    gate.hear(f"It is {UUID}.")
+    assert gate.call("open", {"id": UUID.lower()}).status == "ok"
+
+
+def test_a_fields_own_default_needs_no_source(gate_with):
+    gate = gate_with()
+    assert [
+        gate.call("open", json.dumps({"person": n})).status for n in (7, 7.0, 8)
+    ] == ["ok", "ok", "rejected"]
