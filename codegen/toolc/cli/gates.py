@@ -46,7 +46,7 @@ def import_from(config: Config, folder: Path) -> Any:
 
 
 def gate_factory(
-    config: Config, context: tuple[str, ...], roots: tuple[str, ...]
+    config: Config, context: tuple[str, ...], roots: tuple[str, ...], **options: Any
 ) -> Callable[[], Any]:
     """A function that makes a new gate: from the options if any, else the configured one."""
 
@@ -54,11 +54,17 @@ def gate_factory(
         try:
             generated = import_from(config, config.generated)
             if config.settings.gate and not context and not roots:
+                if options:
+                    raise CannotRun(
+                        f"{config.settings.gate} builds the gate, so set "
+                        f"`{next(iter(options))}` there and not with an option."
+                    )
                 return _configured(config.root, config.settings.gate, generated.Gate)
             return generated.Gate(
                 _handlers(config),
                 context=_context(generated.Context, context),
                 roots=dict(map(_pair, roots)),
+                **options,
             )
         except CannotRun:
             raise

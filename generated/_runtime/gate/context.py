@@ -15,7 +15,7 @@ from ..feedback.masking import Masking
 from ..outcomes import MissingSetup, SetupError
 from ..schema.keywords import X_SENSITIVE
 from ..schema.nodes import Node, subschemas
-from ..validation import package_data
+from ..validation.schemas import load_schema
 from ..validation.structs import attributes
 from .state import digest
 from .to_json import NotJson, to_json
@@ -35,9 +35,8 @@ class CheckedContext(Struct, frozen=True):
 @cache
 def _schema(package: str) -> tuple[Node, bool]:
     """The context's schema, and whether it has sensitive fields."""
-    schema = package_data.load(package, "schemas/_context.json")
-    sensitive = any(X_SENSITIVE in part for part in subschemas(schema))
-    return Node.root(schema, backtracking=True), sensitive
+    node = load_schema(package, "_context", backtracking=True)
+    return node, any(X_SENSITIVE in part for part in subschemas(node.schema))
 
 
 def check_context(package: str, cls: type[Any], context: object) -> CheckedContext:

@@ -16,7 +16,7 @@ import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
-from contextvars import copy_context
+from contextvars import Context, copy_context
 from functools import partial
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
@@ -43,7 +43,9 @@ class NeedsLoop(RuntimeError):
     """`call` would have to wait, and that would block the running event loop."""
 
     def __init__(self) -> None:
-        super().__init__("This cannot wait here. Use `await gate.acall(...)`.")
+        super().__init__(
+            "This cannot wait here. Await `acall`, `arespond` or `aresume`."
+        )
 
 
 def loop_is_running() -> bool:
@@ -141,7 +143,8 @@ def on_background_loop(awaitable: Awaitable[T]) -> Future[Future[T]]:
     with _starting:
         if not _loops:
             _loops.append(asyncio.new_event_loop())
-            in_thread(_loops[0].run_forever)
+            # The first caller's context would keep its gate alive for ever.
+            Context().run(in_thread, _loops[0].run_forever)
     return asyncio.run_coroutine_threadsafe(wait(), _loops[0])
 
 

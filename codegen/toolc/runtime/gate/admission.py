@@ -8,7 +8,7 @@ from typing import Any
 from ..feedback.masking import MASK
 from ..outcomes import Denied, Rejected, Repair, adopted
 from ..schema.descriptions import clip, show, visible
-from ..schema.keywords import X_ROOT
+from ..schema.keywords import X_ALLOW_ROOT, X_ROOT
 from ..schema.nodes import Node, Steps, path_text
 from ..schema.unions import meant
 from ..validation.fast_path import never
@@ -146,7 +146,7 @@ def resolve_paths(conversation: Conversation, call: CallState) -> Denied | None:
                 root,
                 text if sent_root == root else sent,
                 entry.effect != "read",
-                node.schema.get("x-allow-root", False),
+                node.schema.get(X_ALLOW_ROOT, False),
             )
         except Escape as escape:
             call.args = None

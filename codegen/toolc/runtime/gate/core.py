@@ -323,6 +323,11 @@ class BaseGate(Generic[ContextT]):
         """Whether the gate asks for approvals by itself."""
         return self._conversation.approve is not None
 
+    def only_forwards(self, tool: str) -> bool:
+        """Whether the tool goes straight to its upstream, with no handler of the application's."""
+        binding = self._conversation.bindings.get(self.catalog.entries[tool].symbol)
+        return self._forwarding is not None and binding == self._forwards()
+
     def waiting(self, key: str) -> str | None:
         """The id of the pending approval whose call had this `Origin.key`."""
         with self._conversation.lock:

@@ -16,7 +16,7 @@ from ..feedback.advice import source_advice
 from ..feedback.explain import MAX_PROBLEMS
 from ..outcomes import Problem, Rejected
 from ..schema.descriptions import listing
-from ..schema.field_types import KINDS
+from ..schema.field_types import FIELD_TYPES
 from ..schema.keywords import X_FROM, X_ROOT
 from ..schema.nodes import Node, Steps, problem_at
 from ..validation.catalog import Catalog
@@ -31,7 +31,11 @@ MAX_VALUES = 10_000
 MAX_TEXT = 1_000_000
 """Characters kept for each source of text. The oldest texts go first."""
 _SLACK = 1_000
-_FORMATS = {"uuid": "uuid", "date-time": "datetime"}
+_FORMATS = {
+    row.keywords["format"]: name
+    for name, row in FIELD_TYPES.items()
+    if "format" in row.keywords
+}
 
 
 @cache
@@ -145,7 +149,7 @@ def _key(value: object) -> str:
 def _meaning(node: Node, value: object) -> object:
     """What a value means for this field, if other spellings can mean the same."""
     for leaf in node.leaves:
-        kind = KINDS.get(
+        kind = FIELD_TYPES.get(
             _FORMATS.get(leaf.schema.get("format", ""), leaf.field_type or "")
         )
         with suppress(ValueError, ArithmeticError):

@@ -14,7 +14,7 @@ import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
-from contextvars import copy_context
+from contextvars import Context, copy_context
 from functools import partial
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
@@ -141,7 +141,8 @@ def on_background_loop(awaitable: Awaitable[T]) -> Future[Future[T]]:
     with _starting:
         if not _loops:
             _loops.append(asyncio.new_event_loop())
-            in_thread(_loops[0].run_forever)
+            # The first caller's context would keep its gate alive for ever.
+            Context().run(in_thread, _loops[0].run_forever)
     return asyncio.run_coroutine_threadsafe(wait(), _loops[0])
 
 

@@ -17,7 +17,7 @@ from ..content import Media
 from ..schema.keywords import X_ROOT
 from ..schema.nodes import Node, Steps, path_text, problem_at
 from ..schema.unions import closest, meant
-from ..validation.structs import attributes
+from ..validation.structs import attributes, is_open
 
 WritePath: TypeAlias = Callable[[PurePath, str | None], str | None]
 """A path's text, given its field's root if it has one. None if it is outside."""
@@ -86,10 +86,10 @@ def _number(number: float | Decimal, node: Node | None, steps: Steps) -> Any:
     if isinstance(number, float):
         return float(number)
     types = {name for leaf in node.leaves for name in leaf.types} if node else set()
+    if node and any(leaf.field_type == "decimal" for leaf in node.leaves):
+        return number  # It is judged as a number, and written as a string.
     if types.isdisjoint(("number", "integer")):
         return str(number)
-    if "string" in types:  # A `decimal`: judged as a number, and written as a string.
-        return number
     return int(number) if number == number.to_integral_value() else float(number)
 
 
@@ -143,12 +143,8 @@ def _struct_fields(value: msgspec.Struct) -> dict[Any, Any]:
     config = value.__struct_config__
     fields: dict[str, Any] = {config.tag_field: config.tag} if config.tag_field else {}
     fields |= {key: getattr(value, n) for key, n in attributes(type(value)).items()}
-    extras = getattr(value, "extras", UNSET)
-    generated = type(value).__module__.startswith(_PACKAGE)
-    if generated and isinstance(extras, dict):
-        fields = {**extras, **fields}
-    elif "extras" in value.__struct_fields__:
-        fields["extras"] = extras
+    if is_open(type(value)):
+        fields = {**getattr(value, "extras", {}), **fields}
     return {key: item for key, item in fields.items() if item is not UNSET}
 
 
