@@ -1,5 +1,6 @@
 """Read a Swagger 2.0, OpenAPI 3.0 or OpenAPI 3.1 description as tool definitions."""
 
-from .reading import Described, Selection, is_description, read_description
+from .reading import Described, is_description, read_description
+from .selection import Selection
 
 __all__ = ["Described", "Selection", "is_description", "read_description"]

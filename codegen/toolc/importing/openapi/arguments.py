@@ -93,7 +93,8 @@ def _field(parameter: Parameter, others: list[Parameter], schemas: Schemas) -> A
         field["description"] = description
     if parameter.example is not None:
         field["example"] = parameter.example
-    field.pop("required", None) if isinstance(field.get("required"), bool) else None
+    if isinstance(field.get("required"), bool):
+        del field["required"]
     exploded = parameter.style in (None, "form") and parameter.explode is not False
     if exploded and parameter.location in ("query", "cookie") and not parameter.content:
         keyword = schemas.composition.keyword

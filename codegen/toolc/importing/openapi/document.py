@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -68,6 +69,21 @@ class Document:
             name: f"#/{holder}/{quote(name.replace('~', '~0').replace('/', '~1'))}"
             for name in (named if isinstance(named, dict) else ())
         }
+
+    def schema_name(self, ref: str) -> str:
+        """A schema in another file goes by the name that the description lists it under."""
+        return self._listed_names.get(id(self.target(ref))) or last_name(ref)
+
+    @cached_property
+    def _listed_names(self) -> dict[int, str]:
+        names = {}
+        for name, ref in self.schemas.items():
+            with suppress(Unreadable):
+                entry = self.target(ref)
+                inner = entry.get("$ref") if isinstance(entry, dict) else None
+                if isinstance(inner, str) and not inner.startswith("#"):
+                    names[id(self.target(inner))] = name
+        return names
 
     def _find(self, ref: str) -> Any:
         address, _, fragment = ref.partition("#")
@@ -150,6 +166,14 @@ class Document:
                     if isinstance(ref, str) and ref not in self.schemas:
                         found["mapping"][tag] = rebased(ref)
         return content
+
+
+def last_name(ref: str) -> str:
+    """`Pet`, for `#/components/schemas/Pet` or `models/Pet.yaml`."""
+    address, _, fragment = ref.partition("#")
+    if fragment.strip("/"):
+        return unquote(fragment.rpartition("/")[2])
+    return unquote(address.rpartition("/")[2].rsplit(".", 1)[0])
 
 
 def _objects(value: Any) -> Iterator[Object]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from itertools import combinations
 from typing import Any
 
-from .composition import Composition, listed
+from .composition import Composition, branches, listed, own_types
 from .document import Object
 from .prose import plain, sentences
 
@@ -30,15 +31,13 @@ def restated(source: Object, composition: Composition) -> Object:
         schema["type"] = schema["type"].lower()
     if schema.get("x-nullable") is True:
         schema["nullable"] = True
-    if "type" not in schema and "$ref" not in schema:
-        if "properties" in schema:
-            schema["type"] = "object"
-        elif "items" in schema:
-            schema["type"] = "array"
+    if "type" not in schema and "$ref" not in schema and (implied := own_types(schema)):
+        (schema["type"],) = implied
     if schema.get("type") == "file":
         schema["type"] = "string"
     if "oneOf" in schema or "anyOf" in schema:
         description = sentences(description, _constants_to_enum(schema))
+        _simplify_union(schema, composition)
     if "enum" in schema and "allOf" in schema:
         _narrow_enum(schema, composition)
     written = str(schema.get("format") or schema.get("contentEncoding"))
@@ -63,20 +62,43 @@ def marked_deprecated(description: str) -> str:
 def _constants_to_enum(schema: Object) -> str:
     """A union of constants is an enum with a note on each member. Returns the notes."""
     key = "oneOf" if "oneOf" in schema else "anyOf"
-    branches = listed(schema, key)
+    options = listed(schema, key)
     constant = all(
-        isinstance(b, dict) and b.keys() - _NOTES == {"const"} for b in branches
+        isinstance(b, dict) and b.keys() - _NOTES == {"const"} for b in options
     )
-    if not branches or not constant or "enum" in schema:
+    if not options or not constant or "enum" in schema:
         return ""
     del schema[key]
-    schema["enum"] = [branch["const"] for branch in branches]
+    schema["enum"] = [branch["const"] for branch in options]
     return "; ".join(
         f"{branch['const']}: {meaning.rstrip('.')}"
-        for branch in branches
+        for branch in options
         if (meaning := plain(branch.get("description") or branch.get("title")))
         and meaning.lower() != str(branch["const"]).lower()
     )
+
+
+def _simplify_union(schema: Object, composition: Composition) -> None:
+    options = branches(schema)
+    if not options or "properties" in schema:
+        return
+    types = [composition.types(option) for option in options]
+    if all(kinds and kinds <= own_types(schema) for kinds in types):
+        del schema["type"]  # Each branch says it again.
+    if "anyOf" in schema or not all(types):
+        return
+    # A `oneOf` of open objects refuses most values, for fitting several. Its author meant
+    # the objects to differ by their fields, and they do once import has closed them.
+    shapes = [
+        (kinds, composition.field_names(option), composition.required(option))
+        for kinds, option in zip(types, options, strict=True)
+    ]
+    if not any(
+        one[0] & other[0]
+        and (not (one[1] and other[1]) or (one[1] == other[1] and one[2] != other[2]))
+        for one, other in combinations(shapes, 2)
+    ):
+        schema["anyOf"] = schema.pop("oneOf")
 
 
 def _narrow_enum(schema: Object, composition: Composition) -> None:

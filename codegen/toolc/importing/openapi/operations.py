@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -19,10 +19,17 @@ from .bodies import read_body
 from .composition import listed
 from .document import Document, Object, Unreadable
 from .keywords import marked_deprecated
-from .model import Operation, Parameter, RequestBody, Server, read
+from .model import Operation, Parameter, RequestBody, read
 from .prose import tool_description
 from .schemas import Schemas
 from .security import Security
+from .servers import server_url
+
+_EFFECTS: dict[str, Literal["read", "write", "irreversible"]] = {
+    "GET": "read",
+    "HEAD": "read",
+    "DELETE": "irreversible",
+}
 
 
 class Entry(Struct):
@@ -45,7 +52,8 @@ class Draft(Struct):
     definition: Definition
     route: Object
     choices: list[list[str]]
-    servers: list[Server]
+    server: str
+    """Its own server, if it names one."""
 
 
 def entries(document: Document, broken: dict[str, str]) -> list[Entry]:
@@ -143,7 +151,7 @@ def draft(
     body = None
     if operation.request_body is not None:
         request = read(document, operation.request_body, RequestBody, "its body")
-        body = read_body(request, schemas)
+        body = read_body(request, schemas, notes)
     if body and body.fields and body.content != "application/json":
         for name in [
             n for n in body.fields["properties"] if security.carries(n, choices)
@@ -165,17 +173,13 @@ def draft(
         schema=schema
         if schema["properties"] or schema.get("additionalProperties")
         else None,
-        effect="read"
-        if entry.method in ("GET", "HEAD")
-        else "irreversible"
-        if entry.method == "DELETE"
-        else "write",
-        review=entry.method not in ("GET", "HEAD", "DELETE"),
+        effect=_EFFECTS.get(entry.method, "write"),
+        review=entry.method not in _EFFECTS,
         tags=entry.tags,
-        notes=list(dict.fromkeys(notes + (body.notes if body else []))),
+        notes=list(dict.fromkeys(notes)),
     )
     route = {"request": f"{entry.method} {path}"} | route
-    return Draft(definition, route, choices, operation.servers)
+    return Draft(definition, route, choices, server_url(operation.servers))
 
 
 def _path(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,17 +10,17 @@ from urllib.parse import urljoin
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...findings import CannotRun, Finding, Position, counted, suggestion
+from ...findings import CannotRun, Finding, Position, counted
 from ...names import snake
-from ...runtime.upstreams.http_route import PLACEHOLDER
-from ...spec.http_routes import METHODS, is_base_url
+from ...spec.http_routes import is_base_url
 from ..source import Source
-from . import swagger
+from . import servers
 from .document import Document, Object, Unreadable
-from .model import Server, read
+from .model import read
 from .operations import Draft, Entry, draft, entries, stated_parameters
 from .schemas import Schemas
 from .security import Security
+from .selection import Selection, chosen, groups
 
 _FILLER = frozenset(
     {
@@ -38,13 +37,6 @@ _FILLER = frozenset(
         "web",
     }
 )
-
-
-class Selection(Struct, frozen=True, omit_defaults=True):
-    """The operations to import. An empty list chooses all."""
-
-    tags: list[str] = []
-    methods: list[str] = []
 
 
 class Described(Struct, frozen=True):
@@ -90,7 +82,8 @@ class _Reader:
         self._name = _api_name(root, file)
         self._broken: dict[str, str] = {}
         self._all = entries(document, self._broken)
-        self._chosen = _chosen(self._all, selection)
+        self._chosen = chosen(self._all, selection)
+        self._groups = groups(self._all, selection)
         self._schemas = Schemas(document)
         self._security = Security(document, self._name)
         self._notes: list[str] = []
@@ -100,11 +93,10 @@ class _Reader:
             raise Unreadable("it has no operations under `paths`")
         drafts = self._drafts()
         upstream = self._upstream(drafts, base_url) if forward else {}
-        groups = _groups(self._all)
         definitions = [
             replace(
                 made.definition,
-                group=groups[made.definition.name],
+                group=self._groups[made.definition.name],
                 keys={"forward": made.route} if forward else {},
             )
             for made in drafts
@@ -149,15 +141,12 @@ class _Reader:
 
     def _upstream(self, drafts: list[Draft], override: str | None) -> Object:
         """The upstream's settings. Each route gets its `auth` and server, where they differ."""
-        root = self._document.root
-        stated = (
-            swagger.servers(root) if "swagger" in root else root.get("servers") or []
-        )
-        published = _address(read(self._document, stated, list[Server], "`servers`"))
-        base_url = _base_url(override, published, drafts)
+        published = servers.published_url(self._document)
+        others = [made.server for made in drafts]
+        base_url = servers.base_url(override, published, others)
         moved = 0
         for made in list(drafts):
-            own = _address(made.servers)
+            own = made.server
             if not own or own in (published, base_url):
                 continue
             if override and base_url != published:
@@ -183,39 +172,6 @@ class _Reader:
         return {"base_url": base_url} | ({"auth": auth} if auth else {})
 
 
-def _base_url(override: str | None, published: str, drafts: list[Draft]) -> str:
-    if override is not None:
-        if not is_base_url(override):
-            raise CannotRun(
-                "--base-url takes an http or https URL, with no query or password."
-            )
-        return override.rstrip("/")
-    for address in (
-        published,
-        *(_address(made.servers) for made in drafts if not published),
-    ):
-        if is_base_url(address):
-            return address
-    found = (
-        f"Its server, `{published}`, is not a whole URL"
-        if published
-        else "It names no server"
-    )
-    raise CannotRun(f"{found}. Say where the API is with --base-url.")
-
-
-def _address(servers: list[Server]) -> str:
-    """The first server's URL, with the defaults of its variables."""
-    if not servers:
-        return ""
-    variables = servers[0].variables or {}
-    url = PLACEHOLDER.sub(
-        lambda found: str(variables.get(found[1], {}).get("default", found[0])),
-        servers[0].url.strip(),
-    )
-    return ("https:" + url if url.startswith("//") else url).rstrip("/")
-
-
 def _credential_notes(auth: Object, drafts: list[Draft]) -> list[str]:
     if not auth:
         return [
@@ -233,49 +189,6 @@ def _credential_notes(auth: Object, drafts: list[Draft]) -> list[str]:
             f"{counted(public, 'tool')} got `auth: []`, as the description asks for no credentials there. Delete that line to send them."
         )
     return notes
-
-
-def _chosen(found: list[Entry], selection: Selection) -> list[Entry]:
-    known = {tag.casefold(): tag for entry in found for tag in entry.tags}
-    for tag in selection.tags:
-        if tag.casefold() not in known:
-            advice = suggestion(tag, known.values()) if known else "It has no tags."
-            raise CannotRun(f"No operation has the tag `{tag}`. {advice}")
-    methods = {method.upper() for method in selection.methods}
-    for method in sorted(methods.difference(METHODS)):
-        raise CannotRun(
-            f"`{method}` is not an HTTP method. {suggestion(method, METHODS)}"
-        )
-    tags = {tag.casefold() for tag in selection.tags}
-    chosen = [
-        entry
-        for entry in found
-        if (not methods or entry.method in methods)
-        and (not tags or not tags.isdisjoint(tag.casefold() for tag in entry.tags))
-    ]
-    if found and not chosen:
-        raise CannotRun("No operation has both a chosen tag and a chosen method.")
-    return chosen
-
-
-def _groups(found: list[Entry]) -> dict[str, str]:
-    """Each tool's first tag. Many tools without one are split by the start of their paths."""
-    untagged = [entry for entry in found if not entry.tags]
-    starts = {entry.name: _first_noun(entry.path) for entry in untagged}
-    sizes = Counter(starts.values())
-    return {
-        entry.name: entry.tags[0]
-        if entry.tags
-        else starts[entry.name]
-        if len(untagged) > 50 and sizes[starts[entry.name]] > 2
-        else ""
-        for entry in found
-    }
-
-
-def _first_noun(path: str) -> str:
-    words = (word for word in path.split("/") if word[:1].isalpha())
-    return next((w for w in words if w.rstrip("0123456789.") not in ("api", "v")), "")
 
 
 def _api_name(root: Object, file: Path) -> str:

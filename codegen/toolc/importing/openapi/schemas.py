@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable
 from typing import Any
-from urllib.parse import unquote
 
 from ...names import Namespace, pascal
 from ...runtime.schema.nodes import HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, REF, references
 from ...spec.plain_schema import KEYWORDS
 from ..source import FIELD_KEYWORD
-from .composition import Choice, Composition, last_name, listed, properties, tag_name
-from .document import Document, Object, Unreadable
+from .composition import UNIONS, Composition, branches, only, properties, without
+from .discriminators import Choice, Discriminators
+from .document import Document, Object, Unreadable, last_name
 from .keywords import INTEGER_RANGES, RESTATED_FORMATS, restated
 
 _KEPT = KEYWORDS | {"nullable", "example", "dependencies", "additionalItems"}
-_UNIONS = ("oneOf", "anyOf")
+_ABOUT = ("description", "nullable")
+_NOTES = ("description", "default", "example", "examples")
 
 
 class Schemas:
@@ -24,39 +25,29 @@ class Schemas:
     def __init__(self, document: Document) -> None:
         self.document = document
         self.composition = Composition(document)
+        self.discriminators = Discriminators(document, self.composition)
         self.shared: dict[str, Any] = {}
         self._names: dict[Hashable, str] = {}
         self._namespace = Namespace(joiner="")
         self._pending: list[tuple[str, Callable[[], Any]]] = []
+        self._held: list[object] = []
+        """Whatever the keys of `_names` hold the id of."""
         self._faults: dict[str, str] = {}
+        self._joining = False
 
     def convert(self, source: Any) -> Any:
         if not isinstance(source, dict):
             return {} if source is None else source
-        if choices := self.composition.choices(source):
-            about = self._own(
-                {k: source[k] for k in ("description", "nullable") if k in source}
-            )
-            return about | {"anyOf": [self._choice(source, c) for c in choices]}
-        if "allOf" in source or ("$ref" in source and "required" in source):
-            parts = self.request_parts(source)
-            if sum("properties" in part or "required" in part for part in parts) > 1:
-                return self._joined(parts)
+        if self.discriminators.choices(source):
+            return self._own(only(source, *_ABOUT)) | self._union(source)
+        extends = "properties" in source or "required" in source
+        if len(source.get("allOf") or ()) + ("$ref" in source) + extends > 1:
+            parts = self.composition.parts(source)
+            if self.composition.read_only(parts) or any(
+                "discriminator" in p for p in parts
+            ):
+                return self._extension(source)
         return self._own(source, self.composition.read_only([source]))
-
-    def request_parts(self, source: Any) -> list[Object]:
-        """A schema's parts, without the union of a base that selects this very schema."""
-        parts = self.composition.parts(source)
-        here = {id(part) for part in parts}
-        return [
-            {key: item for key, item in part.items() if key not in _UNIONS}
-            if any(
-                id(self.document.target(choice.ref)) in here
-                for choice in self.composition.choices(part)
-            )
-            else part
-            for part in parts
-        ]
 
     def finish(self, schema: Any) -> None:
         """Convert what a schema refers to. Raises `Unreadable` if any of it is."""
@@ -77,15 +68,20 @@ class Schemas:
             seen.update(new)
             reached += new
 
-    def _share(self, key: Hashable, name: str, make: Callable[[], Any]) -> str:
+    def _share(self, key: Hashable, name: str, make: Callable[[], Any]) -> Object:
         if key not in self._names:
-            self._names[key] = self._namespace.claim(pascal(unquote(name), "Type"))
+            self._names[key] = self._namespace.claim(pascal(name, "Type"))
             self._pending.append((self._names[key], make))
-        return REF + self._names[key]
+            self._held.append(make)
+        return {"$ref": REF + self._names[key]}
 
-    def _reference(self, ref: Any) -> str:
+    def _reference(self, ref: Any) -> Object:
         target = self.document.target(ref)
-        return self._share(id(target), last_name(ref), lambda: self.convert(target))
+        if isinstance(target, dict) and target.keys() == {"$ref"}:
+            self.document.follow(target)  # Raises if it leads round in a circle.
+            return self._reference(target["$ref"])
+        name = self.document.schema_name(ref)
+        return self._share(id(target), name, lambda: self.convert(target))
 
     def _own(self, source: Object, hidden: Collection[str] = ()) -> Object:
         """A schema's own keywords, less the `hidden` fields."""
@@ -94,7 +90,7 @@ class Schemas:
             if key not in _KEPT or (item is None and key not in ("const", "default")):
                 continue
             if key == "$ref":
-                item = self._reference(item)
+                item = self._reference(item)["$ref"]
             elif key in HOLDS_LIST or (key == "items" and isinstance(item, list)):
                 if not isinstance(item, list):
                     raise Unreadable(f"a schema's `{key}` is not a list")
@@ -108,86 +104,88 @@ class Schemas:
             elif key == "required" and isinstance(item, list):
                 item = [name for name in map(str, item) if name not in hidden]
             schema[key] = item
-        if source.get("format") == "password" and source.get("type") == "string":
-            schema[FIELD_KEYWORD] = {"type": "text", "sensitive": True}
-        schema = self._ranged(schema)
-        if str(schema.get("format")) in RESTATED_FORMATS:
-            del schema["format"]
-        return schema
+        return self._formatted(schema) if "format" in schema else schema
 
-    def _ranged(self, schema: Object) -> Object:
-        """Give an integer the range of its format: by a shared name, if it has no bounds."""
-        name = schema.get("format")
-        kinds = listed(schema, "type") or [schema.get("type")]
-        if not isinstance(name, str) or name not in INTEGER_RANGES:
+    def _formatted(self, schema: Object) -> Object:
+        """Say what a format of OpenAPI's own means. A bare integer's range gets its name."""
+        name = str(schema["format"])
+        if name not in RESTATED_FORMATS:
             return schema
-        if "integer" not in kinds or "enum" in schema or "const" in schema:
+        del schema["format"]
+        kind = schema.get("type")
+        if name == "password" and kind == "string":
+            schema[FIELD_KEYWORD] = {"type": "text", "sensitive": True}
+        is_integer = "integer" in (kind if isinstance(kind, list) else [kind])
+        if (
+            name not in INTEGER_RANGES
+            or not is_integer
+            or only(schema, "enum", "const")
+        ):
             return schema
         low, high = INTEGER_RANGES[name]
         bounds = {"minimum": low, "maximum": high}
-        own = schema.keys() - {"description", "default", "example", "examples"}
-        if own == {"type", "format"} and kinds == ["integer"]:
-            ref = self._share(name, name, lambda: {"type": "integer", **bounds})
-            return {"$ref": ref} | {k: v for k, v in schema.items() if k not in own}
+        if without(schema, *_NOTES) == {"type": "integer"}:
+            named = self._share(name, name, lambda: {"type": "integer", **bounds})
+            return named | only(schema, *_NOTES)
         for key, limit in bounds.items():
-            exclusive = schema.get(f"exclusive{key.title()}")
-            stated = schema.get(key, exclusive)
+            stated: Any = schema.get(key, schema.get(f"exclusive{key.title()}"))
             if type(stated) not in (int, float) or not low <= stated <= high:
                 schema[key] = limit
         return schema
 
+    def _extension(self, source: Object) -> Object:
+        """A schema with its bases written into it, as they mean something else alone."""
+
+        def make() -> Object:
+            return self._joined(self.discriminators.parts(source))
+
+        if not self._joining:
+            return make()
+        # Bases within bases would be copied over and over, and a recursive one without end.
+        refs = (
+            p["$ref"] for p in reversed(self.composition.parts(source)) if "$ref" in p
+        )
+        return self._share(id(source), f"Extended {last_name(next(refs, ''))}", make)
+
     def _joined(self, parts: list[Object]) -> Object:
-        """An object made of several, where one may mark another's field as read-only."""
         hidden = self.composition.read_only(parts)
         members = []
         about: Object = {}
-        for part in parts:
-            own = {k: v for k, v in part.items() if k not in ("$ref", "allOf")}
-            choices = self.composition.choices(part)
-            if choices and not own.keys().isdisjoint(_UNIONS):
-                own = {k: v for k, v in own.items() if k not in _UNIONS}
-                members.append({"anyOf": [self._choice(part, c) for c in choices]})
-            member = self._own(own, hidden)
-            said: Object = {
-                k: member.pop(k) for k in ("description", "nullable") if k in member
-            }
-            if part is parts[-1] or "description" not in parts[-1]:
-                about |= said
-            member.pop("example", None)
-            members += [member] if member else []
-        return about | {"allOf": members}
+        self._joining = True
+        try:
+            for part in parts:
+                own = without(part, "$ref", "allOf", "example", "examples")
+                if branches(part) and self.discriminators.choices(part):
+                    own = without(own, *UNIONS)
+                    members.append(self._union(part))
+                member = self._own(own, hidden)
+                about |= only(member, *_ABOUT)
+                members.append(without(member, *_ABOUT))
+        finally:
+            self._joining = False
+        return about | {"allOf": [member for member in members if member]}
+
+    def _union(self, union: Object) -> Object:
+        choices = self.discriminators.choices(union).values()
+        return {"anyOf": [self._choice(union, choice) for choice in choices]}
 
     def _choice(self, union: Object, choice: Choice) -> Object:
         """One of a discriminator's schemas, with the value that selects it."""
-        name = str(tag_name(union))
         target = self.document.target(choice.ref)
-        common = id(union) if properties(union) else None
+        field, values = choice.field, choice.values
 
         def make() -> Object:
-            parts = self.request_parts(target)
-            if common and not any(properties(p) is union["properties"] for p in parts):
-                own: Object = {
-                    k: union[k] for k in ("properties", "required") if k in union
-                }
-                parts.insert(0, own)
-            tag = (
-                {"const": choice.tags[0]}
-                if len(choice.tags) == 1
-                else {"enum": choice.tags}
-            )
-            parts = [
-                part
-                | {
-                    "properties": {
-                        k: v for k, v in properties(part).items() if k != name
+            parts = self.discriminators.parts(target)
+            if not any(properties(p) is union.get("properties") for p in parts):
+                parts.insert(0, only(union, "properties", "required"))
+            for index, part in enumerate(parts):
+                if field in properties(part):
+                    parts[index] = part | {
+                        "properties": without(part["properties"], field)
                     }
-                }
-                if name in properties(part)
-                else part
-                for part in parts
-            ]
-            first = {"type": "object", "properties": {name: tag}, "required": [name]}
+            tag = {"const": values[0]} if len(values) == 1 else {"enum": values}
+            first = {"type": "object", "properties": {field: tag}, "required": [field]}
             return self._joined([first, *parts])
 
-        key = (id(target), name, repr(choice.tags), common)
-        return {"$ref": self._share(key, last_name(choice.ref), make)}
+        key = id(target), field, repr(values), id(union) if properties(union) else None
+        return self._share(key, self.document.schema_name(choice.ref), make)

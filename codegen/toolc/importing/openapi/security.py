@@ -39,6 +39,7 @@ class Security:
 
     def variable(self, name: str) -> Object:
         """An environment variable, named after the API and the credential."""
+        name = re.sub("(?i)oauth", "Oauth", name)
         words = snake(name, "key").upper().removeprefix(f"{self._prefix}_").strip("_")
         return {"env": f"{self._prefix}_{words}"}
 

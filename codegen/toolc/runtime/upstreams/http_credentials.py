@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from base64 import b64encode
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
@@ -25,7 +26,11 @@ class Credentials(Struct):
 
     def add(self, scheme: Scheme, resolve: Callable[[Any], Any]) -> None:
         if scheme.username is not None:
-            password = "" if scheme.password is None else resolve(scheme.password)
+            password = ""
+            with suppress(
+                Unset
+            ):  # Many APIs take their key as a name with no password.
+                password = resolve(scheme.password or "")
             secret = b64encode(
                 f"{resolve(scheme.username)}:{password}".encode()
             ).decode()

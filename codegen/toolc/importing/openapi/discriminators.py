@@ -1,0 +1,137 @@
+"""Find the schemas that a discriminator selects, and the value that selects each."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+from msgspec import Struct
+
+from .composition import UNIONS, Composition, branches, properties, without
+from .document import Document, Object, Unreadable, last_name
+
+
+class Choice(Struct):
+    ref: str
+    field: str
+    values: list[Any]
+
+
+class Discriminators:
+    def __init__(self, document: Document, composition: Composition) -> None:
+        self._document = document
+        self._composition = composition
+        # Each schema is held, so that its id stays its own.
+        self._known: dict[int, tuple[Object, dict[int, Choice]]] = {}
+
+    def choices(self, schema: Object) -> dict[int, Choice]:
+        """By the id of the schema chosen. Empty unless a discriminator selects named schemas."""
+        if "discriminator" not in schema and not branches(schema):
+            return {}
+        if id(schema) not in self._known:
+            self._known[id(schema)] = schema, self._find(schema)
+        return self._known[id(schema)][1]
+
+    def parts(self, schema: Any) -> list[Object]:
+        """A schema's parts. A base that selects this very schema no longer offers a choice."""
+        parts = self._composition.parts(schema)
+        return [
+            without(part, "discriminator", *UNIONS)
+            if any(id(heir) in self.choices(part) for heir in parts if heir is not part)
+            else part
+            for part in parts
+        ]
+
+    def _find(self, schema: Object) -> dict[int, Choice]:
+        options = branches(schema)
+        if not all(isinstance(option, dict) and "$ref" in option for option in options):
+            return {}
+        holder = schema if _field(schema) else self._common_base(options)
+        field = _field(holder)
+        if field is None:
+            return {}
+        mapping = self._mapping(holder)
+        refs = [option["$ref"] for option in options]
+        if not options:
+            refs = [*mapping.values(), *self._heirs.get(id(schema), ())]
+        mapped: dict[int, list[str]] = {}
+        for value, ref in mapping.items():
+            mapped.setdefault(id(self._document.target(ref)), []).append(value)
+        choices = {}
+        for ref in refs:
+            target = self._document.target(ref)
+            is_base = target is schema and id(target) not in mapped
+            lists_values = self._allowed(target, field) is not None
+            if not (is_base and (mapping or lists_values)):
+                values = self._values(ref, field, mapped.get(id(target)))
+                choices[id(target)] = Choice(ref, field, values)
+        return {} if choices.keys() == {id(schema)} else choices
+
+    def _common_base(self, options: list[Any]) -> Object:
+        """A union may leave its discriminator to a base that all its schemas extend."""
+        bases = [
+            {id(p): p for p in self._composition.parts(option) if _field(p)}
+            for option in options
+        ]
+        shared = (
+            b for key, b in bases[0].items() if all(key in other for other in bases)
+        )
+        return next(shared, {}) if len(bases) > 1 else {}
+
+    def _mapping(self, schema: Object) -> dict[str, str]:
+        stated = schema["discriminator"]
+        mapping = stated.get("mapping") if isinstance(stated, dict) else None
+        return {
+            value: self._document.schemas.get(str(ref), str(ref))
+            for value, ref in (mapping if isinstance(mapping, dict) else {}).items()
+        }
+
+    def _keyword(self, schema: Any, field: str, key: str) -> Any:
+        said = [properties(part).get(field) for part in self._composition.parts(schema)]
+        return self._composition.keyword({"allOf": said}, key)
+
+    def _allowed(self, schema: Any, field: str) -> list[Any] | None:
+        const, enum = (self._keyword(schema, field, key) for key in ("const", "enum"))
+        return (
+            [const] if const is not None else enum if isinstance(enum, list) else None
+        )
+
+    def _values(self, ref: str, field: str, mapped: list[str] | None) -> list[Any]:
+        """By the mapping or the schema's name, unless the field lists other values."""
+        target = self._document.target(ref)
+        named = (
+            target.get("x-discriminator-value") if isinstance(target, dict) else None
+        )
+        texts = mapped or [str(named or last_name(ref))]
+        allowed = self._allowed(target, field)
+        # A mapping's keys are text, whatever the field's type.
+        if allowed is None:
+            is_number = self._keyword(target, field, "type") in ("integer", "number")
+            return [int(t) if is_number and t.isdecimal() else t for t in texts]
+        lowered = {text.lower() for text in texts}
+        exact = [value for value in allowed if value in texts]
+        return exact or [v for v in allowed if str(v).lower() in lowered] or allowed
+
+    @cached_property
+    def _heirs(self) -> dict[int, list[str]]:
+        """For each schema with a discriminator: itself, and the named schemas that extend it."""
+        heirs: dict[int, list[str]] = {}
+        for ref in self._document.schemas.values():
+            try:
+                parts = self._composition.parts(self._document.target(ref))
+            except Unreadable:
+                continue  # It is reported for any operation that uses it.
+            for base in filter(_field, parts):
+                heirs.setdefault(id(base), []).append(self._last_reference(ref))
+        return heirs
+
+    def _last_reference(self, ref: str) -> str:
+        """A named schema may only point at the file that holds it."""
+        target = self._document.target(ref)
+        return str(target["$ref"]) if target.keys() == {"$ref"} else ref
+
+
+def _field(schema: Object) -> str | None:
+    stated = schema.get("discriminator")
+    name = stated.get("propertyName") if isinstance(stated, dict) else stated
+    return name if isinstance(name, str) else None
