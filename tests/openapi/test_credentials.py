@@ -1,0 +1,168 @@
+"""Credentials reach their API, and nothing else."""
+
+import base64
+import json
+
+import pytest
+
+from openapi_support import (
+    FORM,
+    TEXT,
+    Mock,
+    body,
+    description,
+    forwarding,
+    open_gate,
+    parameter,
+    record,
+    sent,
+    taking,
+    written,
+)
+
+SCHEMES = {
+    "token": {"type": "http", "scheme": "Bearer"},
+    "login": {"type": "http", "scheme": "basic"},
+    "header_key": {"type": "apiKey", "in": "header", "name": "X-Key"},
+    "query_key": {"type": "apiKey", "in": "query", "name": "key"},
+    "session": {"type": "apiKey", "in": "cookie", "name": "sid"},
+}
+SECRETS = {
+    "SHOP_TOKEN": "tok-1234",
+    "SHOP_LOGIN_USERNAME": "user-1234",
+    "SHOP_LOGIN_PASSWORD": "pass-1234",
+    "SHOP_HEADER_KEY": "head-1234",
+    "SHOP_QUERY_KEY": "que/ry+1234",
+    "SHOP_SESSION": "sess-1234==",
+    "SHOP_X_API_KEY": "plain-1234",
+}
+BASIC = base64.b64encode(b"user-1234:pass-1234").decode()
+ALL = [{name: [] for name in SCHEMES if name != "login"}]
+MAP = {"type": "object", "additionalProperties": TEXT}
+API = description(
+    {
+        "GET /all all": taking(
+            parameter("x-key", "header", required=True),
+            parameter("key", "query", required=True),
+            parameter("Authorization", "header"),
+            parameter("filters", "query", MAP),
+            security=ALL,
+        ),
+        "POST /all post": body(record(note=TEXT)) | {"security": ALL},
+        "GET /either either": {},
+        "GET /public public": {"security": []},
+        "GET /undeclared undeclared": taking(
+            parameter("X-Api-Key", "header"), security=[]
+        ),
+        "POST /chat chat": taking(parameter("token", "header", required=True))
+        | body(record(["token"], token=TEXT, text=TEXT), FORM),
+    },
+    schemes=SCHEMES,
+    security=[{"token": []}, {"login": []}],
+)
+
+
+@pytest.fixture
+def gate(package, monkeypatch):
+    for name, value in SECRETS.items():
+        monkeypatch.setenv(name, value)
+    return open_gate(package)
+
+
+def test_each_kind_of_credential_goes_in_its_place(gate, mock):
+    request = sent(gate, mock, "all", {})
+    assert request.headers["Authorization"] == "Bearer tok-1234"
+    assert request.headers["X-Key"] == "head-1234"
+    assert request.headers["Cookie"] == "sid=sess-1234=="
+    assert request.query == [("key", "que/ry+1234")]
+    assert sent(gate, mock, "undeclared", {}).headers["X-Api-Key"] == "plain-1234"
+
+
+def test_no_credential_is_a_parameter(package, gate, mock):
+    shown = {
+        t["name"]: t["inputSchema"].get("properties", {})
+        for t in package.definitions("mcp")
+    }
+    assert [list(shown[n]) for n in ("all", "undeclared", "chat")] == [
+        ["filters"],
+        [],
+        ["text"],
+    ]
+    assert gate.call("all", {"filters": {"key": "mine"}}).status != "ok"
+    assert not mock.received
+
+
+def test_the_first_credential_that_is_set_is_chosen(gate, mock, monkeypatch):
+    def authorization(tool):
+        return sent(gate, mock, tool, {}).headers["Authorization"]
+
+    assert (authorization("either"), authorization("public")) == (
+        "Bearer tok-1234",
+        None,
+    )
+    monkeypatch.delenv("SHOP_TOKEN")
+    assert authorization("either") == f"Basic {BASIC}"
+    monkeypatch.delenv("SHOP_LOGIN_PASSWORD")
+    assert base64.b64decode(authorization("either").split()[1]) == b"user-1234:"
+    monkeypatch.delenv("SHOP_LOGIN_USERNAME")
+    assert authorization("either") is None
+    mock.reply(401)
+    assert "has not set the credentials" in gate.call("either", {}).text
+
+
+@pytest.mark.parametrize("status", [301, 302, 303, 307, 308])
+def test_credentials_follow_a_redirect_only_within_the_origin(gate, mock, status):
+    with Mock() as other:
+        mock.reply(status, Location="/moved")
+        mock.reply(status, Location=f"{other.url}/file?sig=a%2Fb&key=que%2Fry%2B1234")
+        other.reply(status, Location=f"{mock.url}/back")
+        assert gate.call("all", {}).status == "ok"
+    first, moved, back = mock.received
+    assert (moved.query, dict(moved.headers)) == (first.query, dict(first.headers))
+    assert other.received[0].target == "/file?sig=a%2Fb"
+    for request in other.received[0], back:
+        assert "-1234" not in f"{request.target}{request.headers}"
+
+
+def test_a_body_does_not_follow_a_redirect_to_another_origin(gate, mock):
+    with Mock() as other:
+        mock.reply(307, Location=other.url)
+        assert gate.call("post", {"note": "private"}).status == "failed"
+    assert not other.received
+
+
+def test_a_credential_that_the_server_echoes_is_hidden(gate, mock, monkeypatch):
+    mock.reply(400, {"error": "x" * 1980 + " tok-1234"})
+    assert "tok-" not in gate.call("all", {}).text
+    mock.reply(200, [], Link="</all?key=que%2Fry%2B1234&page=2>; rel=next")
+    assert f"Next page: {mock.url}/all?page=2\n" in gate.call("all", {}).text
+    monkeypatch.delenv("SHOP_TOKEN")
+    mock.reply(400, {"header": f"Basic {BASIC}"})
+    assert BASIC not in gate.call("either", {}).text
+
+
+def test_users_share_a_connection_but_no_credential_or_cookie(project, mock):
+    forwarding(project, mock, API, "--include", "either")
+    spec = {"context": {"user_token": {"type": "string", "sensitive": True}}}
+    spec |= {section: written(project, section) for section in ("upstreams", "tools")}
+    spec["upstreams"]["shop"]["auth"]["token"] = {"bearer": {"context": "user_token"}}
+    # A cookie jar would ignore the cookies of a bare IP address.
+    spec["upstreams"]["shop"]["base_url"] = f"http://localhost:{mock.server_port}"
+    package = project.generate(spec, "shop.yaml")
+    for token in "first", "second":
+        mock.reply(200, {}, Set_Cookie=f"sid={token}")
+        gate = open_gate(package, context=package.Context(user_token=token))
+        assert gate.call("either", {}).status == "ok"
+    first, second = mock.received
+    assert [r.headers["Authorization"] for r in mock.received] == [
+        "Bearer first",
+        "Bearer second",
+    ]
+    assert (second.port, second.headers["Cookie"]) == (first.port, None)
+
+
+def test_import_writes_no_secret(project, mock, gate):
+    forwarding(project, mock, API)
+    files = [file for file in project.root.rglob("*") if file.is_file()]
+    assert not [file for file in files if b"tok-1234" in file.read_bytes()]
+    assert "SHOP_TOKEN" in json.dumps(written(project, "upstreams"))

@@ -1,0 +1,182 @@
+"""Each parameter is written in its style, and stays in its place."""
+
+import json
+
+import pytest
+
+from openapi_support import (
+    INTEGER,
+    TEXT,
+    TEXTS,
+    body,
+    description,
+    open_gate,
+    parameter,
+    record,
+    sent,
+    taking,
+)
+
+VALUES = ["blue", ["blue", "black"], {"R": 100, "G": 200}]
+SCHEMAS = [TEXT, TEXTS, record(R=INTEGER, G=INTEGER)]
+# By the specification's table of style examples. None where it defines nothing.
+STYLES = {
+    ("path", "simple", False): ["blue", "blue,black", "R,100,G,200"],
+    ("path", "simple", True): ["blue", "blue,black", "R=100,G=200"],
+    ("path", "label", False): [".blue", ".blue,black", ".R,100,G,200"],
+    ("path", "label", True): [".blue", ".blue.black", ".R=100.G=200"],
+    ("path", "matrix", False): [";c=blue", ";c=blue,black", ";c=R,100,G,200"],
+    ("path", "matrix", True): [";c=blue", ";c=blue;c=black", ";R=100;G=200"],
+    ("query", "form", False): ["c=blue", "c=blue,black", "c=R,100,G,200"],
+    ("query", "form", True): ["c=blue", "c=blue&c=black", "R=100&G=200"],
+    ("query", "spaceDelimited", False): [None, "c=blue%20black", "c=R%20100%20G%20200"],
+    ("query", "spaceDelimited", True): [None, "c=blue&c=black", None],
+    ("query", "pipeDelimited", False): [None, "c=blue%7Cblack", "c=R%7C100%7CG%7C200"],
+    ("query", "pipeDelimited", True): [None, "c=blue&c=black", None],
+    ("query", "deepObject", True): [None, None, "c%5BR%5D=100&c%5BG%5D=200"],
+    ("header", "simple", False): ["blue", "blue,black", "R,100,G,200"],
+    ("header", "simple", True): ["blue", "blue,black", "R=100,G=200"],
+    ("cookie", "form", False): ["c=blue", "c=blue,black", "c=R,100,G,200"],
+    ("cookie", "form", True): ["c=blue", "c=blue; c=black", "R=100; G=200"],
+}
+CASES = {
+    f"{location}_{style}_{explode}_{kind}": (location, style, explode, kind, text)
+    for (location, style, explode), texts in STYLES.items()
+    for kind, text in enumerate(texts)
+    if text
+}
+MAP = {"type": "object", "additionalProperties": TEXT}
+API = description(
+    {
+        f"GET /{name}{'/{c}' * (location == 'path')} {name}": taking(
+            parameter("c", location, SCHEMAS[kind], style=style, explode=explode)
+        )
+        for name, (location, style, explode, kind, _) in CASES.items()
+    }
+    | {
+        "GET /files/{id}/raw read": taking(
+            parameter("id", "path"),
+            parameter("q", "query"),
+            parameter("X-Note", "header"),
+            parameter("X-List", "header", TEXTS),
+            parameter("theme", "cookie"),
+        ),
+        "GET /kinds kinds": taking(
+            parameter("flag", "query", {"type": "boolean"}),
+            parameter("count", "query", {"type": "integer", "default": 5}),
+            parameter("ratio", "query", {"type": "number"}),
+            parameter("maybe", "query", {"type": "string", "nullable": True}),
+            parameter("page[size]", "query", INTEGER),
+            parameter("$top", "query", INTEGER),
+            parameter("url", "query", allowReserved=True),
+            parameter("pipes", "query", TEXTS, style="pipeDelimited"),
+            parameter("deep", "query", MAP, style="deepObject"),
+            parameter("filters", "query", MAP),
+            {
+                "name": "where",
+                "in": "query",
+                "content": {"application/json": {"schema": MAP}},
+            },
+            parameter("Host", "header"),
+            parameter("Content-Type", "header"),
+        ),
+        "PUT /clash/{id} clash": taking(
+            parameter("id", "query"),
+            parameter("id", "path"),
+            parameter("body", "header"),
+        )
+        | body(record(id=INTEGER)),
+        "GET /odd/{+name}.json?Action=List#one odd": {},
+    }
+)
+
+
+@pytest.fixture
+def gate(package):
+    return open_gate(package)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_every_style_is_written_as_the_specification_shows(gate, mock, name):
+    location, _, _, kind, text = CASES[name]
+    request = sent(gate, mock, name, {"c": VALUES[kind]})
+    assert (
+        text
+        == {
+            "path": request.target.removeprefix(f"/{name}/"),
+            "query": request.target.partition("?")[2],
+            "header": request.headers["c"],
+            "cookie": request.headers["Cookie"],
+        }[location]
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "query"),
+    [
+        ({}, ""),
+        ({"flag": False, "count": 0}, "?flag=false&count=0"),
+        ({"count": 3.0, "ratio": 0.5}, "?count=3&ratio=0.5"),
+        ({"maybe": None}, ""),
+        ({"maybe": ""}, "?maybe="),
+        ({"page[size]": 2, "$top": 1}, "?page%5Bsize%5D=2&%24top=1"),
+        ({"url": "a:/b?c&d#e+f %2F"}, "?url=a:/b?c%26d%23e%2Bf%20%252F"),
+        ({"where": {"a": "b"}}, "?where=%7B%22a%22%3A%22b%22%7D"),
+        ({"filters": {"a&b": "c=d"}}, "?a%26b=c%3Dd"),
+    ],
+)
+def test_a_query_holds_what_was_sent_and_no_default(gate, mock, arguments, query):
+    assert sent(gate, mock, "kinds", arguments).target == f"/kinds{query}"
+
+
+def test_delimiters_in_a_value_are_escaped(gate, mock):
+    value = "a/b?c=d&e#f;g é%"
+    arguments = {"id": value, "q": value, "theme": value, "X-Note": "a/b, 100%25"}
+    request = sent(gate, mock, "read", arguments)
+    escaped = "a%2Fb%3Fc%3Dd%26e%23f%3Bg%20%C3%A9%25"
+    assert request.target == f"/files/{escaped}/raw?q={escaped}"
+    assert request.headers["Cookie"] == f"theme={escaped}"
+    assert request.headers["X-Note"] == "a/b, 100%25"
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "named"),
+    [
+        *(
+            ("read", {"id": value}, "id")
+            for value in ("..", ".", "", "../a", "a/../b", "a\\..", "%2e%2e", "..;")
+        ),
+        ("path_label_False_0", {"c": "."}, "c"),
+        ("read", {"id": "a", "X-Note": "a\r\nX-Admin: 1"}, "X-Note"),
+        ("read", {"id": "a", "X-Note": "a\n"}, "X-Note"),
+        ("read", {"id": "a", "X-List": ["a,b"]}, "X-List"),
+        ("kinds", {"pipes": ["a|b"]}, "pipes"),
+        ("kinds", {"deep": {"a][b": "c"}}, "deep"),
+        ("kinds", {"filters": {"count": "many"}}, "filters"),
+        ("kinds", {"Host": "other"}, "Host"),
+        ("kinds", {"count": "many"}, "count"),
+    ],
+)
+def test_a_value_that_would_leave_its_place_is_not_sent(
+    gate, mock, tool, arguments, named
+):
+    outcome = gate.call(tool, arguments)
+    assert outcome.status != "ok"
+    assert named in outcome.text
+    assert not mock.received
+
+
+@pytest.mark.parametrize("value", ["a..b", "...", ".env", "v1.2"])
+def test_dots_inside_a_name_pass(gate, mock, value):
+    assert sent(gate, mock, "read", {"id": value}).target == f"/files/{value}/raw"
+
+
+def test_names_that_clash_each_reach_their_own_place(gate, mock):
+    arguments = {"id": "a", "id_query": "b", "body_header": "c", "body": {"id": 4}}
+    request = sent(gate, mock, "clash", arguments)
+    assert (request.target, request.headers["body"]) == ("/clash/a?id=b", "c")
+    assert json.loads(request.body) == {"id": 4}
+
+
+def test_a_path_may_hold_a_query_a_fragment_and_an_undeclared_parameter(gate, mock):
+    assert sent(gate, mock, "odd", {"name": "a"}).target == "/odd/a.json?Action=List"

@@ -1,0 +1,190 @@
+"""What the model gets for each kind of response, and what is tried again."""
+
+import gzip
+import json
+import time
+from email.utils import formatdate
+
+import pytest
+
+from openapi_support import (
+    HANG_UP,
+    INTEGER,
+    Mock,
+    body,
+    description,
+    forwarding,
+    open_gate,
+    parameter,
+    record,
+    taking,
+)
+
+API = description(
+    {
+        "GET /items read": taking(
+            parameter("page", "query", INTEGER), parameter("q", "query")
+        ),
+        "HEAD /items peek": {},
+        "POST /items create": body(record(count=INTEGER)),
+        "PUT /items replace": body(record(count=INTEGER)),
+        "DELETE /items remove": {},
+    }
+)
+WRITES = ["create", "replace", "remove"]
+
+
+@pytest.fixture
+def gate(package):
+    return open_gate(package)
+
+
+@pytest.mark.parametrize(
+    ("data", "content", "value"),
+    [
+        (b'{"id": 9007199254740993}', "application/json", {"id": 9007199254740993}),
+        (b"\xef\xbb\xbf[1]", "application/vnd.shop+json; charset=utf-8", [1]),
+        (b"<h1>Oops", "application/json", "<h1>Oops"),
+        (b"null", "application/json", "null"),
+        ("é".encode("latin-1"), "text/plain; charset=ISO-8859-1", "é"),
+        (b"a,b\r\n1,2", "text/csv", "a,b\r\n1,2"),
+        (b"<svg/>", "image/svg+xml", "<svg/>"),
+        (b"plain", "text/plain; charset=unheard-of", "plain"),
+    ],
+)
+def test_json_is_data_and_other_text_is_text(gate, mock, data, content, value):
+    mock.reply(200, data, Content_Type=content)
+    outcome = gate.call("read", {})
+    assert (outcome.status, outcome.value) == ("ok", value)
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [("image/png", "Image"), ("audio/wav", "Audio"), ("application/zip", "File")],
+)
+def test_bytes_are_media(package, gate, mock, content, kind):
+    mock.reply(200, b"\x89\0\xff", Content_Type=content)
+    assert gate.call("read", {}).value == getattr(package, kind)(b"\x89\0\xff", content)
+
+
+def test_an_empty_response_says_its_status_and_where_the_new_thing_is(gate, mock):
+    mock.reply(204)
+    mock.reply(201, Location="/items/7", Set_Cookie="a=b")
+    mock.reply(200, b"12345", Content_Type="text/plain")
+    assert gate.call("remove", {}).text == "HTTP 204 No Content"
+    assert gate.call("create", {}).text == "HTTP 201 Created\nLocation: /items/7"
+    assert "Content-Length: 5" in gate.call("peek", {}).text
+
+
+def test_a_huge_response_fails_a_read_but_not_a_write_that_succeeded(gate, mock):
+    packed = gzip.compress(b" " * 40_000_000, 1)
+    for tool, status in ("read", "failed"), ("create", "ok"):
+        mock.reply(200, packed, Content_Encoding="gzip")
+        outcome = gate.call(tool, {})
+        assert outcome.status == status
+        assert "over 16 MiB" in outcome.text
+    assert gate.call("read", {}).value == {"ok": True}
+
+
+def test_an_error_has_its_status_and_the_start_of_its_body(gate, mock):
+    mock.reply(422, {"message": "No such label", "trace": "x" * 500_000})
+    outcome = gate.call("read", {})
+    assert outcome.status == "failed"
+    assert "HTTP 422" in outcome.text
+    assert "No such label" in outcome.text
+    assert len(outcome.text) < 2500
+    assert len(mock.received) == 1
+
+
+def test_the_next_page_is_shown_with_the_arguments_that_get_it(gate, mock):
+    links = '</items?q=a&page=1>; rel="prev", </items?q=a&page=3>; rel="next"'
+    mock.reply(200, [1], Link=links)
+    text = gate.call("read", {"q": "a", "page": 2}).text
+    assert text.startswith("[1]")
+    assert f"Next page: {mock.url}/items?q=a&page=3" in text
+    assert text.endswith("repeat this call with page=3")
+    mock.reply(200, [2], Link='</items?page=2>; rel="prev"')
+    assert gate.call("read", {}).value == [2]
+
+
+def test_a_read_is_tried_three_times(gate, mock):
+    mock.replies.append(HANG_UP)
+    mock.reply(503, Retry_After="0")
+    assert gate.call("read", {}).value == {"ok": True}
+    for _ in range(4):
+        mock.reply(502, Retry_After="0")
+    assert "HTTP 502" in gate.call("read", {}).text
+    assert len(mock.received) == 6
+
+
+def test_a_read_waits_as_long_as_the_server_asks(gate, mock):
+    mock.reply(429, Retry_After="1")
+    started = time.monotonic()
+    assert gate.call("read", {}).status == "ok"
+    assert time.monotonic() - started >= 1
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_a_wait_past_the_timeout_is_told_to_the_model(gate, mock, as_date):
+    mock.reply(
+        429, Retry_After=formatdate(time.time() + 556, usegmt=True) if as_date else 555
+    )
+    assert "asks to wait 55" in gate.call("read", {}).text
+    assert len(mock.received) == 1
+
+
+@pytest.mark.parametrize("tool", WRITES)
+def test_a_write_is_never_sent_twice(gate, mock, tool):
+    mock.reply(503, Retry_After="0")
+    assert gate.call(tool, {}).status == "failed"
+    mock.replies.append(HANG_UP)
+    assert "may have taken effect" in gate.call(tool, {}).text
+    assert len(mock.received) == 2
+
+
+@pytest.mark.parametrize(
+    ("status", "then"),
+    [(307, [("POST", b'{"count":1}')]), (303, [("GET", b"")]), (301, []), (302, [])],
+)
+def test_a_redirected_write_is_repeated_only_if_it_was_not_acted_on(
+    gate, mock, status, then
+):
+    mock.reply(status, Location="/moved")
+    assert gate.call("create", {"count": 1}).status == ("ok" if then else "failed")
+    assert [(r.method, r.body) for r in mock.received[1:]] == then
+
+
+@pytest.mark.parametrize("location", ["/items", "mailto:a@example.com", "http://["])
+def test_a_redirect_that_leads_nowhere_fails(gate, mock, location):
+    for _ in range(20):
+        mock.reply(302, Location=location)
+    assert "HTTP 302" in gate.call("read", {}).text
+    assert len(mock.received) == (11 if location == "/items" else 1)
+
+
+def test_a_server_that_is_down_is_a_failure_that_names_no_address(project):
+    with Mock() as gone:
+        gate = open_gate(forwarding(project, gone, API))
+    outcome = gate.call("create", {})
+    assert "could not be reached" in outcome.text
+    assert "127.0.0.1" not in outcome.text
+
+
+def test_keep_narrows_the_result_and_leaves_the_next_page(project, mock):
+    spec = {
+        "upstreams": {"shop": {"base_url": mock.url}},
+        "tools": {
+            "read": {
+                "description": "List the items.",
+                "effect": "read",
+                "forward": {"to": "shop", "request": "GET /items"},
+                "keep": ["items[].id"],
+            }
+        },
+    }
+    mock.reply(200, {"items": [{"id": 1, "cost": 2}]}, Link="</items?page=2>; rel=next")
+    data, _, link = (
+        open_gate(project.generate(spec)).call("read", {}).text.partition("\n")
+    )
+    assert json.loads(data) == {"items": [{"id": 1}]}
+    assert "page=2" in link
