@@ -144,7 +144,7 @@ def test_swagger_2(project, mock, workspace, monkeypatch):
     described = description(operations, schemas, schemes, "2.0", host="shop.example")
     gate = open_gate(forwarding(project, mock, described), roots={"uploads": workspace})
     monkeypatch.setenv("SHOP_KEY", "secret")
-    found = sent(gate, mock, "find", dict.fromkeys(("ids", *formats), ["a", "b"]))
+    found = sent(gate, mock, "find", {name: ["a", "b"] for name in ("ids", *formats)})
     assert (
         found.target
         == "/pets/a%7Cb?csv=a,b&ssv=a%20b&tsv=a%09b&pipes=a%7Cb&multi=a&multi=b"

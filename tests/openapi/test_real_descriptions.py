@@ -1,0 +1,146 @@
+"""Published descriptions import whole, and openapi-core reads the requests as they were meant."""
+
+from urllib.parse import urlsplit
+
+import pytest
+from openapi_core import Config, OpenAPI
+from openapi_core.contrib.werkzeug import WerkzeugOpenAPIRequest
+from werkzeug import Request
+
+from openapi_support import forwarding, import_api, open_gate, sent, written
+from parts import part
+from support import Project, shared
+from toolc.importing.tool_lists import load_document
+
+GITHUB = "node_modules/@octokit/openapi/generated/api.github.com.json"
+EXAMPLES = "node_modules/@readme/oas-examples"
+FORMATTED = {
+    "date-time": "2027-03-01T10:00:00Z",
+    "date": "2027-03-01",
+    "uuid": "123e4567-e89b-12d3-a456-426614174000",
+    "uri": "https://example.com/a",
+    "email": "a@example.com",
+}
+
+
+def sample(schema, defs, depth=0):
+    """A value that is likely to fit, with the optional fields of the first two levels."""
+    if "$ref" in schema:
+        return sample(defs[schema["$ref"].rpartition("/")[2]], defs, depth)
+    if "const" in schema or schema.get("enum"):
+        return schema.get("enum", [schema.get("const")])[0]
+    kind = schema.get("type")
+    kind = kind[0] if isinstance(kind, list) else kind
+    if kind is None and (options := schema.get("anyOf") or schema.get("oneOf")):
+        return sample(options[0], defs, depth)
+    if kind == "object":
+        return {
+            name: sample(field, defs, depth + 1)
+            for name, field in schema.get("properties", {}).items()
+            if depth < 2 or name in schema.get("required", ())
+        }
+    if kind == "array":
+        return [sample(schema.get("items", {}), defs, depth)] * schema.get(
+            "minItems", 1
+        )
+    if kind in ("integer", "number"):
+        return min(max(7, schema.get("minimum", 0)), schema.get("maximum", 2**31))
+    if kind == "boolean":
+        return True
+    return FORMATTED.get(schema.get("format"), "7" * max(schema.get("minLength", 1), 1))
+
+
+def reader(file, mock):
+    """openapi-core, for the description as the mock serves it."""
+    described = load_document(file.name, file.read_bytes())
+    for item in described["paths"].values():
+        for holder in (
+            described,
+            item,
+            *filter(lambda v: isinstance(v, dict), item.values()),
+        ):
+            holder.pop("servers", None)
+            holder.pop("security", None)
+    described["servers"] = [{"url": mock.url}]
+    api = OpenAPI.from_dict(described, Config(spec_validator_cls=None))
+
+    def read(received):
+        url = urlsplit(received.target)
+        request = Request.from_values(
+            url.path,
+            mock.url,
+            url.query,
+            received.method,
+            headers=received.headers.items(),
+            data=received.body,
+        )
+        return api.unmarshal_request(WerkzeugOpenAPIRequest(request))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("name", "operations"),
+    [
+        ("petstore.yaml", 19),
+        ("notion.json", 24),
+        ("slack.json", 174),
+        ("discord.json", 242),
+        ("box.json", 296),
+        ("stripe.yaml", 468),
+        ("github", 1234),
+    ],
+)
+def test_every_operation_imports_generates_and_loads(project, mock, name, operations):
+    file = part(GITHUB) if name == "github" else shared(f"openapi/{name}")
+    package = forwarding(project, mock, file)
+    gate = open_gate(package, roots={"uploads": project.root})
+    tools = written(project)
+    assert len(package.definitions("mcp")) == len(tools) == operations
+    assert {gate.call(tool, "[1]").status for tool in tools} == {"rejected"}
+
+
+def test_every_small_example_imports(tmp_path, mock):
+    files = sorted(part(EXAMPLES).glob("*/json/*.json"))
+    assert len(files) > 50
+    for number, file in enumerate(files):
+        (tmp_path / str(number)).mkdir()
+        result = import_api(Project(tmp_path / str(number)), mock, file)
+        assert result.exit_code == (2 if file.stem == "webhooks" else 0), result.output
+
+
+@pytest.mark.parametrize("name", ["petstore.yaml", "notion.json"])
+def test_openapi_core_accepts_a_call_to_each_tool(project, mock, name):
+    file = shared(f"openapi/{name}")
+    package = forwarding(project, mock, file)
+    project.write("uploads/7", "tea")
+    gate, read = (
+        open_gate(package, roots={"uploads": project.root / "uploads"}),
+        reader(file, mock),
+    )
+    for tool in package.definitions("mcp"):
+        arguments = sample(tool["inputSchema"], tool["inputSchema"].get("$defs"))
+        found = read(sent(gate, mock, tool["name"], arguments))
+        assert not found.errors, tool["name"]
+        for name, value in found.parameters.path.items():
+            assert str(value) == str(arguments[name])
+
+
+def test_openapi_core_reads_back_each_style(project, mock):
+    file = part(f"{EXAMPLES}/3.0/json/parameters-style.json")
+    gate, read = open_gate(forwarding(project, mock, file)), reader(file, mock)
+    values = {
+        "primitive": "a",
+        "array": ["b", "c"],
+        "object": {"name": "d", "description": "e"},
+    }
+    for name, tool in written(project).items():
+        arguments = {key: values[key] for key in tool["parameters"]}
+        found = read(sent(gate, mock, name, arguments))
+        places = found.parameters
+        assert {
+            **places.path,
+            **places.query,
+            **places.header,
+            **places.cookie,
+        } == arguments, name
