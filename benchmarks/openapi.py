@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import aiohttp
-import bpe_openai
+import bpe_openai  # type: ignore[import-untyped]
 import httpx2
 from fastmcp import FastMCP
 
@@ -188,9 +188,10 @@ def _calls(folder: Path, url: str, servers: dict[str, subprocess.Popen[bytes]]) 
         return aiohttp.ClientSession(url)
 
     def compare(tool: str, method: str, key: str, values: dict[str, Any]) -> None:
-        arguments, options = _REPOSITORY | values, {key: values}
+        arguments = _REPOSITORY | values
+        options: dict[str, Any] = {key: values}
         names = {
-            "toolc": gate_names[tool],
+            "toolc": tool,
             "FastMCP": tool.replace("/", "").replace("-", "_"),
         }
 
@@ -226,7 +227,6 @@ def _calls(folder: Path, url: str, servers: dict[str, subprocess.Popen[bytes]]) 
             times = map(duration, (ours, theirs, bare, own))
             row(f"{method}, {route}", *times, *(f"{share:.0%}" for share in shares))
 
-    gate_names = {tool: tool for tool in _CALLS}
     shares = ["Share of added time, over httpx2", "Over each one's own client"]
     table(["One call", "toolc", "FastMCP", "Bare httpx2", "Bare aiohttp", *shares])
     with asyncio.Runner() as runner:

@@ -122,8 +122,8 @@ def test_openapi_core_accepts_a_call_to_each_tool(project, mock, name):
         arguments = sample(tool["inputSchema"], tool["inputSchema"].get("$defs"))
         found = read(sent(gate, mock, tool["name"], arguments))
         assert not found.errors, tool["name"]
-        for name, value in found.parameters.path.items():
-            assert str(value) == str(arguments[name])
+        for key, value in found.parameters.path.items():
+            assert str(value) == str(arguments[key])
 
 
 def test_openapi_core_reads_back_each_style(project, mock):
