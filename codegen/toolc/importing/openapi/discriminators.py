@@ -69,6 +69,8 @@ class Discriminators:
 
     def _common_base(self, options: list[Any]) -> Object:
         """A union may leave its discriminator to a base that all its schemas extend."""
+        if len(options) < 2:
+            return {}
         bases = [
             {id(p): p for p in self._composition.parts(option) if _field(p)}
             for option in options
@@ -76,7 +78,7 @@ class Discriminators:
         shared = (
             b for key, b in bases[0].items() if all(key in other for other in bases)
         )
-        return next(shared, {}) if len(bases) > 1 else {}
+        return next(shared, {})
 
     def _mapping(self, schema: Object) -> dict[str, str]:
         stated = schema["discriminator"]

@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct
 
 from ...findings import Position
 from ...names import Namespace, snake
-from ...runtime.upstreams.http_route import PLACEHOLDER
-from ...spec.http_routes import CLIENT_HEADERS, METHODS
+from ...runtime.upstreams.http_route import PLACEHOLDER, Route
+from ...spec.http_routes import CLIENT_HEADERS, METHODS, route_problems
 from ..source import Definition
 from . import swagger
 from .arguments import arguments
@@ -179,6 +180,8 @@ def draft(
         notes=list(dict.fromkeys(notes)),
     )
     route = {"request": f"{entry.method} {path}"} | route
+    for problem in route_problems(msgspec.convert(route, Route), set(schema["properties"]), ()):
+        raise Unreadable(problem)
     return Draft(definition, route, choices, server_url(operation.servers))
 
 

@@ -9,7 +9,7 @@ from ...names import Namespace, pascal
 from ...runtime.schema.nodes import HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, REF, references
 from ...spec.plain_schema import KEYWORDS
 from ..source import FIELD_KEYWORD
-from .composition import UNIONS, Composition, branches, only, properties, without
+from .composition import UNIONS, Composition, branches, listed, only, properties, without
 from .discriminators import Choice, Discriminators
 from .document import Document, Object, Unreadable, last_name
 from .keywords import INTEGER_RANGES, RESTATED_FORMATS, restated
@@ -41,7 +41,7 @@ class Schemas:
         if self.discriminators.choices(source):
             return self._own(only(source, *_ABOUT)) | self._union(source)
         extends = "properties" in source or "required" in source
-        if len(source.get("allOf") or ()) + ("$ref" in source) + extends > 1:
+        if len(listed(source, "allOf")) + ("$ref" in source) + extends > 1:
             parts = self.composition.parts(source)
             if self.composition.read_only(parts) or any(
                 "discriminator" in p for p in parts

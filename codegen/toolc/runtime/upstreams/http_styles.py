@@ -18,6 +18,7 @@ _OPERATORS = {"simple": "", "label": ".", "matrix": ";", "form": "&"}
 _DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
 # The reserved characters that neither end a query's value nor change its meaning.
 _HARMLESS = re.compile("|".join(quote(char, "") for char in ":/?@!$'()*,="))
+_encode = msgspec.json.Encoder(decimal_format="number").encode
 _template = lru_cache(4096)(URITemplate)
 
 
@@ -26,10 +27,10 @@ def unsendable(name: str, why: str) -> ToolError:
 
 
 def to_json(name: str, value: Any) -> str:
-    def refuse(file: Path) -> None:
-        raise unsendable(name, "holds a file, which this request has no place for")
-
-    return msgspec.json.encode(value, enc_hook=refuse).decode()
+    try:
+        return _encode(value).decode()
+    except TypeError:  # A `Path`, whose location is no business of the API's.
+        raise unsendable(name, "is a file, which this request has no place for") from None
 
 
 def text(name: str, value: Any) -> str:
