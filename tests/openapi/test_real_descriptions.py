@@ -7,7 +7,22 @@ from openapi_core import Config, OpenAPI
 from openapi_core.contrib.werkzeug import WerkzeugOpenAPIRequest
 from werkzeug import Request
 
-from openapi_support import forwarding, import_api, open_gate, sent, written
+from openapi_support import (
+    FORM,
+    INTEGER,
+    TEXT,
+    TEXTS,
+    body,
+    description,
+    forwarding,
+    import_api,
+    open_gate,
+    parameter,
+    record,
+    sent,
+    taking,
+    written,
+)
 from parts import part
 from support import Project, shared
 from toolc.importing.tool_lists import load_document
@@ -126,21 +141,34 @@ def test_openapi_core_accepts_a_call_to_each_tool(project, mock, name):
             assert str(value) == str(arguments[key])
 
 
-def test_openapi_core_reads_back_each_style(project, mock):
-    file = part(f"{EXAMPLES}/3.0/json/parameters-style.json")
-    gate, read = open_gate(forwarding(project, mock, file)), reader(file, mock)
-    values = {
-        "primitive": "a",
-        "array": ["b", "c"],
-        "object": {"name": "d", "description": "e"},
-    }
-    for name, tool in written(project).items():
-        arguments = {key: values[key] for key in tool["parameters"]}
-        found = read(sent(gate, mock, name, arguments))
-        places = found.parameters
-        assert {
-            **places.path,
-            **places.query,
-            **places.header,
-            **places.cookie,
-        } == arguments, name
+def test_openapi_core_reads_back_the_styles_that_it_knows(project, mock):
+    point = record(x=INTEGER, y=INTEGER)
+    words, place = ["a b", "c&d=é"], {"x": 1, "y": 2}
+    cases = [
+        (parameter("id", "path"), "a b?é"),
+        (parameter("ids", "path", TEXTS), words),
+        (parameter("at", "path", point, explode=True), place),
+        (parameter("each", "query", TEXTS), words),
+        (parameter("commas", "query", TEXTS, explode=False), words),
+        (parameter("pairs", "query", point, explode=False), place),
+        (parameter("spaces", "query", TEXTS, style="spaceDelimited"), ["a", "b+c"]),
+        (parameter("pipes", "query", TEXTS, style="pipeDelimited"), words),
+        (parameter("deep", "query", point, style="deepObject", explode=True), place),
+        (parameter("flag", "query", {"type": "boolean"}), False),
+        (parameter("X-List", "header", TEXTS), ["a b", "c"]),
+        (parameter("X-Point", "header", point, explode=True), place),
+        (parameter("theme", "cookie"), "dark"),
+    ]
+    operation = taking(*(stated for stated, _ in cases))
+    operation |= body(record(note=TEXT, tags=TEXTS), FORM)
+    file = project.write(
+        "api.json", description({"PUT /{id}/{ids}/{at} put": operation})
+    )
+    gate = open_gate(forwarding(project, mock, file))
+    arguments = {stated["name"]: value for stated, value in cases}
+    fields = {"note": "a+b &é", "tags": words}
+    found = reader(file, mock)(sent(gate, mock, "put", arguments | fields))
+    assert not found.errors
+    read = found.parameters
+    assert {**read.path, **read.query, **read.header, **read.cookie} == arguments
+    assert found.body == fields

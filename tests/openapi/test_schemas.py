@@ -99,6 +99,12 @@ CASES = {
         [{"a": "1"}, {"b": "1"}],
         [{"a": "1", "b": "1"}, {"c": "1"}],
     ),
+    "nested_unions": (
+        {"oneOf": [record(a=TEXT), {"oneOf": [record(b=TEXT), TEXT]}]},
+        [{"a": "1"}, {"b": "1"}, "c"],
+        [{"c": "1"}],
+    ),
+    "empty_enum": (TEXT | {"enum": []}, ["a"], [1]),
     "exactly_one": (
         {"oneOf": [record([key], a=TEXT, b=TEXT) for key in "ab"]},
         [{"a": "1"}],

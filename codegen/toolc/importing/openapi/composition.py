@@ -39,6 +39,18 @@ class Composition:
                 return found
         return set()
 
+    def options(self, union: Object) -> list[Any]:
+        """A union's branches, with those of any union among them in its place."""
+        found, pending, seen = [], list(branches(union)), {id(union)}
+        for option in pending:
+            inner = [p for p in self.parts(option) if branches(p) and id(p) not in seen]
+            if len(inner) == 1 and not self.field_names(option):
+                seen.add(id(inner[0]))
+                pending += branches(inner[0])
+            else:
+                found.append(option)
+        return found
+
     def field_names(self, schema: Any) -> frozenset[str]:
         return frozenset(n for part in self.parts(schema) for n in properties(part))
 

@@ -23,8 +23,11 @@ RESTATED_FORMATS = {*INTEGER_RANGES, *_FORMAT_WORDS, "float", "double", "passwor
 _NOTES = frozenset({"title", "description", "deprecated", "type"})
 
 
-def restated(source: Object, composition: Composition) -> Object:
-    """A shallow copy. The schemas inside it are left as they are."""
+def restated(source: Object, composition: Composition, notes: set[str]) -> Object:
+    """A shallow copy. The schemas inside it are left as they are.
+
+    `notes` gets a sentence for each change of meaning.
+    """
     schema = dict(source)
     description = plain(schema.pop("description", ""))
     if isinstance(schema.get("type"), str):
@@ -37,7 +40,10 @@ def restated(source: Object, composition: Composition) -> Object:
         schema["type"] = "string"
     if "oneOf" in schema or "anyOf" in schema:
         description = sentences(description, _constants_to_enum(schema))
-        _simplify_union(schema, composition)
+        _simplify_union(schema, composition, notes)
+    if schema.get("enum") == []:
+        del schema["enum"]
+        notes.add("Left out each empty `enum`, which no value would fit.")
     if "enum" in schema and "allOf" in schema:
         _narrow_enum(schema, composition)
     written = str(schema.get("format") or schema.get("contentEncoding"))
@@ -78,27 +84,28 @@ def _constants_to_enum(schema: Object) -> str:
     )
 
 
-def _simplify_union(schema: Object, composition: Composition) -> None:
-    options = branches(schema)
-    if not options or "properties" in schema:
+def _simplify_union(schema: Object, composition: Composition, notes: set[str]) -> None:
+    if not branches(schema) or "properties" in schema:
         return
-    types = [composition.types(option) for option in options]
-    if all(kinds and kinds <= own_types(schema) for kinds in types):
+    shapes = [
+        (composition.types(o), composition.field_names(o), composition.required(o))
+        for o in composition.options(schema)
+    ]
+    if not all(types for types, _, _ in shapes):
+        return
+    if "type" in schema and all(types <= own_types(schema) for types, _, _ in shapes):
         del schema["type"]  # Each branch says it again.
-    if "anyOf" in schema or not all(types):
+    if "anyOf" in schema:
         return
     # A `oneOf` of open objects refuses most values, for fitting several. Its author meant
     # the objects to differ by their fields, and they do once import has closed them.
-    shapes = [
-        (kinds, composition.field_names(option), composition.required(option))
-        for kinds, option in zip(types, options, strict=True)
-    ]
-    if not any(
-        one[0] & other[0]
-        and (not (one[1] and other[1]) or (one[1] == other[1] and one[2] != other[2]))
-        for one, other in combinations(shapes, 2)
-    ):
+    alike = [(a, b) for a, b in combinations(shapes, 2) if a[0] & b[0]]
+    if all(a[1] and b[1] and (a[1] != b[1] or a[2] == b[2]) for a, b in alike):
         schema["anyOf"] = schema.pop("oneOf")
+        if alike:
+            notes.add(
+                "Read each `oneOf` of objects with fields of their own as `anyOf`."
+            )
 
 
 def _narrow_enum(schema: Object, composition: Composition) -> None:

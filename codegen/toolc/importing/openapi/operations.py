@@ -180,7 +180,9 @@ def draft(
         notes=list(dict.fromkeys(notes)),
     )
     route = {"request": f"{entry.method} {path}"} | route
-    for problem in route_problems(msgspec.convert(route, Route), set(schema["properties"]), ()):
+    for problem in route_problems(
+        msgspec.convert(route, Route), set(schema["properties"]), ()
+    ):
         raise Unreadable(problem)
     return Draft(definition, route, choices, server_url(operation.servers))
 

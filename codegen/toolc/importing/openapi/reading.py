@@ -107,7 +107,9 @@ class _Reader:
             for name, reason in self._broken.items()
         ]
         source = Source(definitions, self._schemas.shared, skipped)
-        return Described(self._name, upstream, source, self._notes)
+        return Described(
+            self._name, upstream, source, [*sorted(self._schemas.notes), *self._notes]
+        )
 
     def _drafts(self) -> list[Draft]:
         root, security = self._document.root, self._security

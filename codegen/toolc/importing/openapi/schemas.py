@@ -9,12 +9,20 @@ from ...names import Namespace, pascal
 from ...runtime.schema.nodes import HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, REF, references
 from ...spec.plain_schema import KEYWORDS
 from ..source import FIELD_KEYWORD
-from .composition import UNIONS, Composition, branches, listed, only, properties, without
+from .composition import (
+    UNIONS,
+    Composition,
+    branches,
+    only,
+    properties,
+    without,
+)
 from .discriminators import Choice, Discriminators
 from .document import Document, Object, Unreadable, last_name
 from .keywords import INTEGER_RANGES, RESTATED_FORMATS, restated
 
 _KEPT = KEYWORDS | {"nullable", "example", "dependencies", "additionalItems"}
+_OF_FIELDS = ("properties", "required", "discriminator")
 _ABOUT = ("description", "nullable")
 _NOTES = ("description", "default", "example", "examples")
 
@@ -27,6 +35,7 @@ class Schemas:
         self.composition = Composition(document)
         self.discriminators = Discriminators(document, self.composition)
         self.shared: dict[str, Any] = {}
+        self.notes: set[str] = set()
         self._names: dict[Hashable, str] = {}
         self._namespace = Namespace(joiner="")
         self._pending: list[tuple[str, Callable[[], Any]]] = []
@@ -40,12 +49,9 @@ class Schemas:
             return {} if source is None else source
         if self.discriminators.choices(source):
             return self._own(only(source, *_ABOUT)) | self._union(source)
-        extends = "properties" in source or "required" in source
-        if len(listed(source, "allOf")) + ("$ref" in source) + extends > 1:
+        if "allOf" in source or ("$ref" in source and only(source, *_OF_FIELDS)):
             parts = self.composition.parts(source)
-            if self.composition.read_only(parts) or any(
-                "discriminator" in p for p in parts
-            ):
+            if sum(bool(only(part, *_OF_FIELDS)) for part in parts) > 1:
                 return self._extension(source)
         return self._own(source, self.composition.read_only([source]))
 
@@ -86,7 +92,7 @@ class Schemas:
     def _own(self, source: Object, hidden: Collection[str] = ()) -> Object:
         """A schema's own keywords, less the `hidden` fields."""
         schema: Object = {}
-        for key, item in restated(source, self.composition).items():
+        for key, item in restated(source, self.composition, self.notes).items():
             if key not in _KEPT or (item is None and key not in ("const", "default")):
                 continue
             if key == "$ref":
@@ -134,7 +140,7 @@ class Schemas:
         return schema
 
     def _extension(self, source: Object) -> Object:
-        """A schema with its bases written into it, as they mean something else alone."""
+        """An object with its bases written into it: one may hide or select another's fields."""
 
         def make() -> Object:
             return self._joined(self.discriminators.parts(source))

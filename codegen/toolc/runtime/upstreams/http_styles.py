@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -30,7 +29,9 @@ def to_json(name: str, value: Any) -> str:
     try:
         return _encode(value).decode()
     except TypeError:  # A `Path`, whose location is no business of the API's.
-        raise unsendable(name, "is a file, which this request has no place for") from None
+        raise unsendable(
+            name, "is a file, which this request has no place for"
+        ) from None
 
 
 def text(name: str, value: Any) -> str:
