@@ -161,6 +161,7 @@ def _compatible_limits(part, outer_words):
     yield "closed, for Ollama", others is not False or "no other keys" in words
     yield "map, for Ollama", isinstance(others, bool) or "values satisfy" in words
     yield "keywords", part.keys() <= _OLLAMA | {"additionalProperties", "$ref", "$defs"}
+    yield "llama.cpp's $ref", "$ref" not in part.get("properties", ())
     yield "typed", part.keys() & {"type", "anyOf", "$ref"}
     yield (
         "Groq's required",

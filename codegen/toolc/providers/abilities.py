@@ -176,6 +176,9 @@ PROVIDER_RULES: dict[Provider, ProviderRules] = {
         plain=Abilities(
             keywords=_STRUCTURE - {"format"},
             not_at_root=_OPENAI_ROOT,
+            # llama.cpp takes a field named `$ref` for a reference.
+            key_characters=r"\x00-#%-\U0010ffff",
+            key_length=120_000,
             enum_types=_SCALARS,
             ref_siblings=False,
             needs_types=True,

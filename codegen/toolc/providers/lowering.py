@@ -249,7 +249,7 @@ class Lowering:
             elif "anyOf" in schema and ("type" in schema or "properties" in schema):
                 keys.add("anyOf")
         if self._can.lossy:
-            keys |= _unreadable(schema)
+            keys |= _unreadable(schema, at_root=allowed is not self._can.keywords)
         if keys:
             keys |= {
                 key for key, near in _LEANS_ON.items() if not keys.isdisjoint(near)
@@ -306,7 +306,7 @@ def _public(schema: Schema) -> Schema:
     return {key: item for key, item in schema.items() if not key.startswith("x-")}
 
 
-def _unreadable(schema: Schema) -> set[str]:
+def _unreadable(schema: Schema, at_root: bool) -> set[str]:
     """Keywords whose values some compatible servers refuse."""
     keys = set()
     if schema.get("items") is False:
@@ -315,6 +315,8 @@ def _unreadable(schema: Schema) -> set[str]:
         keys.add("anyOf")
     if schema.get("required") and not schema.get("properties"):
         keys.add("required")
+    if "$ref" in schema.get("properties", ()) and not at_root:  # The root has aliases.
+        keys |= {"properties", "required", "additionalProperties"}
     return keys
 
 

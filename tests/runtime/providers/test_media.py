@@ -2,16 +2,26 @@
 
 import base64
 import json
+from types import SimpleNamespace
 
 import pytest
 from anthropic.types import MessageParam
 from openai.types.responses import ResponseInputItemParam
 from pydantic import TypeAdapter
 
+from support import shop_gate
 from toolc.runtime.content import Audio, File, Image, Link
-from toolc.runtime.outcomes import NeedsApproval, Ok, Rejected
+from toolc.runtime.outcomes import Ok
 from toolc.runtime.providers.turns import read_response, resumed_turn
-from turn_support import PING, PROVIDERS, body, history, results, scripted_server, send
+from turn_support import (
+    PING,
+    PROVIDERS,
+    body,
+    errors,
+    history,
+    scripted_server,
+    send,
+)
 
 DATA = b"\x89\xff\xfe some bytes \xfb\xff"
 TEXT = "name,price\nthé,4\n"
@@ -36,7 +46,7 @@ SDK_TYPES = {
     "anthropic": TypeAdapter(MessageParam),
     "openai-responses": TypeAdapter(ResponseInputItemParam),
 }
-WAITING = NeedsApproval("", "approval_1", "ping", None, {})
+WAITING = SimpleNamespace(id="approval_1", tool="ping")
 
 
 def rich(*parts):
@@ -112,14 +122,18 @@ def test_bedrock_documents_have_legal_names_of_their_own():
     assert all(name.replace("-", "").isalnum() for name in names)
 
 
-def test_bedrocks_status_can_be_left_out():
-    response = read_response("bedrock", body("bedrock", PING, PING))
-    outcomes = [Ok("done", None), Rejected("Error: no.", ())]
-    assert [r[2] for r in results("bedrock", response.results(outcomes))] == [
-        False,
-        True,
-    ]
-    (message,) = response.results(outcomes, status=False)
-    assert [list(block["toolResult"]) for block in message["content"]] == [
-        ["toolUseId", "content"]
-    ] * 2
+def test_bedrocks_status_can_be_left_out(shop, workspace):
+    gate, response = shop_gate(shop, workspace), body("bedrock", PING, ("nope", {}))
+    assert errors("bedrock", gate.respond("bedrock", response)) == [False, True]
+    (message,) = gate.respond("bedrock", response, status=False)
+    keys = [list(block["toolResult"]) for block in message["content"]]
+    assert keys == [["toolUseId", "content"]] * 2
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_a_handlers_image_reaches_the_model(shop, workspace, provider):
+    image = shop.package.Image(DATA, "image/png")
+    gate = shop_gate(shop, workspace, {"ping": lambda args, gate: ["Look.", image]})
+    (texts,) = on_the_wire(provider, [gate.respond(provider, body(provider, PING))])
+    assert holds(texts, image) == (provider in VISUAL)
+    assert any("Look." in text for text in texts)

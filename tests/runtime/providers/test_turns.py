@@ -101,15 +101,15 @@ def test_every_call_gets_one_result_in_order(shop, workspace, provider):
         PING,
         ("get_weather", {"city": "Oslo", "date": "2027-03-01"}),
         ("read_file", {"path": "../x"}),
+        ORDER,
         ("delete_file", {"path": "notes.txt"}),
         ("ping", ["x"]),
-        ORDER,
     )
     messages = gate.respond(provider, response)
 
     assert len(messages) == (7 if provider.startswith("openai") else 1)
     assert [r[0] for r in results(provider, messages)] == [f"id_{n}" for n in range(7)]
-    assert errors(provider, messages) == [True, False, True, True, True, True, False]
+    assert errors(provider, messages) == [True, False, True, True, False, True, True]
     assert [waiting.tool for waiting in gate.pending] == ["delete_file"]
     assert asyncio.run(gate.arespond(provider, body(provider))) == []
     assert gate.respond(provider, body(provider)) == []

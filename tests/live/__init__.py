@@ -1,0 +1,1 @@
+"""Checks against a live llama.cpp server. `tests/live/run` runs them."""
