@@ -15,6 +15,7 @@ from .published import OPENAI, PROVIDERS, unwrapped
 _KIND_WORDS = {
     "string": "trimmed line",
     "uuid": "uuid",
+    "decimal": "exact decimal",
     "email": "email",
     "path": "relative",
     "date": "yyyy-mm-dd",
@@ -23,6 +24,7 @@ _KIND_WORDS = {
     "duration": "iso 8601",
     "url": "http(s) url",
 }
+_BUILT_IN = ("not", "format", "pattern", "minLength")
 _KEYWORD_WORDS = {
     "uniqueItems": ["unique"],
     "oneOf": ["exactly one"],
@@ -65,7 +67,7 @@ def _stated(error, words):
     elif type(item) in (int, float):
         forms.append(f" {item}")
     kind = error.schema.get("x-type") if isinstance(error.schema, dict) else None
-    if kind in _KIND_WORDS and keyword in ("not", "format", "pattern", "minLength"):
+    if kind in _KIND_WORDS and keyword in _BUILT_IN:
         forms.append(_KIND_WORDS[kind])
     return any(form.lower() in words for form in forms)
 

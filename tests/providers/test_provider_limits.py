@@ -1,5 +1,7 @@
 """What one provider refuses goes into words, or into a form that it takes."""
 
+import jsonschema
+import msgspec
 import pytest
 
 from drift.published import PROVIDERS, breaches, unwrapped
@@ -145,3 +147,53 @@ def test_the_one_line_rule_is_said_once_only_if_it_binds_every_string(
     mcp = shown(project, {"a": "string", "b": "string", "c": third})["mcp"]
     assert ("trimmed line" in mcp.description) == once
     assert ("description" in mcp.schema["properties"]["a"]) != once
+
+
+@pytest.mark.parametrize("pattern", ["(?i)^a$", "^[[:alpha:]]+$"])
+def test_a_pattern_that_javascript_refuses_is_only_in_words(project, pattern):
+    field = {"type": "text", "pattern": pattern}
+    fields = {
+        "a": field,
+        "b": {"schema": {"type": "string", "not": {"pattern": pattern}}},
+    }
+    for definition in shown(project, fields, returns={"a": field}).values():
+        for said in definition.schema["properties"].values():
+            assert said.keys() == {"type", "description"}
+            assert pattern in said["description"]
+    result = project.package.definitions("mcp")[0]["outputSchema"]
+    assert "pattern" not in result["properties"]["a"]
+
+
+def test_a_decimal_is_a_number_or_a_string_with_its_bounds(project):
+    fields = {
+        "amount": {"type": "decimal", "minimum": 0, "multipleOf": 0.01},
+        "rate": {"type": "decimal", "enum": [0.1, 0.2]},
+    }
+    for definition in shown(project, fields, returns=fields).values():
+        amount = definition.schema["properties"]["amount"]
+        assert (amount["type"], "pattern" in amount) == (["number", "string"], False)
+        assert amount["description"].startswith("Exact decimal")
+        assert "multipleOf" in amount or "multiple of 0.01" in amount["description"]
+    result = project.package.definitions("mcp")[0]["outputSchema"]
+    jsonschema.validate({"amount": "19.99", "rate": "0.1"}, result)
+
+
+def test_a_field_named_ref_is_kept_from_llama_cpp(project):
+    fields = {"$ref": "integer", "a": {"fields": {"$ref": "integer"}}}
+    schema = shown(project, fields)["openai-compatible"].schema
+    assert list(schema["properties"]) == ["ref", "a"]
+    assert '"$ref":{"type":"integer"}' in schema["properties"]["a"]["description"]
+    args = project.package.parse("t", {"ref": 1, "a": {"$ref": 2}}, "openai-compatible")
+    assert msgspec.to_builtins(args) == {"$ref": 1, "a": {"$ref": 2}}
+
+
+def test_adding_a_tool_changes_no_name_that_a_provider_knows(project):
+    def names(*tools):
+        package = project.generate(
+            {"tools": {n: tool({}) | {"description": n} for n in tools}}
+        )
+        listed = unwrapped("openai-chat", package.definitions("openai-chat"))
+        return {definition.description: definition.name for definition in listed}
+
+    first = names("files.read")
+    assert first.items() <= names("files_read", "files:read", "files.read").items()

@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 from ..runtime.providers.registry import Provider
 from ..runtime.schema.nodes import json_type
 from ..spec.plain_schema import KEYWORDS
+from ..spec.portable_patterns import portable
 
 _LOOKAROUND = r"\(\?<?[=!]|\\[1-9k]"
 
@@ -57,6 +58,8 @@ class Abilities(Struct, frozen=True, kw_only=True):
     def takes_pattern(self, pattern: str) -> bool:
         if self.refused_patterns and self.refused_patterns.search(pattern):
             return False
+        if not _javascript_compiles(pattern):
+            return False
         return not self.python_patterns or _python_compiles(pattern)
 
     def takes_choices(self, listed: list[Any]) -> bool:
@@ -64,6 +67,11 @@ class Abilities(Struct, frozen=True, kw_only=True):
         if refused and any(isinstance(c, str) and refused.search(c) for c in listed):
             return False
         return types is None or (bool(listed) and set(map(json_type, listed)) <= types)
+
+
+@cache
+def _javascript_compiles(pattern: str) -> bool:
+    return portable(pattern) == pattern
 
 
 @cache

@@ -4,23 +4,21 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection
-from copy import deepcopy
 from typing import Any
 
 from ..runtime.providers.envelopes import ToolDefinition
 from ..runtime.providers.registry import Provider, envelope
-from ..runtime.providers.wire import without
-from ..runtime.schema.field_types import UNCLEAN
-from ..runtime.schema.keywords import X_FROM, X_RULES, X_TYPE
-from ..runtime.schema.nodes import Schema, subschemas
+from ..runtime.providers.wire import only, without
+from ..runtime.schema.field_types import FIELD_TYPES
+from ..runtime.schema.keywords import X_FROM, X_TYPE
+from ..runtime.schema.nodes import map_subschemas, subschemas
 from ..runtime.validation.entries import Dialect
-from ..spec.model import Tool
+from ..spec.model import ToolSpec
 from ..spec.project import Project
-from ..spec.upstreams import open_result
 from .abilities import MCP_RESULTS, PROVIDER_RULES, Abilities, ProviderRules
 from .inlining import inlined
 from .lowering import Lowering
-from .naming import legal_names
+from .naming import legal_spellings
 from .strictness import NotStrict, spend
 from .words import Wording, all_strings_are_lines, described, tool_words
 
@@ -31,21 +29,6 @@ class Shown(ToolDefinition, frozen=True, kw_only=True):
     not_strict: str | None
     """Why it is not strict, where strict was wanted."""
     dialect: Dialect
-
-
-def result_schema(project: Project, name: str) -> Schema:
-    """In a result, a `string` is any string, and nothing has a source."""
-    schema = deepcopy(project.whole(project.returns[name]))
-    for part in subschemas(schema):
-        part.pop(X_FROM, None)
-        part.pop(X_RULES, None)
-        if part.get(X_TYPE) in ("string", "path") and part.get("not") == UNCLEAN:
-            del part["not"]
-            if part[X_TYPE] == "string":
-                del part[X_TYPE]
-    if forward := project.tools[name].forward:
-        open_result(schema, forward)
-    return schema
 
 
 class Definitions:
@@ -84,12 +67,14 @@ class Definitions:
     def shown(self, provider: Provider) -> dict[str, Shown]:
         if provider not in self._shown:
             rules = PROVIDER_RULES[provider]
-            names = legal_names(
+            spellings = legal_spellings(
                 self._project.tools,
                 rules.name_characters,
                 rules.name_length,
                 rules.name_start,
             )
+            scope = self._project.naming.scope(provider, length=rules.name_length)
+            names = scope.assign(spellings, lambda n: self._project.tools[n].module)
             wanted = rules.strict if provider in self.strict_providers else None
             used: Counter[str] = Counter()
             self._shown[provider] = {
@@ -98,7 +83,7 @@ class Definitions:
             }
         return self._shown[provider]
 
-    def _lower(self, tool: Tool, can: Abilities, names: dict[str, str]) -> Lowering:
+    def _lower(self, tool: ToolSpec, can: Abilities, names: dict[str, str]) -> Lowering:
         key = (
             tool.name,
             id(can),
@@ -109,13 +94,13 @@ class Definitions:
             self._lowered[key] = Lowering(schema, can, self._wording(tool, names))
         return self._lowered[key]
 
-    def _wording(self, tool: Tool, names: dict[str, str]) -> Wording:
+    def _wording(self, tool: ToolSpec, names: dict[str, str]) -> Wording:
         once = tool.name in self._all_lines
         return Wording(names.__getitem__, tool.effect != "read", once)
 
     def _show(
         self,
-        tool: Tool,
+        tool: ToolSpec,
         rules: ProviderRules,
         strict: Abilities | None,
         names: dict[str, str],
@@ -142,7 +127,9 @@ class Definitions:
             ),
         )
 
-    def _description(self, tool: Tool, words: list[str], names: dict[str, str]) -> str:
+    def _description(
+        self, tool: ToolSpec, words: list[str], names: dict[str, str]
+    ) -> str:
         own = tool.description or self._schemas[tool.name].get("description")
         sentences = [own or "", *tool.checks.values()]
         if tool.deprecated:
@@ -164,8 +151,9 @@ class Definitions:
         tool = self._project.tools[name]
         keys: dict[str, Any] = {"title": tool.title}
         if name in self._project.returns:
-            result = inlined(result_schema(self._project, name))
-            keys["outputSchema"] = Lowering(result, MCP_RESULTS, Wording()).schema
+            result = _as_written(inlined(self._project.result(name)))
+            wording = Wording(lines_said_once=True)  # That rule binds only arguments.
+            keys["outputSchema"] = Lowering(result, MCP_RESULTS, wording).schema
         by_effect = {"read": False, "irreversible": True}.get(tool.effect)
         hints = {
             "readOnlyHint": tool.effect == "read",
@@ -177,3 +165,14 @@ class Definitions:
         }
         keys |= {"annotations": without(hints), "icons": list(tool.icons) or None}
         return without(keys)
+
+
+def _as_written(schema: Any) -> Any:
+    """A result's schema. A decimal is written as a string, which no listed number equals."""
+    if isinstance(schema, bool):
+        return schema
+    schema = map_subschemas(schema, _as_written)
+    if X_TYPE in schema and FIELD_TYPES[schema[X_TYPE]].numeric:
+        types = ["number", "string"] + (["null"] if "null" in schema["type"] else [])
+        return {"type": types, **only(schema, "description")}
+    return schema

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..runtime.schema.field_types import KINDS
+from ..runtime.schema.field_types import FIELD_TYPES
 from ..runtime.schema.keywords import X_RULE, X_TYPE
 from ..runtime.schema.nodes import (
     NOTHING,
@@ -218,13 +218,18 @@ class Lowering:
         self, source: Schema, schema: Schema, allowed: frozenset[str]
     ) -> None:
         """Remove the keywords that `enforced_words` has already said better."""
-        built_in = KINDS[source[X_TYPE]].keywords if X_TYPE in source else {}
-        for key, item in built_in.items():
-            # A pattern that only narrows a format is long, and tells a model little.
-            useful = key != "not" and not (key == "pattern" and "format" in built_in)
-            shown = useful and key in allowed and self._takes(key, item, False)
-            if schema.get(key) == item and not shown:
-                del schema[key]
+        if row := FIELD_TYPES.get(source.get(X_TYPE, "")):
+            # A pattern that spells a number or narrows a format tells a model little.
+            long = row.numeric or "format" in row.keywords
+            worded = ("not", "pattern") if long else ("not",)
+            for key, item in row.keywords.items():
+                shown = (
+                    key in allowed
+                    and key not in worded
+                    and self._takes(key, item, False)
+                )
+                if schema.get(key) == item and not shown:
+                    del schema[key]
         if "allOf" not in schema or "allOf" in allowed:
             return
         for member in schema.pop("allOf"):

@@ -3,29 +3,30 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+from ..names import Namespace
 from ..runtime.schema.nodes import Schema
 
 
-def legal_names(
+def legal_spellings(
     names: Iterable[str], characters: str, length: int, start: str | None = None
 ) -> dict[str, str]:
-    """A distinct legal name for each. A name that is already legal stays."""
+    """The legal name that each one wants. A `Namespace` then makes them distinct."""
     first = f"(?=[{start}])" if start else ""
     legal = re.compile(f"{first}[{characters}]{{1,{length}}}").fullmatch
-    chosen = {name: name if legal(name) else "" for name in names}
-    taken = set(chosen.values())
-    for name in sorted(name for name, alias in chosen.items() if not alias):
+
+    def spelling(name: str) -> str:
         stem = re.sub(f"[^{characters}]+", "_", name).strip("_") or "name"
-        alias = stem = (stem if legal(stem[0]) else f"_{stem}")[:length]
-        number = 1
-        while alias in taken:
-            number += 1
-            alias = f"{stem[: length - 1 - len(str(number))]}_{number}"
-        chosen[name] = alias
-        taken.add(alias)
-    return chosen
+        return (stem if legal(stem[0]) else f"_{stem}")[:length]
+
+    return {name: name if legal(name) else spelling(name) for name in sorted(names)}
+
+
+def legal_names(names: Collection[str], characters: str, length: int) -> dict[str, str]:
+    """A distinct legal name for each. A name that is already legal stays."""
+    given = Namespace(length=length).assign(legal_spellings(names, characters, length))
+    return {name: given[name] for name in names}
 
 
 def with_keys(schema: Schema, keys: dict[str, str]) -> Schema:

@@ -11,26 +11,27 @@ from typing import Any
 from msgspec import Struct
 
 from ..runtime.schema.descriptions import compact, distance_words, listing, rule_words
-from ..runtime.schema.field_types import KINDS
-from ..runtime.schema.keywords import X_FROM, X_ROOT, X_RULE, X_RULES, X_TYPE
+from ..runtime.schema.field_types import FIELD_TYPES, UNCLEAN
+from ..runtime.schema.keywords import (
+    X_ALLOW_ROOT,
+    X_FROM,
+    X_ROOT,
+    X_RULE,
+    X_RULES,
+    X_TYPE,
+)
 from ..runtime.schema.nodes import REF, Schema, is_annotation, subschemas
 from ..runtime.schema.patterns import MAX_BACKTRACKED_LENGTH, backtracks
 from ..spec.language import BOUND_KEYS
-from ..spec.model import Tool
+from ..spec.model import ToolSpec
 
-ONE_LINE = "visible trimmed line"
-BRIEF = {
-    "string": ONE_LINE,
-    "path": ONE_LINE,
-    "date": "YYYY-MM-DD",
-    "datetime": "RFC 3339 with offset, max 6 decimals, no leap second",
-    "time": "HH:MM or HH:MM:SS, 24-hour",
-    "duration": "ISO 8601 duration in days and below, e.g. P1DT2H",
-    "uuid": "UUID",
-    "email": "email",
-    "url": "http(s) URL",
+_ONE_LINE = FIELD_TYPES["string"].brief
+# Most of these are field types that are no more than a format.
+_FORMATS = {"uri": "URI"} | {
+    row.keywords["format"]: row.brief
+    for row in FIELD_TYPES.values()
+    if row.keywords.keys() == {"format"}
 }
-_FORMATS = {"date": "YYYY-MM-DD", "uri": "URI", "uuid": "UUID", "email": "email"}
 _RANGES = {
     ("minimum", "maximum"): "",
     ("minLength", "maxLength"): " chars",
@@ -73,21 +74,21 @@ def described(description: str | None, phrases: list[str]) -> str:
 def all_strings_are_lines(whole: Schema) -> bool:
     """Whether a tool has several one-line fields, and no field that takes any text."""
     lines = 0
-    for part in subschemas({k: v for k, v in whole.items() if k != "not"}):
-        if BRIEF.get(part.get(X_TYPE, "")) == ONE_LINE:
-            lines += 1
-        elif part == KINDS["string"].keywords["not"] or X_TYPE in part:
-            continue
-        elif part.keys().isdisjoint(("enum", "const")) and (
-            "string" in part.get("type", "") or all(map(is_annotation, part))
+    for part in subschemas(whole):
+        if X_TYPE in part:
+            lines += _brief(part) == _ONE_LINE
+        elif (
+            part != UNCLEAN
+            and part.keys().isdisjoint(("enum", "const"))
+            and ("string" in part.get("type", "") or all(map(is_annotation, part)))
         ):
             return False
     return lines > 1
 
 
-def tool_words(tool: Tool, wording: Wording) -> list[str]:
+def tool_words(tool: ToolSpec, wording: Wording) -> list[str]:
     """Phrases for what binds a whole tool."""
-    words = [f"strings: {ONE_LINE}s"] * wording.lines_said_once
+    words = [f"strings: {_ONE_LINE}s"] * wording.lines_said_once
     if tool.effect == "irreversible":
         words.append("needs approval")
     if tool.max_calls is not None:
@@ -103,11 +104,10 @@ def tool_words(tool: Tool, wording: Wording) -> list[str]:
 def enforced_words(schema: Schema, wording: Wording, format_shown: bool) -> list[str]:
     """Phrases for what no provider's schema can say."""
     words = _path_words(schema, wording.changes) if schema.get(X_TYPE) == "path" else []
-    if brief := BRIEF.get(schema.get(X_TYPE, "")):
-        only_format = KINDS[schema[X_TYPE]].keywords.keys() == {"format"}
-        said = wording.lines_said_once if brief == ONE_LINE else False
-        if not said and not (only_format and format_shown):
-            words.append(brief)
+    brief = _brief(schema)
+    said_once = brief == _ONE_LINE and wording.lines_said_once
+    if brief and not said_once and not (format_shown and brief in _FORMATS.values()):
+        words.append(brief)
     if sources := schema.get(X_FROM):
         origins = dict.fromkeys(
             wording.tool_name(source["tool"]) if "tool" in source else "the user"
@@ -124,10 +124,14 @@ def enforced_words(schema: Schema, wording: Wording, format_shown: bool) -> list
     return words
 
 
+def _brief(schema: Schema) -> str:
+    return FIELD_TYPES[schema[X_TYPE]].brief if X_TYPE in schema else ""
+
+
 def _path_words(schema: Schema, changes: bool) -> list[str]:
     words = f"relative, in {schema[X_ROOT]}" if X_ROOT in schema else "relative path"
     if changes:
-        words += ", no link" if schema.get("x-allow-root") else ", no root or link"
+        words += ", no link" if schema.get(X_ALLOW_ROOT) else ", no root or link"
     return [words]
 
 

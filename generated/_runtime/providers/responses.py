@@ -14,16 +14,7 @@ from msgspec import Struct
 from ..content import Media, Part
 from ..outcomes import Ok, Outcome, Problem
 from ..schema.descriptions import compact, show
-from .wire import Json, ResponseError
-
-__all__ = [
-    "Json",
-    "Response",
-    "ResponseError",
-    "ToolCall",
-    "check_replies",
-    "result_text",
-]
+from .wire import Json
 
 
 class ToolCall(Struct, frozen=True):
@@ -146,9 +137,3 @@ def other_tool(kind: str, group: object = None) -> Problem:
 
 def _checksum(value: object) -> str:
     return f"{zlib.crc32(show(value, 2_000).encode(errors='replace')):08x}"
-
-
-def check_replies(provider: str) -> None:
-    from .turns import check_has_turns
-
-    check_has_turns(provider)

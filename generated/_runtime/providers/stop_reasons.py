@@ -56,6 +56,3 @@ def stop_problem(
         expected=f"a whole call, but the response was cut off during it ({name[:40]})",
         next_step="It did not run. Send the whole call again, shorter if it was long.",
     )
-
-
-doubt = stop_problem

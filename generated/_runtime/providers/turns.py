@@ -6,13 +6,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from msgspec import Struct
-
 from ..content import Media, Part
-from ..outcomes import NeedsApproval, Ok, Outcome, Problem, Rejected
+from ..outcomes import NeedsApproval, Ok, Outcome
 from ..schema.descriptions import compact, show
 from .registry import PROVIDERS, Provider, provider_module
-from .responses import Response, ToolCall
+from .responses import Response
 from .wire import Json, ResponseError, from_sdk
 
 
@@ -100,28 +98,3 @@ def _describe(body: Json) -> str:
     if body.keys() & {"role", "message", "content", "tool_calls"}:
         return "only a part of one. The stop reason is needed too"
     return f"an object with the keys {show(list(body))}"
-
-
-class Request(Struct, frozen=True):
-    block: ToolCall
-    name: object
-    arguments: object
-    doubt: Problem | None
-
-
-class Reply:
-    def __init__(self, provider: Provider, response: object) -> None:
-        self.response = read_response(provider, response)
-
-    def requests(self) -> list[Request]:
-        if not self.response.calls:
-            self.response.results([])
-        return [Request(c, c.name, c.arguments, c.problem) for c in self.response.calls]
-
-    def results(self, answers: list[tuple[ToolCall, str, bool]]) -> list[Json]:
-        return self.response.results(
-            [Rejected(text, ()) if bad else Ok(text, None) for _, text, bad in answers]
-        )
-
-
-read_reply = Reply
