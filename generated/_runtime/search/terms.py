@@ -6,6 +6,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 
 COMMON = frozenset(
     """a able about all also am an and any are as at be been but by can could d did do
@@ -81,6 +83,18 @@ def subject_words(name: str) -> list[str]:
         and word.lower() not in ("list", "set")
         and _GROUPS.get(_stem(word.lower())) not in _VERBS
     ]
+
+
+def main_subjects(names: Iterable[str]) -> list[str]:
+    """The most frequent subject words in these names, up to 300 characters in all."""
+    counts = Counter(word.lower() for word in words(" ".join(sorted(names))))
+    subjects: dict[str, str] = {}
+    for word, _ in counts.most_common(200):
+        if 1 < len(word) <= 20 and subject_words(word):
+            subjects.setdefault(terms(word)[0], word)
+        if sum(map(len, subjects.values())) + 2 * len(subjects) > 280:
+            break
+    return list(subjects.values())
 
 
 def terms(word: str) -> list[str]:
