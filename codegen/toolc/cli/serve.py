@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import ipaddress
+import os
 import signal
-import socket
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,10 +18,10 @@ from .extras import require_mcp
 from .gates import gate_factory, gate_options
 
 if TYPE_CHECKING:
-    from mcp.server import Server
     from starlette.requests import Request
 
-_HTTP_OPTIONS = ("host", "port", "allow_host", "single_user")
+_HTTP_OPTIONS = ("host", "port", "allow_host", "single_user", "token_env", "no_auth")
+_SHORTEST_TOKEN = 16
 
 
 @click.command()
@@ -55,6 +54,26 @@ _HTTP_OPTIONS = ("host", "port", "allow_host", "single_user")
     is_flag=True,
     help="Treat every HTTP request as the same caller. Loopback only.",
 )
+@click.option(
+    "--token-env",
+    metavar="NAME",
+    help="Admit only the bearer tokens in this environment variable, split by spaces.",
+)
+@click.option(
+    "--no-auth",
+    is_flag=True,
+    help="Let anyone who can connect call the tools, even off loopback.",
+)
+@click.option(
+    "--convert",
+    is_flag=True,
+    help="Accept numbers and booleans in quotes, and null for a field that is left out.",
+)
+@click.option(
+    "--log",
+    type=click.Path(dir_okay=False, resolve_path=True),
+    help="Add each call to this file.",
+)
 def serve(
     context: tuple[str, ...],
     roots: tuple[str, ...],
@@ -64,6 +83,9 @@ def serve(
     port: int,
     allow_host: tuple[str, ...],
     single_user: bool,
+    token_env: str | None,
+    no_auth: bool,
+    **gate_settings: Any,
 ) -> None:
     """Serve the tools over MCP, on stdio by default."""
     source = click.get_current_context().get_parameter_source
@@ -76,32 +98,51 @@ def serve(
             "--single-user would let everyone who reaches this server share one "
             "conversation. Use it on loopback only."
         )
+    tokens = _tokens(token_env, no_auth, local)
     require_mcp("toolc serve")
     from ..runtime.adapters.mcp import mcp_http_server, serve_stdio
 
     config = find_config(project)
-    build = gate_factory(config, context, roots)
+    given = {name: value for name, value in gate_settings.items() if value}
+    build = gate_factory(config, context, roots, **given)
     if not http:
         # The SDK waits for input in a thread, which KeyboardInterrupt cannot stop.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         serve_stdio(build, name=config.root.name)
         return
     build()  # A fault in the set-up stops the command, not the first request.
-    if not local:
-        click.echo(
-            "Warning: whoever reaches this server can run its tools. It checks no credentials.",
-            err=True,
-        )
+    from .serve_http import serve_http
+
     server = mcp_http_server(
         lambda _: build(),
         caller=(lambda _: "the user") if single_user else _credential,
         name=config.root.name,
     )
-    _serve_http(server, host, port, allow_host)
+    serve_http(server, host, port, allow_host, tokens)
+
+
+def _tokens(variable: str | None, no_auth: bool, local: bool) -> list[str]:
+    if variable is None:
+        if not local and not no_auth:
+            raise CannotRun(
+                "Anyone who reaches this server could run its tools. Give it tokens with "
+                "--token-env NAME, or say --no-auth if something in front of it checks."
+            )
+        return []
+    if no_auth:
+        raise CannotRun("Choose one of --token-env and --no-auth.")
+    tokens = os.environ.get(variable, "").split()
+    if not tokens or min(map(len, tokens)) < _SHORTEST_TOKEN:
+        # What was typed may be the token itself.
+        raise CannotRun(
+            "--token-env takes the name of a variable that holds tokens, "
+            f"each of {_SHORTEST_TOKEN} characters or more."
+        )
+    return tokens
 
 
 def _credential(request: Request) -> str | None:
-    """Nothing is verified: a token only keeps its holder apart from other callers."""
+    """A token, verified or not, keeps its holder apart from other callers."""
     header = request.headers.get("authorization", "")
     return digest(header.encode()) if header.partition(" ")[2].strip() else None
 
@@ -111,36 +152,3 @@ def _is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
-
-
-def _in_url(host: str) -> str:
-    return f"[{host}]" if host.count(":") > 1 and "[" not in host else host
-
-
-def _serve_http(
-    server: Server[Any], host: str, port: int, allowed: tuple[str, ...]
-) -> None:
-    import uvicorn
-    from mcp.server.transport_security import TransportSecuritySettings
-
-    # The SDK turns its checks on by itself only for three spellings of loopback.
-    names = map(_in_url, ("127.0.0.1", "localhost", "::1", host, *allowed))
-    hosts = [name + any_port for name in names for any_port in ("", ":*")]
-    origins = [f"{scheme}://{name}" for name in hosts for scheme in ("http", "https")]
-    app = server.streamable_http_app(
-        transport_security=TransportSecuritySettings(
-            allowed_hosts=hosts, allowed_origins=origins
-        )
-    )
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise CannotRun(f"Cannot listen on port {port}: {error.strerror}") from None
-    # asyncio leaves Nagle's algorithm on for this socket, which adds 40 ms to a call.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    port = listener.getsockname()[1]
-    click.echo(f"Serving MCP at http://{_in_url(host)}:{port}/mcp", err=True)
-    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)
-    with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])

@@ -7,9 +7,7 @@ other classes than the ones here. So go by `status`, never by `isinstance`.
 from __future__ import annotations
 
 import logging
-import os
 import secrets
-import sys
 from collections.abc import Awaitable, Callable, Generator, Hashable
 from contextlib import contextmanager
 from datetime import timedelta
@@ -18,14 +16,14 @@ from typing import Any, TypeVar
 import anyio
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
-from mcp.server.stdio import stdio_server
 from starlette.requests import Request
 
 from ..gate.call import Origin, Turn
 from ..gate.core import BaseGate
 from ..outcomes import SetupError
-from . import mcp_approval
+from . import mcp_approval, mcp_stdio
 from .mcp_approval import Approvals, to_the_end
+from .mcp_arguments import sent_arguments
 from .mcp_callers import CallerGate, Callers
 from .mcp_results import call_result, progress_sender
 
@@ -67,23 +65,15 @@ def serve_stdio(build: Callable[[], BaseGate[Any]], *, name: str = "tools") -> N
     """Serve until the client hangs up. Import the handlers inside `build`.
 
     From here to the end of the process, standard output goes to standard error and standard
-    input is empty. The SDK does that only while it serves, which leaves out imports, exit
-    hooks and whatever is still in a buffer.
+    input is empty.
     """
-    incoming = os.fdopen(os.dup(0), encoding="utf-8", errors="replace")
-    outgoing = os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n")
-    with open(os.devnull, "rb") as empty:
-        os.dup2(empty.fileno(), 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-
-    async def serve(server: Server[Any]) -> None:
-        files = anyio.wrap_file(incoming), anyio.wrap_file(outgoing)
-        async with stdio_server(*files) as (read, write):
-            await server.run(read, write, server.create_initialization_options())
-
+    incoming, outgoing = mcp_stdio.claim_standard_streams()
     with incoming, outgoing:
-        anyio.run(serve, mcp_server(build(), name=name))
+        gate = build()
+        try:
+            anyio.run(mcp_stdio.serve, mcp_server(gate, name=name), incoming, outgoing)
+        finally:
+            gate.close()
 
 
 def _server(
@@ -113,8 +103,13 @@ def _server(
                     key=params.request_state or secrets.token_urlsafe(),
                     answer_within=timedelta(seconds=mcp_approval.ANSWER_SECONDS),
                     on_progress=on_progress,
+                    request=ctx,
                 )
-                return await answer(ctx, params, conversation, origin)
+                try:
+                    return await answer(ctx, params, conversation, origin)
+                finally:
+                    if conversation.key is None:  # The gate was for this request alone.
+                        conversation.gate.close()
 
     async def answer(
         ctx: ServerRequestContext[Any],
@@ -124,9 +119,10 @@ def _server(
     ) -> types.CallToolResult | types.InputRequiredResult:
         gate = conversation.gate
         tool = gate.catalog.find(params.name, "mcp")
-        call = gate.acall(params.name, params.arguments or {}, "mcp", origin)
-        writes = tool is not None and tool.entry.effect != "read"
-        outcome = await (to_the_end(call) if writes else call)
+        exact = tool is not None and tool.node.holds_decimals
+        arguments = await sent_arguments(ctx, params, exact)
+        call = gate.acall(params.name, arguments, "mcp", origin)
+        outcome = await to_the_end(gate, tool and tool.name, call)
         offered = tool is not None and tool.name in gate.tools
         if outcome.status == "rejected" and not offered:
             raise MCPError(types.INVALID_PARAMS, outcome.text)
@@ -135,10 +131,14 @@ def _server(
             if isinstance(settled, types.InputRequiredResult):
                 return settled
             outcome = settled
-        structured = tool is not None and tool.entry.returns
-        return call_result(outcome, structured, conversation.key is not None)
+        return call_result(outcome, tool and tool.entry, conversation.key is not None)
 
-    return Server(
+    async def set_level(
+        ctx: ServerRequestContext[Any], params: types.SetLevelRequestParams
+    ) -> types.EmptyResult:
+        return types.EmptyResult()
+
+    server = Server(
         name,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
@@ -146,6 +146,11 @@ def _server(
         # `x-mcp-header` marks that these definitions never have.
         get_tool_input_schema=lambda _: None,
     )
+    # On the earlier revisions, this is what allows a handler to send log messages.
+    server.add_request_handler(
+        "logging/setLevel", types.SetLevelRequestParams, set_level
+    )
+    return server
 
 
 @contextmanager

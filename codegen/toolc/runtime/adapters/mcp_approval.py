@@ -119,7 +119,8 @@ async def _ask_now(
     except (MCPError, TimeoutError, ValueError):
         answer = None
     except anyio.get_cancelled_exc_class():
-        await to_the_end(_deny(gate, waiting, *_NO_ANSWER))
+        with anyio.CancelScope(shield=True):
+            await _deny(gate, waiting, *_NO_ANSWER)
         raise
     return await _resume(gate, waiting, answer, origin)
 
@@ -129,13 +130,25 @@ async def _resume(
 ) -> Outcome:
     if not isinstance(answer, types.ElicitResult):
         return await _deny(gate, waiting, *_NO_ANSWER)
-    return await to_the_end(gate.aresume(waiting.id, answer.action == "accept", origin))
+    resumed = gate.aresume(waiting.id, answer.action == "accept", origin)
+    return await to_the_end(gate, waiting.tool, resumed)
 
 
-async def to_the_end(write: Awaitable[Outcome]) -> Outcome:
-    """A client that cancels or hangs up must not stop a write half way."""
+async def to_the_end(
+    gate: BaseGate[Any], tool: str | None, call: Awaitable[Outcome]
+) -> Outcome:
+    """A client that cancels or hangs up must not stop a handler's write half way.
+
+    An upstream is told of the cancellation, and decides for itself.
+    """
+    if (
+        not tool
+        or gate.catalog.entries[tool].effect == "read"
+        or gate.only_forwards(tool)
+    ):
+        return await call
     with anyio.CancelScope(shield=True):
-        return await write
+        return await call
     raise AssertionError("nothing cancels this scope")
 
 

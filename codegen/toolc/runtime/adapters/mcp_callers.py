@@ -29,7 +29,10 @@ class CallerGate(NamedTuple):
 class Expiring(Generic[T]):
     """At most `most` values, each dropped `seconds` after it was last put."""
 
-    def __init__(self, most: int, seconds: float) -> None:
+    def __init__(
+        self, most: int, seconds: float, on_drop: Callable[[T], object] = lambda _: None
+    ) -> None:
+        self._on_drop = on_drop
         self._most = most
         self._seconds = seconds
         self._items: OrderedDict[Hashable, tuple[float, T]] = OrderedDict()
@@ -37,7 +40,7 @@ class Expiring(Generic[T]):
     def take(self, key: Hashable) -> T | None:
         now = monotonic()
         while self._items and next(iter(self._items.values()))[0] <= now:
-            self._items.popitem(last=False)
+            self._drop_oldest()
         item = self._items.pop(key, None)
         return None if item is None else item[1]
 
@@ -45,7 +48,11 @@ class Expiring(Generic[T]):
         self.take(key)
         self._items[key] = (monotonic() + self._seconds, value)
         if len(self._items) > self._most:
-            self._items.popitem(last=False)
+            self._drop_oldest()
+
+    def _drop_oldest(self) -> None:
+        _, (_, value) = self._items.popitem(last=False)
+        self._on_drop(value)
 
 
 class Callers:
@@ -64,7 +71,7 @@ class Callers:
             raise SetupError("caller cannot be async. Authenticate in a middleware.")
         self._gate_for = gate_for
         self._caller = caller
-        self._gates = Expiring[BaseGate[Any]](most, idle_seconds)
+        self._gates = Expiring[BaseGate[Any]](most, idle_seconds, lambda g: g.close())
         self._owners = WeakKeyDictionary[BaseGate[Any], object]()
 
     async def conversation(self, ctx: ServerRequestContext[Any]) -> CallerGate:

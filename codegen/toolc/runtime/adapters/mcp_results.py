@@ -16,36 +16,51 @@ from mcp.server import ServerRequestContext
 
 from ..content import Audio, File, Image, Link, Part
 from ..gate.call import Progress
-from ..outcomes import Outcome, adopted
+from ..gate.sources import USER
+from ..outcomes import Ok, Outcome, adopted
+from ..validation.entries import Entry
 
 _NO_MEMORY = (
     "This server keeps no earlier results for a client that sends no credentials, so "
     "calling again will not help. Tell the user to give the client a bearer token."
 )
+_NO_HEARING = (
+    "This server does not see the user's messages, so asking them to repeat a value will "
+    "not help. Look it up with a tool, or tell the user that it cannot be used here."
+)
 
 
 def call_result(
-    outcome: Outcome, structured: bool, remembers: bool
+    outcome: Outcome, entry: Entry | None, remembers: bool
 ) -> types.CallToolResult:
-    """`structured` says that the tool's definition has an output schema."""
     text = outcome.text
     if outcome.status != "ok":
         problems = outcome.problems if outcome.status == "rejected" else ()
-        if not remembers and any(problem.code == "unknown_id" for problem in problems):
-            text = f"{text}\n{_NO_MEMORY}"
+        if any(problem.code == "unknown_id" for problem in problems):
+            text += "" if remembers else f"\n{_NO_MEMORY}"
+            text += f"\n{_NO_HEARING}" if entry and USER in entry.needs else ""
         return types.CallToolResult(
             content=[types.TextContent(text=text)], is_error=True
         )
-    parts = map(adopted, outcome.parts or [text])
-    result = types.CallToolResult(content=list(map(_block, parts)), is_error=False)
+    result = types.CallToolResult(content=_blocks(outcome), is_error=False)
     if outcome.json is not None:
         result.structured_content = msgspec.json.decode(outcome.json)
-    elif structured:
+    elif entry and entry.returns:
         with suppress(msgspec.DecodeError):
             result.structured_content = msgspec.json.decode(text)
         # Clients refuse a success that lacks it, as a result that was cut does.
         result.is_error = result.structured_content is None
     return result
+
+
+def _blocks(outcome: Ok) -> list[types.ContentBlock]:
+    """An upstream MCP server's own blocks, unless the gate or middleware changed them."""
+    value = outcome.value
+    if type(value).__name__ == "McpResult" and outcome.parts in ((), value.parts):
+        text = "\n".join(map(str, value.parts)) or '""'
+        if outcome.text == text:
+            return list(value.blocks)
+    return [_block(adopted(part)) for part in outcome.parts or [outcome.text]]
 
 
 def _block(part: Part) -> types.ContentBlock:

@@ -1,0 +1,100 @@
+"""Give the SDK's stdio transport the process's own input and output."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import stat
+import sys
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
+from typing import Any, TextIO
+
+import anyio
+from mcp.server import Server
+from mcp.server.stdio import stdio_server
+
+current_line: ContextVar[str] = ContextVar("toolc line", default="")
+"""The message as it was written. The SDK runs a handler in the context that read it."""
+
+
+def claim_standard_streams() -> tuple[TextIO, TextIO]:
+    """From here on, standard output goes to standard error, and standard input is empty.
+
+    The SDK does that only while it serves, which leaves out imports, exit hooks and
+    whatever is still in a buffer.
+    """
+    incoming = os.fdopen(os.dup(0), encoding="utf-8", errors="replace")
+    outgoing = os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n")
+    with open(os.devnull, "rb") as empty:
+        os.dup2(empty.fileno(), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return incoming, outgoing
+
+
+async def serve(server: Server[Any], incoming: TextIO, outgoing: TextIO) -> None:
+    async with _async_files(incoming, outgoing) as (lines, output):
+        noted: Any = _noted(lines)
+        async with stdio_server(noted, output) as (read, write):
+            await server.run(read, write, server.create_initialization_options())
+
+
+async def _noted(lines: AsyncIterator[str | bytes]) -> AsyncGenerator[str]:
+    async for line in lines:
+        text = line if isinstance(line, str) else line.decode(errors="replace")
+        current_line.set(text)
+        yield text
+
+
+@asynccontextmanager
+async def _async_files(incoming: TextIO, outgoing: TextIO) -> AsyncGenerator[Any]:
+    """The SDK reads, writes and flushes in worker threads. Pipes need none."""
+    if not _are_own_pipes(incoming, outgoing):
+        yield anyio.wrap_file(incoming), anyio.wrap_file(outgoing)
+        return
+    loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(limit=sys.maxsize)
+    source, _ = await loop.connect_read_pipe(
+        lambda: asyncio.StreamReaderProtocol(reader), incoming
+    )
+    sink, output = await loop.connect_write_pipe(_Output, outgoing)
+    sink.set_write_buffer_limits(0)
+    try:
+        yield reader, output
+    finally:
+        source.close()
+        sink.close()
+
+
+def _are_own_pipes(*files: TextIO) -> bool:
+    """The event loop makes a pipe non-blocking, for everyone else who uses it too."""
+    found = [os.fstat(file.fileno()) for file in files]
+    pipes = all(stat.S_ISFIFO(s.st_mode) or stat.S_ISSOCK(s.st_mode) for s in found)
+    apart = len({(s.st_dev, s.st_ino) for s in (*found, os.fstat(2))}) > len(found)
+    return os.name == "posix" and pipes and apart
+
+
+class _Output(asyncio.Protocol):
+    """A pipe, with the two methods of a file that the SDK calls."""
+
+    def connection_made(self, transport: Any) -> None:
+        self._transport = transport
+        self._drained = asyncio.Event()
+        self._drained.set()
+
+    def pause_writing(self) -> None:
+        self._drained.clear()
+
+    def resume_writing(self) -> None:
+        self._drained.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._drained.set()
+
+    async def write(self, text: str) -> None:
+        if not self._transport.is_closing():
+            self._transport.write(text.encode())
+
+    async def flush(self) -> None:
+        await self._drained.wait()
