@@ -19,12 +19,21 @@ from ..importing.mcp_settings import server_settings, without_credentials
 from ..importing.openapi import Selection, is_description
 from ..importing.tool_lists import MAX_BYTES, load_document, read_paths
 from ..sync.first_import import add_tools
-from ..sync.origins import Choice, Found, Job, McpOrigin, OpenApiOrigin, Origin
+from ..sync.origins import (
+    Choice,
+    Found,
+    Job,
+    McpOrigin,
+    OpenApiOrigin,
+    Origin,
+    PythonOrigin,
+)
 from .extras import require_mcp
 from .gates import Command
 
 _OPTIONS_OF = {
     "--mcp": ("env", "header"),
+    "--python": ("python",),
     "an OpenAPI description": ("base_url", "tag", "method", "references"),
 }
 
@@ -34,7 +43,7 @@ timeout_option = click.option(
     default=60,
     show_default=True,
     metavar="SECONDS",
-    help="How long an MCP server has to start and list its tools.",
+    help="How long an MCP server or a Python module has to start and list its tools.",
 )
 
 
@@ -49,6 +58,7 @@ def _repeated(name: str, metavar: str, about: str) -> Callable[[Command], Comman
 @click.option(
     "--mcp", is_flag=True, help="SOURCE is an MCP server: a command or a URL."
 )
+@click.option("--python", is_flag=True, help="SOURCE is Python code: MODULE:NAME.")
 @click.option(
     "--forward",
     is_flag=True,
@@ -84,6 +94,7 @@ def import_tools(
     toolc import openapi.yaml          an OpenAPI or Swagger description
     toolc import --mcp -- COMMAND...   an MCP server on stdio
     toolc import --mcp URL             an MCP server on streamable HTTP
+    toolc import --python MODULE:NAME  functions, a server or a framework's tools
     """
     name, prefix = options["name"], options["prefix"]
     if name and not re.fullmatch(r"[\w-]+", name):
@@ -97,6 +108,11 @@ def import_tools(
         typed = server_settings(source, options["env"], options["header"], config.root)
         origin = McpOrigin()
         job = replace(job, upstream=without_credentials(typed) if forward else typed)
+    elif options["python"]:
+        _allow_options_of("--python")
+        if len(source) > 1:
+            raise CannotRun("--python takes one MODULE:NAME. It may name a list.")
+        origin = PythonOrigin(source[0])
     elif len(source) == 1 and _is_openapi(Path(source[0])):
         _allow_options_of("an OpenAPI description")
         origin = OpenApiOrigin(

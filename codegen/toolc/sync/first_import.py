@@ -11,10 +11,11 @@ from ..config import Config
 from ..findings import CannotRun, suggestion
 from ..importing.importer import import_source
 from ..importing.output import project_options, report, write_specs
+from ..importing.python import write_stubs
 from ..names import snake
 from ..runtime.schema.descriptions import visible
 from ..spec.project import load
-from .origins import Choice, Found, Origin
+from .origins import Choice, Found, Origin, PythonOrigin
 from .pin import Pin, identity, pin_file, pinned_names
 
 
@@ -25,7 +26,8 @@ def add_tools(
     _require_matches(found, choice)
     name = _free_name(config, found.name) if origin else found.name
     options = project_options(config, keep_open, forward=origin is not None)
-    imported = import_source(choice.apply(found.source, name), options)
+    chosen = choice.apply(found.source, name)
+    imported = import_source(chosen, options)
     upstreams = {name: found.upstream} if origin and found.upstream else {}
     write_specs(config, imported, name, {"upstreams": upstreams} if upstreams else None)
     if origin and imported.tools:
@@ -41,6 +43,8 @@ def add_tools(
             tools=imported.tools,
         ).write(file)
         click.echo(f"Pinned them in {config.shown(file)}. Commit it with the spec.")
+        if isinstance(origin, PythonOrigin):
+            write_stubs(config, origin.target, chosen, choice.prefix)
     for note in found.notes:
         click.echo(visible(note))
     report(imported)

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from ..config import Config
 from ..findings import CannotRun, Finding, Position
 from ..importing.openapi import Selection, read_description
+from ..importing.python import read_python
 from ..importing.source import Source
 from ..importing.tool_lists import from_value
 from ..runtime.schema.descriptions import visible
@@ -99,7 +100,16 @@ class OpenApiOrigin(Struct, frozen=True, omit_defaults=True, tag="openapi"):
         return Found(api.name, api.source, api.upstream, notes=api.notes)
 
 
-Origin: TypeAlias = McpOrigin | OpenApiOrigin
+class PythonOrigin(Struct, frozen=True, tag="python"):
+    target: str
+    """`MODULE:NAME`"""
+
+    def read(self, job: Job) -> Found:
+        name = self.target.partition(":")[0].replace(".", "_")
+        return Found(name, read_python(self.target, job.config, job.timeout))
+
+
+Origin: TypeAlias = McpOrigin | OpenApiOrigin | PythonOrigin
 
 
 class Choice(Struct, frozen=True, omit_defaults=True):

@@ -11,11 +11,12 @@ from msgspec.structs import replace
 
 from ..findings import CannotRun, Finding, Findings, Position
 from ..importing.importer import import_source
+from ..importing.python import write_stubs
 from ..runtime.schema.descriptions import visible
 from ..spec.pins import read_pin
 from .documents import Documents, names_in
 from .merging import Change, Keys, shown
-from .origins import Choice, Job, McpOrigin
+from .origins import Choice, Job, McpOrigin, PythonOrigin
 from .pin import Pin, pin_file
 from .update import Update
 
@@ -73,6 +74,9 @@ def sync_one(name: str, job: Job, check: bool, keep_mine: bool) -> None:
         documents.write(changed)
         if (next_pin := update.next_pin(keep_mine)) != pin or not file.exists():
             next_pin.write(file)
+        if isinstance(pin.origin, PythonOrigin):
+            chosen = pin.choice.apply(found.source, name)
+            write_stubs(config, pin.origin.target, chosen, pin.choice.prefix)
         for line in _report(drift, update if keep_mine else None):
             click.echo(visible(f"{name}: {line}"))
         for skipped in imported.skipped:
