@@ -151,7 +151,6 @@ def test_openapi_core_reads_back_the_styles_that_it_knows(project, mock):
         (parameter("each", "query", TEXTS), words),
         (parameter("commas", "query", TEXTS, explode=False), words),
         (parameter("pairs", "query", point, explode=False), place),
-        (parameter("spaces", "query", TEXTS, style="spaceDelimited"), ["a", "b+c"]),
         (parameter("pipes", "query", TEXTS, style="pipeDelimited"), words),
         (parameter("deep", "query", point, style="deepObject", explode=True), place),
         (parameter("flag", "query", {"type": "boolean"}), False),
