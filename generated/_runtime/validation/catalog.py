@@ -80,7 +80,10 @@ class Catalog:
         if odd and any(entry.sensitive for entry in self.entries.values()):
             text = MASK
         listed = "" if hint else f": {listing(names, 'or', 400) or 'none is offered'}"
-        steps = filter(None, [near and f"Did you mean {near}?", hint])
+        caution = (
+            near and not misspelt and "If that does something else, tell the user."
+        )
+        steps = filter(None, [near and f"Did you mean {near}?", caution or "", hint])
         problem = Problem(
             code="unknown_tool",
             received=text,

@@ -55,7 +55,7 @@ def advise(field: Node, value: Any, steps: Steps, code: str) -> Advice:
     if certain is not UNSET:
         written = quoted(steps, certain) or "it in that form"
         return f"Send {written} instead.", Fix("replace", certain)
-    if not steps and not value:
+    if not steps and not value and field.is_valid({}):
         return "Send an object.", Fix("replace", {})
     if code != "length" and (known := _known_mistake(field, value, steps)):
         return known
@@ -70,7 +70,7 @@ def advise(field: Node, value: Any, steps: Steps, code: str) -> Advice:
         if guess is not UNSET and (entry := quoted(steps, guess)):
             step = f"If that is what the user means, send {entry} instead."
             return step, Fix("replace", guess, certain=False)
-    if is_placeholder(value):
+    if steps and is_placeholder(value):
         return f"Send the value from the user's request. {ASK}", None
     if code == "type" and (outlines := outline(field)):
         return f"Send it as {outlines}.", None

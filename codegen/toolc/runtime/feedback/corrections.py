@@ -67,7 +67,9 @@ def is_placeholder(value: Any) -> bool:
 
 
 def valid_or_certain(node: Node, value: Any) -> Any:
-    return value if node.is_valid(value) else certain_value(node, value)
+    # A decimal is suggested as a number, because only then does its schema bound it.
+    quoted = isinstance(value, str) and node.core.field_type == "decimal"
+    return value if not quoted and node.is_valid(value) else certain_value(node, value)
 
 
 def _retypings(node: Node, value: Any) -> Iterator[Any]:
@@ -107,10 +109,9 @@ def _respellings(node: Node, value: str) -> Iterator[Any]:
 
 
 def _keeps_spaces(leaf: Node) -> bool:
-    """Whether outer spaces can be part of a value, as in free text or a file's name."""
+    """Whether trimming is no fix: spaces count in text and paths, and decimals are read."""
     if "string" not in leaf.types or leaf.choices or "format" in leaf.schema:
         return False
-    # A decimal is suggested as a number, because only then does its schema bound it.
     return leaf.field_type in (None, "path", "decimal")
 
 

@@ -102,7 +102,7 @@ def _strings(leaf: Node, value: Any) -> Iterator[str]:
     if form == "duration" and type(value) is int:
         yield f"PT{value}S"
     elif not isinstance(value, str):
-        return
+        yield from [str(value)] if type(value) is float else []
     elif form == "date-time":
         if local := re.fullmatch(r"(.{10})[T ]([0-9]{2}:[0-9]{2})(:[0-9.]+)?", value):
             yield f"{local[1]}T{local[2]}{local[3] or ':00'}Z"
