@@ -80,15 +80,15 @@ class Catalog:
         if odd and any(entry.sensitive for entry in self.entries.values()):
             text = MASK
         listed = "" if hint else f": {listing(names, 'or', 400) or 'none is offered'}"
-        caution = (
-            near and not misspelt and "If that does something else, tell the user."
-        )
-        steps = filter(None, [near and f"Did you mean {near}?", caution or "", hint])
+        step = hint or "Choose one of those tools."
+        if near:
+            caution = "" if misspelt else "If it does something else, tell the user."
+            step = f"Did you mean {near}? {hint or caution}".strip()
         problem = Problem(
             code="unknown_tool",
             received=text,
             expected=f"the name of a tool{listed}",
-            next_step=" ".join(steps) or "Choose one of those tools.",
+            next_step=step,
         )
         return Rejected(messages.rejected(None, [problem]), (problem,))
 
