@@ -11,8 +11,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import msgspec
-
 from ..outcomes import Problem
 from ..schema.descriptions import (
     CLEAN_LINE,
@@ -74,13 +72,6 @@ def first_problem(node: Node, value: Any) -> Problem | None:
     if not node.is_valid(value):
         return find_problems(node, value)[0]
     return TOO_COSTLY if budget.exceeded else None
-
-
-def first_problem_in_text(node: Node, text: str) -> Problem | None:
-    """The same for JSON text, which is decoded only if it has to be."""
-    if not node.document.backtracking and node.is_valid_text(text):
-        return None
-    return first_problem(node, msgspec.json.decode(text))
 
 
 def find_problems(field: Node, value: Any, steps: Steps = ()) -> list[Problem]:

@@ -189,7 +189,7 @@ class Masking:
             if not self._is_public(step):
                 self._secrets.add(step)
             self._learn(item)
-        if not (secret is None or isinstance(secret, (bool, dict, list))):
+        if not (secret is None or isinstance(secret, (bool, dict, list, tuple))):
             self._secrets.add(secret)
 
     def _mask(self, place: list[Node] | None, value: Any) -> Any:
@@ -197,7 +197,7 @@ class Masking:
             return None
         if place is None or any(node.sensitive for node in place):
             return MASK
-        if not isinstance(value, (dict, list)):
+        if not isinstance(value, (dict, list, tuple)):
             return MASK if self._hides(place, value) else value
         masked: dict[str | int, Any] = {}
         for step, item in _entries(value):
@@ -279,7 +279,7 @@ def _is_shaped(leaf: Node) -> bool:
 def _entries(value: Any) -> Iterable[tuple[Any, Any]]:
     if isinstance(value, dict):
         return value.items()
-    return enumerate(value) if isinstance(value, list) else ()
+    return enumerate(value) if isinstance(value, (list, tuple)) else ()
 
 
 def _has(value: Any, step: str | int) -> bool:

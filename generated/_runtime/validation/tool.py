@@ -51,12 +51,9 @@ class Tool:
         self._acceptors: dict[Limits, Acceptor] = {}
 
     @cached_property
-    def _module(self) -> Any:
-        return import_module(f"{self.package}.{self.entry.module}")
-
-    @cached_property
     def struct(self) -> type[Struct]:
-        struct: type[Struct] = getattr(self._module, self.entry.struct)
+        module = import_module(f"{self.package}.{self.entry.module}")
+        struct: type[Struct] = getattr(module, self.entry.struct)
         return struct
 
     @cached_property
@@ -126,7 +123,7 @@ class Tool:
         reading = Reading(value, None, [])
         with suppress(StopIteration):
             reading = self._judge(value)
-        if patterns.budget.exceeded:
+        if patterns.budget.exceeded or (reading.args is None and not reading.faults):
             return Reading(value, None, [TOO_COSTLY, *reading.faults])
         return reading
 
@@ -157,9 +154,7 @@ class Tool:
         if self.entry.rules:
             builder = Builder(self.make)
             builder.salvage(node, value)
-            found += [
-                problem for problem in builder.faults if problem.code == "ordered"
-            ]
+            found += [p for p in builder.faults if p.code == "ordered"]
         return Reading(value, None, found[:MAX_PROBLEMS])
 
     def reject(self, reading: Reading, dialect: Dialect | None = None) -> Rejected:
@@ -169,9 +164,8 @@ class Tool:
             if found[0].fix or len(found) > 1:
                 corrected = self._correct(reading, dialect)
         elif reading.value is not UNSET:
-            found = list(
-                map(Masking(self.node, reading.value).validator_problem, found)
-            )
+            masking = Masking(self.node, reading.value)
+            found = [masking.validator_problem(problem) for problem in found]
         else:
             known = all(k in self.node.properties for p in found for k in p.steps)
             found = [_moved(p, p.steps if known else (), received=MASK) for p in found]
