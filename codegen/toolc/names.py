@@ -160,11 +160,11 @@ class Naming:
         return self.scopes[scope]
 
     def by_module(self) -> dict[str, NameTable]:
-        """The names given, without those that are just their keys."""
+        """The names given, without the plain ones that nothing else can take."""
         tables: dict[str, NameTable] = {}
         for scope, namespace in self.scopes.items():
             for key, given in namespace.given.items():
-                if given.name != key:
+                if given.name != key or not key.isascii():
                     table = tables.setdefault(given.module, {})
                     table.setdefault(scope, {})[key] = given.name
         return tables

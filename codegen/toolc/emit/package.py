@@ -21,6 +21,7 @@ from .entries import catalog_entries
 from .modules import MARK, checks_module, header, structs_module
 from .plan import StructPlan
 from .runtime_copy import runtime_files
+from .standard_schema import standard
 from .structs import batches, write_classes
 from .templating import render
 from .upstreams import forwarding_plan, upstream_kinds
@@ -42,7 +43,6 @@ class Package:
         self.settings = settings
         self.plan = StructPlan(project)
         self.definitions = Definitions(project, settings.strict)
-        self._standard_defs: dict[tuple[str, str], Any] = {}
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
@@ -54,8 +54,6 @@ class Package:
         modules: dict[str, dict[str, Entry]] = {name: {} for name in self.plan.records}
         for name, entry in self.entries.items():
             modules[entry.module][name] = entry
-        if not self.plan.records[SHARED_MODULE]:
-            del modules[SHARED_MODULE]
         return modules
 
     def files(self) -> dict[str, str]:
@@ -81,6 +79,8 @@ class Package:
         )
         files = {}
         for module, entries in self._modules.items():
+            if module == SHARED_MODULE and not work[module]:
+                continue
             classes = list(islice(texts, len(work[module])))
             used = {name for batch in work[module] for name in batch.imports}
             text = structs_module(plan, module, classes, used, entries)
@@ -132,7 +132,7 @@ class Package:
                 "names": names.get(module, {}),
             }
             for module, entries in modules.items()
-        } | {"catalog.json": self.entries}
+        }
 
     def _schemas(self) -> dict[str, Any]:
         """`_schemas` holds what the gate enforces, and `schemas` the same for other validators."""
@@ -146,5 +146,5 @@ class Package:
         files = {"schemas/_spec.json": head | editor_schema()}
         for name, whole in wholes.items():
             files[f"_schemas/{name}.json"] = head | whole
-            files[f"schemas/{name}.json"] = head | whole
+            files[f"schemas/{name}.json"] = head | standard(whole)
         return files

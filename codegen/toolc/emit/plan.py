@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..names import pascal, snake
+from ..names import Namespace, pascal, snake
 from ..runtime.schema.keywords import X_TYPE
 from ..runtime.schema.nodes import REF, Document, Node, Schema, json_type, references
 from ..runtime.schema.unions import shared_tag
@@ -139,7 +139,6 @@ class StructPlan:
     ) -> StructClass:
         record = StructClass(name, module, node, description)
         self.classes[node.location] = record
-        node.schema["x-struct"] = name
         self._queue.append(record)
         return record
 
@@ -180,8 +179,8 @@ class StructPlan:
         }
         # A key that msgspec cannot rename to keeps its attribute's name, so that must be free.
         renamed = [key for key in keys if wanted[key] != key]
-        if not renamed:
-            return wanted
+        if any(map(is_awkward, keys)):
+            return Namespace(renamed).assign(wanted)
         scope = self.project.naming.scope(
             f"attributes of {record.node.location}", renamed
         )

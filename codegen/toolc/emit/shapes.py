@@ -116,6 +116,3 @@ def reach(root: StructClass) -> list[StructClass]:
                 found[shape.record] = None
                 queue.append(shape.record)
     return queue
-
-
-Record = StructClass

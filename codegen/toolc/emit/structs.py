@@ -12,7 +12,6 @@ from dataclasses import dataclass
 
 from ..runtime.schema.nodes import REF, Schema
 from .class_layout import ClassLayout, class_layout
-from .class_layout import default_value as default_value  # noqa: PLC0414
 from .shapes import CLASSES, TEMPORAL, Shape, Slot, StructClass
 from .source import names_used
 from .templating import TEMPLATES
@@ -128,7 +127,7 @@ def write_classes(batch: Batch) -> str:
     warnings.filterwarnings("ignore", "Jinja2 will become optional", FutureWarning)
     # Arguments with such unions are built by the runtime, not decoded.
     warnings.filterwarnings("ignore", "msgspec cannot decode", UserWarning)
-    layouts = {name: {"layout": layout} for name, layout in batch.layouts.items()}
+    for_all = {"#all#": {"layout_of": batch.layouts.__getitem__}}
     output = generator.generate(
         {"$defs": batch.schemas},
         input_file_type=generator.InputFileType.JsonSchema,
@@ -141,7 +140,7 @@ def write_classes(batch: Batch) -> str:
         field_constraints=True,
         enum_field_as_literal=generator.LiteralType.All,
         custom_template_dir=TEMPLATES / "structs",
-        extra_template_data=defaultdict(dict, layouts),
+        extra_template_data=defaultdict(dict, for_all),
         formatters=[],
     )
     module = output["__init__.py",] if isinstance(output, dict) else str(output)

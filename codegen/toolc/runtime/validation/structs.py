@@ -1,4 +1,4 @@
-"""Turn valid JSON into the Structs that handlers get, and Structs back into JSON."""
+"""Turn valid JSON into the Structs that handlers get."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 from itertools import pairwise
-from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import msgspec
@@ -177,7 +176,7 @@ class Builder:
                 fields[key] = self._value(field, default, (*steps, key), False)
         for rule in core.schema.get(X_RULES, ()):
             self._order(rule, fields, steps)
-        return self.make(core, fields) if "x-struct" in core.schema else fields
+        return self.make(core, fields)
 
     def _order(
         self, rule: dict[str, Any], fields: dict[str, Any], steps: Steps
@@ -293,27 +292,3 @@ def put(args: Any, steps: Steps, value: object) -> None:
         put(args[step], rest, value)
     else:
         args[step] = value
-
-
-def unbuild(value: Any, path: Callable[[PurePath], str]) -> Any:
-    """A value as plain JSON. What has no JSON form is left for a validator to refuse."""
-    if value is None or isinstance(value, (str, int, float)):
-        return value
-    if isinstance(value, msgspec.Struct):
-        config = value.__struct_config__
-        fields = {config.tag_field: config.tag} if config.tag_field else {}
-        for key, name in attributes(type(value)).items():
-            if getattr(value, name) is not msgspec.UNSET:
-                fields[key] = getattr(value, name)
-        extras = getattr(value, "extras", {}) if is_open(type(value)) else {}
-        value = {**fields, **extras}
-    if isinstance(value, dict):
-        return {key: unbuild(item, path) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [unbuild(item, path) for item in value]
-    if isinstance(value, PurePath):
-        return path(value)
-    try:
-        return msgspec.to_builtins(value)
-    except TypeError:
-        return value
