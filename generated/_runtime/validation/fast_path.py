@@ -8,6 +8,7 @@ most of the rest. A call that they are unsure about takes the exact path.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -32,6 +33,8 @@ _UNSURE = (Unsure, ValueError, TypeError, OverflowError, RecursionError, Unreada
 _ZEROS = "0" * 200
 _BYTES_PER_FIELD = 32
 """More than a field's punctuation and a number below `EXACT` take."""
+# A quote after exactly one backslash is inside a string. Any other may open or close one.
+_unescaped_quotes = re.compile(r'"(?<![^\\]\\")').findall
 _decode = msgspec.json.Decoder().decode
 
 
@@ -76,7 +79,10 @@ class Acceptor(Struct, frozen=True):
                 if self.confirms_text and not self._confirm_text(arguments):
                     return None
                 # A repeated key would add a string, and so two quotes, to those counted.
-                if arguments.count('"') == 2 * strings:
+                if arguments.count('"') == 2 * strings or (
+                    "\\" in arguments
+                    and len(_unescaped_quotes(arguments)) == 2 * strings
+                ):
                     return args
                 return args if keeps_every_key(arguments, _decode(arguments)) else None
             if type(arguments) is not dict:
