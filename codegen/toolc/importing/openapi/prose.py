@@ -6,6 +6,10 @@ import html
 import re
 
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\((?:https?://|[/#])(?:[^\s()]|\([^\s()]*\))*\)")
+_QUOTED_LINK = rf'["“]?{_LINK.pattern}[."”]*'
+_POINTER = re.compile(
+    rf" ?For more \w+, see {_QUOTED_LINK}(?:,?\s(?:and|or)\s{_QUOTED_LINK})*(?<=[.\"”])(?=\s[A-Z\n]|\s*$)"
+)
 _INLINE = re.compile(
     r"</?(?:strong|em|b|i|span|p|div|ul|ol)>|<(?:a|span|p|div) [^<>]*>|</(?:a|li)>"
 )
@@ -15,11 +19,11 @@ _WORD = re.compile(r"\w{4,}")
 
 
 def plain(text: object) -> str:
-    """Without HTML tags, or the addresses of links, which a model cannot open."""
+    """Without HTML tags, the addresses of links, or sentences that only point at one."""
     if not isinstance(text, str):
         return ""
     if "](" in text:
-        text = _LINK.sub(r"\1", text)
+        text = _LINK.sub(r"\1", _POINTER.sub("", text))
     if "<" in text and _HTML.search(text):
         for tag, replacement in _REPLACED.items():
             text = text.replace(tag, replacement)
