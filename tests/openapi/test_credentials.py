@@ -28,13 +28,13 @@ SCHEMES = {
     "session": {"type": "apiKey", "in": "cookie", "name": "sid"},
 }
 SECRETS = {
-    "SHOP_TOKEN": "tok-1234",
-    "SHOP_LOGIN_USERNAME": "user-1234",
-    "SHOP_LOGIN_PASSWORD": "pass-1234",
-    "SHOP_HEADER_KEY": "head-1234",
-    "SHOP_QUERY_KEY": "que/ry+1234",
-    "SHOP_SESSION": "sess-1234==",
-    "SHOP_X_API_KEY": "plain-1234",
+    "TOOLC_SHOP_TOKEN": "tok-1234",
+    "TOOLC_SHOP_LOGIN_USERNAME": "user-1234",
+    "TOOLC_SHOP_LOGIN_PASSWORD": "pass-1234",
+    "TOOLC_SHOP_HEADER_KEY": "head-1234",
+    "TOOLC_SHOP_QUERY_KEY": "que/ry+1234",
+    "TOOLC_SHOP_SESSION": "sess-1234==",
+    "TOOLC_SHOP_X_API_KEY": "plain-1234",
 }
 BASIC = base64.b64encode(b"user-1234:pass-1234").decode()
 ALL = [{name: [] for name in SCHEMES if name != "login"}]
@@ -100,11 +100,11 @@ def test_the_first_credential_that_is_set_is_chosen(gate, mock, monkeypatch):
         "Bearer tok-1234",
         None,
     )
-    monkeypatch.delenv("SHOP_TOKEN")
+    monkeypatch.delenv("TOOLC_SHOP_TOKEN")
     assert authorization("either") == f"Basic {BASIC}"
-    monkeypatch.delenv("SHOP_LOGIN_PASSWORD")
+    monkeypatch.delenv("TOOLC_SHOP_LOGIN_PASSWORD")
     assert base64.b64decode(authorization("either").split()[1]) == b"user-1234:"
-    monkeypatch.delenv("SHOP_LOGIN_USERNAME")
+    monkeypatch.delenv("TOOLC_SHOP_LOGIN_USERNAME")
     assert authorization("either") is None
     mock.reply(401)
     assert "has not set the credentials" in gate.call("either", {}).text
@@ -136,7 +136,7 @@ def test_a_credential_that_the_server_echoes_is_hidden(gate, mock, monkeypatch):
     assert "tok-" not in gate.call("all", {}).text
     mock.reply(200, [], Link="</all?key=que%2Fry%2B1234&page=2>; rel=next")
     assert f"Next page: {mock.url}/all?page=2\n" in gate.call("all", {}).text
-    monkeypatch.delenv("SHOP_TOKEN")
+    monkeypatch.delenv("TOOLC_SHOP_TOKEN")
     mock.reply(400, {"header": f"Basic {BASIC}"})
     assert BASIC not in gate.call("either", {}).text
 
@@ -165,4 +165,4 @@ def test_import_writes_no_secret(project, mock, gate):
     forwarding(project, mock, API)
     files = [file for file in project.root.rglob("*") if file.is_file()]
     assert not [file for file in files if b"tok-1234" in file.read_bytes()]
-    assert "SHOP_TOKEN" in json.dumps(written(project, "upstreams"))
+    assert "TOOLC_SHOP_TOKEN" in json.dumps(written(project, "upstreams"))

@@ -143,7 +143,7 @@ def test_swagger_2(project, mock, workspace, monkeypatch):
     schemes = {"key": {"type": "apiKey", "in": "header", "name": "X-Key"}}
     described = description(operations, schemas, schemes, "2.0", host="shop.example")
     gate = open_gate(forwarding(project, mock, described), roots={"uploads": workspace})
-    monkeypatch.setenv("SHOP_KEY", "secret")
+    monkeypatch.setenv("TOOLC_SHOP_KEY", "secret")
     found = sent(gate, mock, "find", {name: ["a", "b"] for name in ("ids", *formats)})
     assert (
         found.target

@@ -145,7 +145,10 @@ def test_a_tool_without_an_id_of_its_own_is_named_after_its_request(project, moc
             {"description": "See [ids](https://a.example/x_(y)) of <name>."},
             "See ids of <name>.",
         ),
-        ({"description": 'Slow. For more details, see "[Limits](/a)." Ok.'}, "Slow. Ok."),
+        (
+            {"description": 'Slow. For more details, see "[Limits](/a)." Ok.'},
+            "Slow. Ok.",
+        ),
         ({"summary": "Old", "deprecated": True}, "Deprecated. Old"),
         ({}, "GET /a"),
     ],

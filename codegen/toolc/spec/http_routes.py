@@ -29,9 +29,9 @@ def is_base_url(text: str) -> bool:
 
 
 def route_problems(
-    route: Route, names: set[str], schemes: Collection[str]
+    route: Route, names: set[str], schemes: Collection[str], is_open: bool = False
 ) -> Iterator[str]:
-    """`names` are the tool's parameters and its fixed values."""
+    """`names` are the tool's parameters and its fixed values. An open tool takes others too."""
     if route.method not in METHODS or not route.path.startswith("/"):
         yield "`request` must be a method in capitals and a path, as in `GET /pets/{id}`"
         return
@@ -51,6 +51,8 @@ def route_problems(
             or sent_as.lower() in CLIENT_HEADERS - {"accept"}
         ):
             yield f"`{sent_as}` cannot be sent as a header"
+    for name in sorted(route.send.keys() - names) if is_open else ():
+        yield f"`send` names `{name}`, which is no parameter, so any value would be sent there"
     in_body = [p.location for p in places.values() if p.location in ("body", "field")]
     if "body" in in_body and len(in_body) > 1:
         yield "one parameter is the whole body, so no other can be in it"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -30,7 +32,6 @@ _FILLER = frozenset(
         "official",
         "openapi",
         "rest",
-        "s",
         "spec",
         "swagger",
         "the",
@@ -60,17 +61,23 @@ def read_description(
     base_url: str | None,
     forward: bool,
     references: Path | None = None,
+    name: str | None = None,
 ) -> Described:
-    """`references` is the folder whose files may be referred to, if not the file's own."""
+    """`references` is the folder whose files may be referred to, if not the file's own.
+
+    `name` is the API's, if its title is not to give it one.
+    """
     document = Document(file, references)
     try:
-        return _Reader(document, file, selection).read(base_url, forward)
+        return _Reader(document, file, selection, name).read(base_url, forward)
     except Unreadable as error:
         raise CannotRun(f"Cannot import {file}: {error}.") from None
 
 
 class _Reader:
-    def __init__(self, document: Document, file: Path, selection: Selection) -> None:
+    def __init__(
+        self, document: Document, file: Path, selection: Selection, name: str | None
+    ) -> None:
         root = document.root
         if not is_description(root):
             raise Unreadable("it has no `openapi` or `swagger` key")
@@ -79,7 +86,7 @@ class _Reader:
             raise Unreadable(f"its version is {version}, and not 2.0, 3.0 or 3.1")
         self._document = document
         self._at = Position(file.name)
-        self._name = _api_name(root, file)
+        self._name = name or _api_name(root, file)
         self._broken: dict[str, str] = {}
         self._all = entries(document, self._broken)
         self._chosen = chosen(self._all, selection)
@@ -196,11 +203,7 @@ def _credential_notes(auth: Object, drafts: list[Draft]) -> list[str]:
 def _api_name(root: Object, file: Path) -> str:
     """The first telling word of the title, as in `github`."""
     info = root.get("info")
-    title = str(info.get("title", "")) if isinstance(info, dict) else ""
-    for text in title, file.stem:
-        for word in snake(text.lower().encode("ascii", "replace").decode(), "").split(
-            "_"
-        ):
-            if word[:1].isalpha() and word not in _FILLER:
-                return snake(word, "api")
-    return "api"
+    title = info.get("title") if isinstance(info, dict) else None
+    text = unicodedata.normalize("NFKD", f"{title or ''} {file.stem}").lower()
+    words = re.findall(r"\b[a-z][a-z0-9]+", text.encode("ascii", "ignore").decode())
+    return snake(next((word for word in words if word not in _FILLER), "api"), "api")

@@ -17,7 +17,7 @@ _TOKEN_NAME = re.compile(r"(?i)(access[-_]?)?token")
 
 class Security:
     def __init__(self, document: Document, api: str) -> None:
-        self._prefix = api.upper()
+        self._prefix = snake(api, "api").strip("_").upper()
         root = document.root
         components = document.follow(root.get("components"))
         declared = document.follow(
@@ -38,10 +38,14 @@ class Security:
         """Whether the API has a header named `token`: that name is then a credential anywhere."""
 
     def variable(self, name: str) -> Object:
-        """An environment variable, named after the API and the credential."""
+        """An environment variable, named after the API and the credential.
+
+        The description chooses both names, so without `TOOLC_` it could be sent a secret
+        that the user keeps for something else, such as `OPENAI_API_KEY`.
+        """
         name = re.sub("(?i)oauth", "Oauth", name)
         words = snake(name, "key").upper().removeprefix(f"{self._prefix}_").strip("_")
-        return {"env": f"{self._prefix}_{words}"}
+        return {"env": f"TOOLC_{self._prefix}_{words}"}
 
     def _credential(self, name: str, scheme: SecurityScheme) -> Object | None:
         kind = (scheme.scheme if scheme.type == "http" else scheme.type).lower()

@@ -6,10 +6,11 @@ from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
-from urllib.parse import quote, quote_plus, unquote
+from urllib.parse import quote, unquote
 
 from msgspec import Struct
 
+from ..feedback.masking import MASK
 from ..outcomes import ToolError
 from .backend import Unset
 from .http_requests import CONTROL
@@ -58,13 +59,13 @@ class Credentials(Struct):
         return [
             pair
             for pair in query.split("&")
-            if pair and unquote(pair.partition("=")[2]) not in self.secrets
+            if pair and self.masked(text := unquote(pair)) == text
         ]
 
     def masked(self, text: str) -> str:
-        for secret in filter(None, self.secrets):
-            for form in secret, quote(secret, ""), quote_plus(secret):
-                text = text.replace(form, "[redacted]")
+        for secret in self.secrets:
+            if len(secret) >= 4:  # A shorter one would be found in ordinary text.
+                text = text.replace(secret, MASK).replace(quote(secret, ""), MASK)
         return text
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -81,10 +82,12 @@ def failure(
         words += f" The API asks to wait {wait:.0f} s before the next request."
     if response.status < 400:
         words += " The redirect was not followed."
-    # Masked before it is cut, so that no half of a secret is left.
     text = credentials.masked(_text(response, body, "replace") or "").strip()
     if len(text) > MAX_ERROR_CHARS:
-        text = f"{text[:MAX_ERROR_CHARS]}… [cut]"
+        # A word that is cut in half could be a secret that nothing would then recognise.
+        text = re.sub(
+            r"[\w./+=~%-]{0,200}$", "… [cut]", text[:MAX_ERROR_CHARS], count=1
+        )
     return ToolError(f"{words}\n{text}".strip())
 
 
