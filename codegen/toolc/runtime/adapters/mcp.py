@@ -9,8 +9,9 @@ from __future__ import annotations
 import logging
 import secrets
 from collections.abc import Awaitable, Callable, Generator, Hashable
-from contextlib import contextmanager
+from contextlib import AsyncExitStack, contextmanager
 from datetime import timedelta
+from importlib import import_module
 from typing import Any, TypeVar
 
 import anyio
@@ -68,12 +69,19 @@ def serve_stdio(build: Callable[[], BaseGate[Any]], *, name: str = "tools") -> N
     input is empty.
     """
     incoming, outgoing = mcp_stdio.claim_standard_streams()
+
+    async def serve(gate: BaseGate[Any]) -> None:
+        async with AsyncExitStack() as stack:
+            if type(gate).forwarder:
+                package = gate.catalog.package
+                pool = import_module(f"{package}._runtime.upstreams.pool").pool_of(
+                    package
+                )
+                await stack.enter_async_context(pool.on_this_loop())
+            await mcp_stdio.serve(mcp_server(gate, name=name), incoming, outgoing)
+
     with incoming, outgoing:
-        gate = build()
-        try:
-            anyio.run(mcp_stdio.serve, mcp_server(gate, name=name), incoming, outgoing)
-        finally:
-            gate.close()
+        anyio.run(serve, build())
 
 
 def _server(
@@ -122,7 +130,7 @@ def _server(
         exact = tool is not None and tool.node.holds_decimals
         arguments = await sent_arguments(ctx, params, exact)
         call = gate.acall(params.name, arguments, "mcp", origin)
-        outcome = await to_the_end(gate, tool and tool.name, call)
+        outcome = await to_the_end(gate, tool.name if tool else None, call)
         offered = tool is not None and tool.name in gate.tools
         if outcome.status == "rejected" and not offered:
             raise MCPError(types.INVALID_PARAMS, outcome.text)
@@ -131,7 +139,9 @@ def _server(
             if isinstance(settled, types.InputRequiredResult):
                 return settled
             outcome = settled
-        return call_result(outcome, tool and tool.entry, conversation.key is not None)
+        return call_result(
+            outcome, tool.entry if tool else None, conversation.key is not None
+        )
 
     async def set_level(
         ctx: ServerRequestContext[Any], params: types.SetLevelRequestParams

@@ -21,7 +21,17 @@ class _Message(Struct):
     params: _Params
 
 
+class _Repeated(Exception):
+    pass
+
+
+def _check_keys(pairs: list[tuple[str, Any]]) -> None:
+    if len(pairs) > len(dict(pairs)):
+        raise _Repeated
+
+
 _decode = msgspec.json.Decoder(_Message).decode
+_read_keys = json.JSONDecoder(object_pairs_hook=_check_keys).decode
 
 
 async def sent_arguments(
@@ -30,16 +40,13 @@ async def sent_arguments(
     """The parsed arguments, or their text if it repeats a key or must be read `exact`ly."""
     parsed = params.arguments or {}
     message = await ctx.request.body() if ctx.request else current_line.get()
-    repeats = False
-
-    def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        nonlocal repeats
-        repeats = repeats or len(pairs) > len(dict(pairs))
-        return dict(pairs)
-
     try:
         text = str(_decode(message).params.arguments, "utf-8")
-        same = json.loads(text, object_pairs_hook=mapping) == parsed
+        if not exact:
+            _read_keys(text)
+            return parsed
+    except _Repeated:
+        pass
     except (ValueError, RecursionError):  # An in-process client sends no text.
         return parsed
-    return text if same and (repeats or exact) else parsed
+    return text if json.loads(text) == parsed else parsed

@@ -110,6 +110,9 @@ async def progress_sender(ctx: ServerRequestContext[Any]) -> AsyncGenerator[Prog
     is_open = True
     try:
         yield listen
-        await asyncio.gather(*map(asyncio.wrap_future, sending), return_exceptions=True)
+        if sending:
+            await asyncio.gather(
+                *map(asyncio.wrap_future, sending), return_exceptions=True
+            )
     finally:
         is_open = False

@@ -17,7 +17,7 @@ from ..gate.call import CallState, running
 from ..gate.call_log import logger
 from ..gate.conversation import Conversation, denied
 from ..gate.failures import Denial
-from ..gate.threads import loop_is_running, on_background_loop, result_of
+from ..gate.threads import loop_is_running
 from ..gate.to_json import to_json
 from ..outcomes import ToolError
 from ..schema.nodes import Node, per_node, subschemas
@@ -65,11 +65,7 @@ class Forwarder:
                 relative=lambda path: self._relative(tool, path),
                 caller=self._caller,
             )
-            sending = self._send(forwarded.to, request)
-            if asyncio.get_running_loop() is self._pool.loop:
-                result = await sending
-            else:
-                result = (await result_of(on_background_loop(sending))).result()
+            result = await self._pool.run(self._send(forwarded.to, request))
         except ToolError as error:
             raise ToolError(values.mask(str(error))) from None
         except Unset as unset:

@@ -92,11 +92,6 @@ class McpBackend(Backend):
     async def _call(
         self, request: Request, server: RunningServer
     ) -> types.CallToolResult:
-        async def report(
-            progress: float, total: float | None, message: str | None
-        ) -> None:
-            request.progress(progress, total, message)
-
         def write_path(path: Path) -> str:
             inside = request.relative(path) if self._relative_paths else None
             # Without "./", a server could read "~/x" as a home folder or "-x" as an option.
@@ -105,15 +100,9 @@ class McpBackend(Backend):
             )
 
         arguments = plain(request.arguments, write_path)
-        client = await server.session.client()
         try:
-            # The SDK's `Client.call_tool` sends a call again in some cases.
-            result = await client.session.call_tool(
-                request.route["tool"],
-                arguments,
-                progress_callback=report,
-                allow_input_required=True,
-            )
+            name = request.route["tool"]
+            result = await server.session.call(name, arguments, request.progress)
         except asyncio.CancelledError:
             server.doubt()
             raise
@@ -124,7 +113,7 @@ class McpBackend(Backend):
                 raise ToolError(f"The server `{self.name}` {reason}") from None
             server.doubt()
             raise self._failure(reason, after_failure(request)) from None
-        if not isinstance(result, types.CallToolResult):
+        if result is None:
             asked = "asked for input from the user or the model, which is not passed on"
             raise self._failure(asked, "Do not call it again. Tell the user.")
         return result

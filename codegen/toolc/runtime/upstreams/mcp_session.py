@@ -19,6 +19,7 @@ from pydantic import ValidationError
 
 from ..schema.nodes import path_text
 from .mcp_address import MAX_BYTES, Address, http_transport, stdio_transport
+from .mcp_calls import Calls, Progress
 
 MAX_PAGES = 10_000
 MAX_STRAY_LINES = 1_000
@@ -44,6 +45,7 @@ class Session:
         """How often the server has said that its tools changed."""
         self._log = log or sys.__stderr__ or sys.stderr
         self._client: Client | None = None
+        self._calls: Calls | None = None
         self._error: Exception | None = None
         self._stray_lines = 0
         self._status = 200
@@ -87,6 +89,29 @@ class Session:
                 raise Broken("repeats a cursor, so its list would never end")
             cursors.add(cursor)
         raise Broken(f"has a list that has not ended after {MAX_PAGES:,} pages")
+
+    async def call(
+        self, name: str, arguments: dict[str, Any], listener: Progress
+    ) -> types.CallToolResult | None:
+        """None if the server asks for input in place of a result."""
+        client = await self.client()
+        if self._calls:
+            raw = await self._calls.send(
+                client.protocol_version, name, arguments, listener
+            )
+            is_result = raw.get("resultType", "complete") == "complete"
+            return types.CallToolResult.model_validate(raw) if is_result else None
+
+        async def report(
+            progress: float, total: float | None, message: str | None
+        ) -> None:
+            listener(progress, total, message)
+
+        # `Client.call_tool` would send a call again in some cases.
+        result = await client.session.call_tool(
+            name, arguments, progress_callback=report, allow_input_required=True
+        )
+        return result if isinstance(result, types.CallToolResult) else None
 
     def reason(self, error: BaseException) -> str:
         """What went wrong, to follow "it". It holds no address and no exception's text."""
@@ -159,23 +184,28 @@ class Session:
             else http_transport(self.address, self._heard_status)
         )
         async with transport as (incoming, outgoing):
+            self._calls = Calls(outgoing) if self.address.command else None
             yield _Watched(incoming, self._heard, self._hung_up), outgoing
 
     def _heard_status(self, status: int) -> None:
         self._status = status
 
-    def _heard(self, item: Any) -> None:
+    def _heard(self, item: Any) -> bool:
+        """Whether the item has been dealt with, so that the SDK need not see it."""
         if isinstance(item, Exception):
             self._stray_lines += 1
             if self._stray_lines == MAX_STRAY_LINES:
                 self._error = Broken("keeps printing lines that are not MCP")
                 self.close()
-            return
+            return True
         self._stray_lines = 0
         if getattr(item.message, "method", "") == "notifications/tools/list_changed":
             self.changes += 1
+        return bool(self._calls and self._calls.take(item.message))
 
     def _hung_up(self) -> None:
+        if self._calls:
+            self._calls.end()
         if self._client:
             self.close()
 
@@ -184,7 +214,7 @@ class _Watched:
     """A transport's incoming stream, which reports each item in order, and its end."""
 
     def __init__(
-        self, stream: Any, heard: Callable[[Any], None], ended: Callable[[], None]
+        self, stream: Any, heard: Callable[[Any], bool], ended: Callable[[], None]
     ) -> None:
         self._stream, self._heard, self._ended = stream, heard, ended
 
@@ -192,8 +222,8 @@ class _Watched:
         return self
 
     async def __anext__(self) -> Any:
-        item = await anext(self._stream)
-        self._heard(item)
+        while self._heard(item := await anext(self._stream)):
+            pass
         return item
 
     async def __aenter__(self) -> Self:

@@ -1,4 +1,4 @@
-"""A package's back ends. They serve all its gates, from the one background loop."""
+"""A package's back ends. They serve all its gates, from one event loop."""
 
 from __future__ import annotations
 
@@ -6,18 +6,21 @@ import asyncio
 import atexit
 import os
 import sys
-from collections.abc import Coroutine
+from collections.abc import AsyncGenerator, Coroutine
 from concurrent.futures import wait
+from contextlib import asynccontextmanager
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, TypeVar
 
+from ..gate.threads import on_background_loop
 from ..outcomes import SetupError
 from ..validation import package_data
 from .backend import Backend
 from .plan import Plan
 
+T = TypeVar("T")
 _CLOSING_SECONDS = 10
 _KINDS = {
     "http": ("HttpBackend", {"aiohttp": "aiohttp", "uritemplate": "uritemplate"}),
@@ -42,11 +45,21 @@ class Pool:
                 f"The upstreams need: pip install {' '.join(sorted(absent))}"
             )
         atexit.register(self.close)
-        if sys.platform != "win32":
+        if sys.platform != "win32":  # A forked process has none of the connections.
             os.register_at_fork(after_in_child=self._forget)
 
+    async def run(self, work: Coroutine[Any, Any, T]) -> T:
+        """Await this on the back ends' loop, from any loop."""
+        if self.loop is asyncio.get_running_loop():
+            return await work
+        if self.loop:
+            return await asyncio.wrap_future(
+                asyncio.run_coroutine_threadsafe(work, self.loop)
+            )
+        return (await asyncio.wrap_future(on_background_loop(work))).result()
+
     def backend(self, name: str) -> Backend:
-        """Call this on the background loop."""
+        """Call this inside `run`."""
         if name not in self._backends:
             self.loop = asyncio.get_running_loop()
             settings = self.plan.upstreams[name] | {"folder": self._folder}
@@ -54,6 +67,20 @@ class Pool:
             backend = getattr(module, _KINDS[_kind(settings)][0])
             self._backends[name] = backend(name, settings)
         return self._backends[name]
+
+    @asynccontextmanager
+    async def on_this_loop(self) -> AsyncGenerator[None]:
+        """Keep the back ends on the running loop, which spares each call two threads' turns."""
+        if self.loop:
+            yield
+            return
+        self.loop = asyncio.get_running_loop()
+        try:
+            yield
+        finally:
+            backends = self._backends.values()
+            self._forget()
+            await asyncio.gather(*(backend.aclose() for backend in backends))
 
     def release(self, caller: object, block: bool = False) -> None:
         """Drop what is held for one gate. This is safe in a finalizer, in any thread."""
@@ -70,7 +97,6 @@ class Pool:
                 wait(started, _CLOSING_SECONDS)
 
     def _forget(self) -> None:
-        """A forked process has none of the connections."""
         self._backends, self.loop = {}, None
 
 
