@@ -52,6 +52,12 @@ def judge(project, schema):
         ),
         ({"type": "int", "minimum": "1"}, {"type": "integer", "minimum": 1}),
         (TEXT | {"title": "A name"}, {"type": "text", "description": "A name"}),
+        ({"type": "number", "maximum": float("inf")}, {"type": "number"}),
+        (
+            TEXT | {"x-toolc": {"type": "path", "root": "r"}},
+            {"type": "path", "root": "r"},
+        ),
+        (TEXT | {"x-toolc": {"allow": {"raw-sql": "Trust me."}}}, {"type": "text"}),
         (TEXT | {"deprecated": True}, {"type": "text", "description": "Deprecated."}),
         (
             TEXT | {"pattern": r"^(?P<a>x)\-$"},

@@ -15,6 +15,7 @@ STAYS_REQUIRED = (
 UNPORTABLE_PATTERN = (
     "Kept a pattern that JavaScript cannot compile; it is enforced, and shown in words"
 )
+UNUSED_MARK = "Could not apply a field type or `sensitive` inside plain JSON Schema; look for `x-toolc`"
 RESULT = "Dropped an output schema that `returns` cannot say"
 PLAIN_SCHEMA = "Kept plain JSON Schema, where the spec language would have refused it"
 

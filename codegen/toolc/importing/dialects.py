@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import json
+import math
 import re
+import sys
 from collections.abc import Callable, Collection
+from decimal import Decimal
 from typing import Any
 
 from ..names import snake
@@ -14,7 +17,7 @@ from ..spec.language import BOUND_KEYS, FORMATS
 from ..spec.plain_schema import KEYWORDS, BadSchema, Normaliser
 from ..spec.portable_patterns import portable
 from . import changes
-from .source import FIELD_KEYWORD
+from .source import FIELD_KEYWORD, FIELD_KEYWORD_KEYS
 
 # Leaving these out loses nothing: they are read here or by `Normaliser`, or are only labels.
 _UNREPORTED = frozenset(
@@ -30,13 +33,15 @@ _TYPE_NAMES = {
     "dict": "object",
 }
 _NUMBER_KEYS = BOUND_KEYS.keys() - {"pattern", "format", "uniqueItems"}
+_NO_LIMIT = {
+    **dict.fromkeys(("maximum", "exclusiveMaximum"), math.inf),
+    **dict.fromkeys(("minimum", "exclusiveMinimum"), -math.inf),
+}
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
 _VALUE_KEYS = KEYWORDS - HOLDS_ONE - HOLDS_LIST - HOLDS_MAP - {"$ref"}
 
 
 class LenientNormaliser(Normaliser):
-    """Changes its input, so give it a copy."""
-
     def __init__(
         self,
         root: Any,
@@ -44,7 +49,7 @@ class LenientNormaliser(Normaliser):
         outside: Collection[str],
         drop_malformed: bool = False,
     ) -> None:
-        super().__init__(root, claim, outside)
+        super().__init__(_json_copy(root), claim, outside)
         self._drop_malformed = drop_malformed
         self._changes: set[str] = set()
         self.titles: dict[tuple[str, ...], str] = {}
@@ -61,6 +66,7 @@ class LenientNormaliser(Normaliser):
         if not isinstance(source, dict):
             return super().rewrite(source)
         _read_spellings(source)
+        self._drop_infinities(source)
         if isinstance(source.get("properties"), dict):
             self._read_properties(source)
         if self._drop_malformed:
@@ -71,8 +77,9 @@ class LenientNormaliser(Normaliser):
         patterns = schema.get("pattern"), *schema.get("patternProperties", ())
         if any(isinstance(p, str) and portable(p) is None for p in patterns):
             self._changes.add(changes.UNPORTABLE_PATTERN)
-        if FIELD_KEYWORD in source:
-            schema[FIELD_KEYWORD] = source[FIELD_KEYWORD]
+        mark = source.get(FIELD_KEYWORD)
+        if isinstance(mark, dict) and mark.keys() <= FIELD_KEYWORD_KEYS:
+            schema[FIELD_KEYWORD] = mark
         if source.get("nullable") is True or source.get("x-nullable") is True:
             return or_null(schema)
         return schema
@@ -100,6 +107,16 @@ class LenientNormaliser(Normaliser):
             ):
                 inner["description"] = f"Deprecated. {text}"
 
+    def _drop_infinities(self, schema: Schema) -> None:
+        """Python writes `Infinity` and `NaN`, which JSON lacks."""
+        for key in schema.keys() & _VALUE_KEYS:
+            if not _is_finite(item := schema[key]):
+                if item != _NO_LIMIT.get(key):
+                    if key not in ("default", "examples") and not self._drop_malformed:
+                        raise BadSchema(f"`{key}` holds a number that JSON lacks")
+                    self._changes.add(changes.malformed(key))
+                del schema[key]
+
     def _drop_malformed_keywords(self, schema: Schema) -> None:
         values = {key: item for key, item in schema.items() if key in _VALUE_KEYS}
         if values.keys() <= {"description", "default"} or _is_sound(values):
@@ -108,6 +125,23 @@ class LenientNormaliser(Normaliser):
             if not _is_sound({key: item}):
                 del schema[key]
                 self._changes.add(changes.malformed(key))
+
+
+def _json_copy(value: Any) -> Any:
+    """A copy that shares nothing, so that it can be changed."""
+    if isinstance(value, dict):
+        return {key: _json_copy(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_json_copy(item) for item in value]
+    return float(value) if isinstance(value, Decimal) else value
+
+
+def _is_finite(value: Any) -> bool:
+    if isinstance(value, (dict, list)):
+        return all(
+            map(_is_finite, value.values() if isinstance(value, dict) else value)
+        )
+    return not isinstance(value, (int, float)) or abs(value) <= sys.float_info.max
 
 
 def _is_sound(keywords: Schema) -> bool:

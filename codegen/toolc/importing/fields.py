@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+import msgspec
+
 from ..runtime.schema.nodes import REF, Node, Schema, is_annotation, json_type
 from ..spec.combining import ENTANGLED
 from ..spec.language import BOUND_KEYS
 from ..spec.project import backtracking
 from ..spec.values import empty_range
+from . import changes
 from .source import FIELD_KEYWORD
 
 Body = dict[str, Any]
@@ -71,6 +74,12 @@ def field(schema: Any, optional: bool = False) -> Body:
         if key in body and _is_long(body[key])
     }
     return body | notes | nested
+
+
+def unused_marks(body: Body) -> set[str]:
+    """The change to report, if a source's choice of field ended up inside `schema:`."""
+    is_marked = f'"{FIELD_KEYWORD}":'.encode() in msgspec.json.encode(body)
+    return {changes.UNUSED_MARK} if is_marked else set()
 
 
 def _retyped(schema: Schema, name: str) -> Body:

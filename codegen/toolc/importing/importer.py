@@ -17,7 +17,7 @@ from ..spec.plain_schema import BadSchema
 from ..workers import collector_paused, progress
 from . import changes
 from .closing import close_objects
-from .fields import Body, field
+from .fields import Body, field, unused_marks
 from .merging import Merger
 from .named_types import UNREADABLE, NamedTypes, ReferenceGraph, reason
 from .sharing import share_repeated_objects
@@ -104,7 +104,16 @@ class _Import:
                     self._drop(name, broken[bad[0]])
 
     def _draft(self, definition: Definition) -> ToolDraft:
-        msgspec.json.encode(definition)  # Raises for text that no file could hold.
+        # Raises for text that no file could hold.
+        msgspec.json.encode(
+            [
+                definition.name,
+                definition.description,
+                definition.title,
+                definition.tags,
+                definition.icons,
+            ]
+        )
         schema = definition.schema
         if schema is None:
             schema = {"additionalProperties": False}
@@ -187,6 +196,10 @@ class _Import:
 
     def _imported(self, tools: dict[str, Body], types: dict[str, Body]) -> Imported:
         drafts, options = self._drafts, self._options
+        for name, draft in drafts.items():
+            draft.changes |= unused_marks(tools[name])
+        for name in self._used():
+            self._type_changes[name] |= unused_marks(types[name])
         made: dict[str, list[str]] = {}
         for name, draft in drafts.items():
             for change in draft.changes.union(

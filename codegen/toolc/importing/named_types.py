@@ -46,9 +46,10 @@ class NamedTypes:
 
     def add(self, source: Any, is_result: bool = False) -> tuple[Any, set[str]]:
         """The canonical form of a schema, and its changes. Its definitions join `defs`."""
+        msgspec.json.encode(source)  # Raises for text that no file could hold.
         local = Namespace(joiner="")
         normaliser = LenientNormaliser(
-            msgspec.json.decode(msgspec.json.encode(source)),
+            source,
             lambda hint: _LOCAL + local.claim(pascal(hint, "Type")),
             self._shared,
             drop_malformed=self._forward,

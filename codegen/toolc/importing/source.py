@@ -13,6 +13,8 @@ FIELD_KEYWORD = "x-toolc"
 
 It replaces the schema's `type` and `format`. Bounds and the description are kept.
 """
+FIELD_KEYWORD_KEYS = frozenset({"type", "root", "sensitive"})
+"""Anyone can publish that keyword, so it cannot write keys such as `allow`."""
 
 
 class Definition(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -52,6 +52,8 @@ def load_document(name: str, data: bytes) -> Any:
     """The one value in a JSON or YAML file."""
     if len(data) > MAX_BYTES:
         raise CannotRun(f"{name} is over 64 MiB. Split it.")
+    if not data.strip():
+        raise CannotRun(f"{name} is empty.")
     try:
         if not name.lower().endswith(_YAML) and _may_be_json(name, data):
             return json.loads(data)
@@ -92,7 +94,10 @@ def _json_lines(name: str, data: bytes, whole_error: ValueError) -> _Lines:
     broken = sum(isinstance(line, Finding) for line in lines)
     whole = sum(isinstance(line, (dict, list)) for line in lines)
     if not whole or broken > whole:
-        raise CannotRun(f"{name} is neither JSON nor JSON Lines: {whole_error}")
+        raise CannotRun(
+            f"{name} is neither JSON nor JSON Lines: {whole_error}. "
+            "JSON has no comments, code fences or trailing commas."
+        )
     return lines
 
 

@@ -20,7 +20,9 @@ from .pydantic_marks import mark_python_types
 def main(target: str, answer: str, *folders: str) -> None:
     mark_python_types()
     sys.path[:0] = folders
-    source = describe(_load(target), target)
+    tools = _load(target)
+    file = getattr(sys.modules[target.partition(":")[0]], "__file__", None) or target
+    source = describe(tools, file.removeprefix(os.getcwd() + os.sep))
     Path(answer).write_bytes(msgspec.json.encode(source))
     os._exit(0)  # The module may have started threads that would never end.
 

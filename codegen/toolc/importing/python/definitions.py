@@ -6,6 +6,7 @@ import dataclasses
 import functools
 import inspect
 from copy import deepcopy
+from math import isfinite
 from typing import Any
 
 import msgspec
@@ -28,9 +29,9 @@ _RUN_CONTEXT = (
 )
 
 
-def describe(source: Any, target: str) -> Source:
+def describe(source: Any, file: str) -> Source:
     definitions, skipped = [], []
-    at = Position(target)
+    at = Position(file)
     for found in find_originals(source):
         try:
             definitions.append(_finished(replace(_definition(found), at=at)))
@@ -52,9 +53,9 @@ def _definition(found: Original | Unusable) -> Definition:
     # By name, since importing a class would import its library.
     definition = _READERS[type(found).__name__](found)
     injected = [
-        f"Left out `{name}`, which is not the model's to give. "
+        f"Left out `{name}`, which is injected or has no JSON form in Pydantic. "
         "With --forward it comes from the context field of that name"
-        for name in getattr(found, "injected", ())
+        for name in found.injected
     ]
     return replace(
         definition,
@@ -82,14 +83,17 @@ def _function(original: FunctionOriginal) -> Definition:
     result = original.result_schema
     # Only an object has fields for `returns`. Any other result passes unchecked.
     has_fields = "properties" in result or "$ref" in result
-    made = []
+    schema, made = original.arguments.json_schema(), []
     for name, parameter in original.signature.parameters.items():
+        texts = getattr(parameter.annotation, "__metadata__", ())
+        for text in (text for text in texts if isinstance(text, str)):
+            schema.get("properties", {}).get(name, {}).setdefault("description", text)
         if parameter.kind == parameter.VAR_POSITIONAL:
             made.append(f"Left out `*{name}`, which has no name for the model to use")
     return Definition(
         name=original.name,
         description=inspect.getdoc(function) or "",
-        schema=original.arguments.json_schema(),
+        schema=schema,
         result=result if has_fields else None,
         notes=made,
     )
@@ -187,12 +191,16 @@ def _timeout(seconds: float | None) -> dict[str, str]:
 
 def _finished(definition: Definition) -> Definition:
     """With the docstring's parts in their places, and the marks read."""
-    schema = deepcopy(definition.schema or {})
+    schema, result = deepcopy((definition.schema or {}, definition.result))
+    _require_tags(schema)
+    _require_tags(result)
     fields = schema.get("properties", {})
     description, described = split_docstring(definition.description, fields)
     for name, text in described.items():
         fields[name] = {"description": text} | fields[name]
     for part in subschemas(schema):
+        if isinstance(default := part.get("default"), float) and not isfinite(default):
+            del part["default"]  # On its way from this process, it would become null.
         if part.get("format") == "password":
             del part["format"]
             part.pop("writeOnly", None)
@@ -201,10 +209,23 @@ def _finished(definition: Definition) -> Definition:
         definition,
         description=description,
         schema=schema,
+        result=result,
         notes=[*definition.notes, *dict.fromkeys(notes(schema))],
     )
     msgspec.json.encode(finished)  # Raises if a schema holds what is not JSON.
     return finished
+
+
+def _require_tags(root: Any) -> None:
+    """Pydantic needs the tag of a discriminated union, even where it has a default."""
+    for union in subschemas(root):
+        tag = union.get("discriminator", {}).get("propertyName")
+        for branch in union.get("oneOf", ()) if tag else ():
+            name = branch.get("$ref", "").removeprefix(REF)
+            model = root.get("$defs", {}).get(name, branch)
+            if tag in model.get("properties", ()):
+                model["properties"][tag].pop("default", None)
+                model["required"] = [*dict.fromkeys([tag, *model.get("required", ())])]
 
 
 _READERS = {

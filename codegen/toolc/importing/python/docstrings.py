@@ -42,7 +42,7 @@ def split_docstring(
     if not described:
         return text, {}
     parsed.meta = [entry for entry in parsed.meta if entry not in entries]
-    rest = compose(parsed)
+    rest = re.sub(r"\n{3,}", "\n\n", compose(parsed))
     moved = " ".join(f"{e.arg_name} {e.type_name} {e.description}" for e in entries)
     kept = set(_WORD.findall(f"{rest} {moved}".lower())) | _HEADINGS
     return rest if kept >= set(_WORD.findall(text.lower())) else text, described

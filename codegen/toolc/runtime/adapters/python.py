@@ -5,6 +5,7 @@ This needs Pydantic, and the library that the original tools were written for.
 
 from __future__ import annotations
 
+import threading
 from typing import TYPE_CHECKING, Any
 
 from msgspec import UNSET, Struct
@@ -25,6 +26,7 @@ __all__ = ["acall_original", "call_original"]
 
 _known: dict[int, tuple[object, dict[str, Original]]] = {}
 """Each source's tools, by the source's id. Keeping the source keeps its id from reuse."""
+_finding = threading.Lock()
 
 
 def call_original(source: object, name: str, args: Struct, gate: BaseGate[Any]) -> Any:
@@ -56,9 +58,10 @@ async def acall_original(
 def _original(source: object, name: str) -> Original:
     # Each reading of a method makes a new object, so its own id would never repeat.
     key = hash(source) if hasattr(source, "__func__") else id(source)
-    if key not in _known or name not in _known[key][1]:
-        found = [o for o in find_originals(source) if isinstance(o, Original)]
-        _known[key] = source, {original.name: original for original in found[::-1]}
+    with _finding:
+        if key not in _known:
+            found = [o for o in find_originals(source) if isinstance(o, Original)]
+            _known[key] = source, {original.name: original for original in found[::-1]}
     if name not in _known[key][1]:
         raise SetupError(f"The original tool {name} is gone. Run `toolc sync`.")
     return _known[key][1][name]
@@ -75,6 +78,9 @@ def _invocation(original: Original, args: Struct, gate: BaseGate[Any]) -> Invoca
     # A parameter that the spec has moved to `context` still reaches the original.
     moved = {key: values[key] for key in original.parameters if key in values}
     arguments = _as_json(args) | _as_json(moved)
+    for name in original.reserved:
+        if name in arguments:
+            raise ToolError(f"{name} is not a parameter. Leave it out.")
     return Invocation(arguments, values, values.get("deps", context), gate.progress)
 
 

@@ -52,6 +52,8 @@ def _members(source: Any) -> list[Any]:
     if not callable(source):
         kind = type(source).__name__
         return [Unusable(function_name(source), f"a {kind} is not a tool")]
+    if function_name(source) == "<lambda>":
+        return [Unusable("<lambda>", "it has no name")]
     # A function that takes a library's context is that library's tool.
     if library := next(
         (n for n in annotation_libraries(source) if n in _MODULES), None

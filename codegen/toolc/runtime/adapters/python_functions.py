@@ -5,12 +5,13 @@ from __future__ import annotations
 import functools
 import inspect
 import typing
+import warnings
 from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import suppress
 from inspect import Parameter
 from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter
-from pydantic.json_schema import JsonSchemaMode
 from pydantic_core import to_json
 
 from .python_original import Invocation, Original, reading_arguments
@@ -35,17 +36,19 @@ class FunctionOriginal(Original):
             if parameter.kind != Parameter.VAR_POSITIONAL
             and parameter.name not in fixed
         ]
-        self.injected = {
-            p.name: p.default is p.empty for p in listed if not _adapter(p.annotation)
-        }
-        """The parameters that JSON cannot fill, such as a connection. True if required."""
+        hidden = (
+            [] if _takes_json(listed) else [p for p in listed if not _takes_json([p])]
+        )
+        self.injected = {p.name: p.default is p.empty for p in hidden}
+        self.reserved = {*self.injected, *fixed}
         shown = [p for p in listed if p.name not in self.injected]
         self.parameters = [p.name for p in shown]
         self.arguments = _arguments_adapter(shown)
-        self._result = _adapter(self.signature.return_annotation, "serialization")
-        self.result_schema = (
-            self._result.json_schema(mode="serialization") if self._result else {}
-        )
+        self._result: TypeAdapter[Any] | None = None
+        self.result_schema: dict[str, Any] = {}
+        with suppress(PydanticUserError):
+            self._result = TypeAdapter(self.signature.return_annotation)
+            self.result_schema = self._result.json_schema(mode="serialization")
 
     def call(self, invocation: Invocation) -> Any:
         return self._as_declared(self._start(invocation))
@@ -134,18 +137,18 @@ def _signature(function: Callable[..., Any]) -> inspect.Signature:
     return signature.replace(parameters=parameters, return_annotation=result)
 
 
-def _adapter(
-    annotation: Any, mode: JsonSchemaMode = "validation"
-) -> TypeAdapter[Any] | None:
-    """None for a type that has no JSON form."""
+def _takes_json(parameters: list[Parameter]) -> bool:
+    """False if one of them has a type that JSON cannot give, such as a connection."""
     try:
-        adapter = TypeAdapter(annotation)
-        adapter.json_schema(mode=mode)
+        with warnings.catch_warnings(
+            action="ignore"
+        ):  # About defaults that are not JSON.
+            _arguments_adapter(parameters).json_schema()
     except PydanticUserError as error:
         if error.code in ("schema-for-unknown-type", "invalid-for-json-schema"):
-            return None
+            return False
         raise
-    return adapter
+    return True
 
 
 def _arguments_adapter(parameters: list[Parameter]) -> TypeAdapter[dict[str, Any]]:

@@ -64,7 +64,7 @@ class LangChainOriginal(Original):
             for name, field in hidden.items()
             if name not in (*self.runtimes, *call_ids)
         }
-        """The parameters that the application supplies. True if required."""
+        self.reserved = set(hidden)
         # With an id the result is a message: its content is text, but it tells of errors.
         self._needs_id = (
             call_ids or tool.handle_tool_error or tool.handle_validation_error

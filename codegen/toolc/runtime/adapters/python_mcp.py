@@ -10,6 +10,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
+from importlib import import_module
 from typing import Any
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
@@ -25,8 +26,8 @@ from .python_results import media
 
 
 def members(source: Any) -> list[Any]:
-    fastmcp = sys.modules.get("fastmcp")
-    if fastmcp and isinstance(source, fastmcp.tools.Tool):
+    fastmcp: Any = sys.modules.get("fastmcp")
+    if fastmcp and isinstance(source, import_module("fastmcp.tools").Tool):
         return [fastmcp.FastMCP(tools=[source])]
     is_fastmcp = fastmcp is not None and isinstance(source, fastmcp.FastMCP)
     if not (is_fastmcp or isinstance(source, (MCPServer, Server))):
@@ -36,7 +37,11 @@ def members(source: Any) -> list[Any]:
 
 
 def as_tool(function: Callable[..., Any], library: str) -> Any:
-    server = MCPServer() if library == "mcp" else sys.modules["fastmcp"].FastMCP()
+    server = (
+        MCPServer(log_level="WARNING")
+        if library == "mcp"
+        else sys.modules["fastmcp"].FastMCP()
+    )
     server.tool()(function)
     return server
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from types import MappingProxyType
 from typing import Any
 
 from msgspec import Struct
@@ -37,6 +38,10 @@ class Original:
     name: str
     is_async: bool = True
     parameters: Collection[str] = ()
+    injected: Mapping[str, bool] = MappingProxyType({})
+    """The parameters that the application supplies. True marks a required one."""
+    reserved: Collection[str] = ()
+    """The names that a model must not send, even where the spec takes any key."""
 
     def call(self, invocation: Invocation) -> Any:
         raise NotImplementedError
