@@ -120,8 +120,11 @@ def import_tools(
             Selection(list(options["tag"]), list(options["method"])),
             options["base_url"],
             options["references"] and _from_root(config, options["references"]),
+            name,
         )
     found = origin.read(job) if origin else _tool_lists(source, forward)
+    if isinstance(origin, OpenApiOrigin):
+        origin = replace(origin, name=found.name)
     choice = Choice(
         f"{prefix}_" if prefix[-1:].isalnum() else prefix,
         options["include"] or ("*",),

@@ -135,7 +135,8 @@ def _route(project: Project, tool: ToolSpec, forward: Forward) -> Iterator[Findi
         schemes = upstreams[forward.to].settings.get("auth", {})
         try:
             route = msgspec.convert(forward.route, Route)
-            problems = list(route_problems(route, names, schemes))
+            extras = project.parameters[tool.name].get("additionalProperties")
+            problems = list(route_problems(route, names, schemes, extras is not False))
         except msgspec.ValidationError as error:
             problems = [str(error)]
         for problem in problems:

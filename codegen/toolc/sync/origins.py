@@ -88,6 +88,8 @@ class OpenApiOrigin(Struct, frozen=True, omit_defaults=True, tag="openapi"):
     selection: Selection = Selection()
     base_url: str | None = None
     references: str | None = None
+    name: str | None = None
+    """Credentials' variables are named after it, so it outlasts a change of title."""
 
     def read(self, job: Job) -> Found:
         def path(text: str) -> Path:
@@ -95,7 +97,12 @@ class OpenApiOrigin(Struct, frozen=True, omit_defaults=True, tag="openapi"):
 
         references = path(self.references) if self.references else None
         api = read_description(
-            path(self.file), self.selection, self.base_url, job.forward, references
+            path(self.file),
+            self.selection,
+            self.base_url,
+            job.forward,
+            references,
+            self.name,
         )
         return Found(api.name, api.source, api.upstream, notes=api.notes)
 
