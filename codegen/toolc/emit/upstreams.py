@@ -1,4 +1,4 @@
-"""Write what the runtime needs to forward calls: `forwards.json`."""
+"""Write what the runtime needs to forward calls: `_forwards/`."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from ..runtime.schema.field_types import FIELD_TYPES
 from ..runtime.upstreams.plan import Forwarded, Plan
 from ..spec.model import Forward, Upstream
 from ..spec.project import Project
+from .modules import MARK
 
 _DURATIONS = ("timeout", "start_timeout")
 
@@ -33,6 +34,25 @@ def forwarding_plan(project: Project, settings: Settings) -> Plan:
         upstreams={n: _settings(u) for n, u in upstreams.items() if n in used},
         tools=tools,
     )
+
+
+def forwarding_files(project: Project, settings: Settings) -> dict[str, Any]:
+    """One file for each spec, so that changes to two specs never meet in a merge."""
+    by_module: dict[str, dict[str, Forwarded]] = {}
+    for name, tool in project.tools.items():
+        if tool.forward:
+            forwarded = _forwarded(project, name, tool.forward)
+            by_module.setdefault(tool.module, {})[name] = forwarded
+    upstreams = project.specs.upstreams
+    return {
+        f"_forwards/{module}.json": {
+            "$comment": f"{MARK}. Do not edit.",
+            "folder": os.path.relpath(".", settings.generated).replace(os.sep, "/"),
+            "upstreams": {t.to: _settings(upstreams[t.to]) for t in tools.values()},
+            "tools": tools,
+        }
+        for module, tools in by_module.items()
+    }
 
 
 def _settings(upstream: Upstream) -> dict[str, Any]:

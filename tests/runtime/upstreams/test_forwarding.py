@@ -156,9 +156,7 @@ def test_a_child_gets_only_the_named_environment_and_errors_hide_it(front, monke
     gate = shop.open(log=shop.root / "calls.jsonl")
     error = gate.call("look", {"act": "error"})
     assert error.status == "failed" and "bad key [hidden]" in error.text
-    assert "s3cret" not in shop.read("calls.jsonl") + shop.read(
-        "generated/forwards.json"
-    )
+    assert "s3cret" not in shop.read("calls.jsonl") + shop.read("specs/shop.yaml")
     seen = json.loads(gate.call("look", {"act": "environment"}).text)
     assert seen == get_default_environment() | {"KEY": "s3cret-key", "LC_ALL": "C"}
     monkeypatch.delenv("SHOP_KEY")

@@ -1,10 +1,12 @@
-"""The format of `forwards.json`: what the compiler tells the runtime about upstreams."""
+"""The format of `_forwards/`: what the compiler tells the runtime about upstreams."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from msgspec import Struct
+
+from ..validation import package_data
 
 
 class Forwarded(Struct, frozen=True, omit_defaults=True):
@@ -21,3 +23,13 @@ class Plan(Struct, frozen=True):
     """The project's folder, from the generated package."""
     upstreams: dict[str, dict[str, Any]]
     tools: dict[str, Forwarded]
+
+
+def load_plan(package: str) -> Plan:
+    """The plans of all the specs, as one."""
+    plans: list[Plan] = package_data.load_folder(package, "_forwards", Plan)
+    return Plan(
+        plans[0].folder,
+        {name: body for plan in plans for name, body in plan.upstreams.items()},
+        {name: tool for plan in plans for name, tool in plan.tools.items()},
+    )

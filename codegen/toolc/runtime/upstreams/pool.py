@@ -18,7 +18,7 @@ from ..gate.threads import on_background_loop
 from ..outcomes import SetupError
 from ..validation import package_data
 from .backend import Backend
-from .plan import Plan
+from .plan import Plan, load_plan
 
 T = TypeVar("T")
 _CLOSING_SECONDS = 10
@@ -31,7 +31,10 @@ _KINDS = {
 
 class Pool:
     def __init__(self, package: str) -> None:
-        self.plan: Plan = package_data.load(package, "forwards.json", Plan)
+        try:
+            self.plan = load_plan(package)
+        except SetupError:
+            self.plan = package_data.load(package, "forwards.json", Plan)
         here = os.path.dirname(sys.modules[package].__file__ or "")
         self._folder = os.path.abspath(os.path.join(here, self.plan.folder))
         self.loop: asyncio.AbstractEventLoop | None = None
