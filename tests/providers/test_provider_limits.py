@@ -1,11 +1,16 @@
 """What one provider refuses goes into words, or into a form that it takes."""
 
+import json
+import re
+
 import jsonschema
 import msgspec
 import pytest
+from ruamel.yaml import YAML
 
 from drift.published import PROVIDERS, breaches, unwrapped
 from drift.specs import tool
+from support import REPOSITORY
 
 STRICT = '[tool.toolc]\nstrict = ["anthropic", "bedrock"]\n'
 
@@ -197,3 +202,27 @@ def test_adding_a_tool_changes_no_name_that_a_provider_knows(project):
 
     first = names("files.read")
     assert first.items() <= names("files_read", "files:read", "files.read").items()
+
+
+def test_the_field_in_the_docs_is_shown_as_they_say(project):
+    page = (REPOSITORY / "docs/definitions.md").read_text("utf-8")
+    parameters = YAML(typ="safe").load(re.search(r"```yaml\n(.*)", page)[1])
+    package = project.generate({"tools": {"t": tool(parameters)}})
+    rows = re.findall(r"^\| `([\w-]+)` \| `(\{.*\})` \|$", page, re.MULTILINE)
+    assert len(rows) == 4
+    for provider, schema in rows:
+        (definition,) = unwrapped(provider, package.definitions(provider))
+        assert definition.schema["properties"]["size"] == json.loads(schema)
+
+
+@pytest.mark.parametrize(
+    ("provider", "most"),
+    [("openai-chat", 128), ("openai-compatible", 128), ("gemini", 512)],
+)
+def test_a_gate_refuses_to_offer_more_than_a_request_holds(project, provider, most):
+    names = [f"t{number}" for number in range(most + 1)]
+    package = project.generate({"tools": dict.fromkeys(names, tool({}))})
+    with pytest.raises(package.SetupError, match=f"{most + 1} tools.*at most {most}"):
+        project.gate().definitions(provider)
+    offered = project.gate(tools=names[1:]).definitions(provider)
+    assert len(unwrapped(provider, offered)) == most

@@ -228,7 +228,7 @@ class Lowering:
                     and key not in worded
                     and self._takes(key, item, False)
                 )
-                if schema.get(key) == item and not shown:
+                if schema.get(key) == item and not shown and key != "maxLength":
                     del schema[key]
         if "allOf" not in schema or "allOf" in allowed:
             return
