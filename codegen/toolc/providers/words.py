@@ -20,7 +20,7 @@ from ..runtime.schema.keywords import (
     X_RULES,
     X_TYPE,
 )
-from ..runtime.schema.nodes import REF, Schema, is_annotation, subschemas
+from ..runtime.schema.nodes import REF, Schema, is_annotation
 from ..runtime.schema.patterns import MAX_BACKTRACKED_LENGTH, backtracks
 from ..spec.language import BOUND_KEYS
 from ..spec.model import ToolSpec
@@ -55,7 +55,8 @@ class Wording(Struct, frozen=True):
     tool_name: Callable[[str], str] = str
     changes: bool = False
     """The tool is not a `read`."""
-    lines_said_once: bool = False
+    omits_line_rule: bool = False
+    """The one-line rule is not said at each field."""
 
 
 def described(description: str | None, phrases: list[str]) -> str:
@@ -71,10 +72,10 @@ def described(description: str | None, phrases: list[str]) -> str:
     return f"{text} {words}".lstrip()
 
 
-def all_strings_are_lines(whole: Schema) -> bool:
+def all_strings_are_lines(parts: list[Schema]) -> bool:
     """Whether a tool has several one-line fields, and no field that takes any text."""
     lines = 0
-    for part in subschemas(whole):
+    for part in parts:
         if X_TYPE in part:
             lines += _brief(part) == _ONE_LINE
         elif (
@@ -86,9 +87,9 @@ def all_strings_are_lines(whole: Schema) -> bool:
     return lines > 1
 
 
-def tool_words(tool: ToolSpec, wording: Wording) -> list[str]:
+def tool_words(tool: ToolSpec, all_lines: bool) -> list[str]:
     """Phrases for what binds a whole tool."""
-    words = [f"strings: {_ONE_LINE}s"] * wording.lines_said_once
+    words = [f"strings: {_ONE_LINE}s"] if all_lines else []
     if tool.effect == "irreversible":
         words.append("needs approval")
     if tool.max_calls is not None:
@@ -105,7 +106,7 @@ def enforced_words(schema: Schema, wording: Wording, format_shown: bool) -> list
     """Phrases for what no provider's schema can say."""
     words = _path_words(schema, wording.changes) if schema.get(X_TYPE) == "path" else []
     brief = _brief(schema)
-    said_once = brief == _ONE_LINE and wording.lines_said_once
+    said_once = brief == _ONE_LINE and wording.omits_line_rule
     if brief and not said_once and not (format_shown and brief in _FORMATS.values()):
         words.append(brief)
     if sources := schema.get(X_FROM):

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from ..content import File, Media
 from ..outcomes import Ok, Outcome
-from .envelopes import Envelope
+from .envelopes import Envelope, LoadedTools
 from .media import IMAGE_TYPES, PDF, base64_text, media_type, plain_text
 from .responses import Response, ToolCall, other_tool
 from .stop_reasons import UNFINISHED, stop_problem
@@ -39,10 +39,16 @@ class AnthropicResponse(Response):
         )
 
     def result_block(self, call: ToolCall, outcome: Outcome) -> Json:
+        content = self.content(call, outcome)
+        if isinstance(outcome, Ok) and isinstance(outcome.value, LoadedTools):
+            content = [
+                {"type": "tool_reference", "tool_name": tool["name"]}
+                for tool in outcome.value.tools
+            ]
         return {
             "type": "tool_result",
             "tool_use_id": call.id,
-            "content": self.content(call, outcome),
+            "content": content,
             "is_error": not isinstance(outcome, Ok),
             **only(call.block, "toolset_name"),
         }
@@ -86,5 +92,5 @@ def not_withdrawn(blocks: list[Json]) -> list[Json]:
     ] + blocks[end:]
 
 
-ENVELOPE = Envelope(schema_keys=("input_schema",))
+ENVELOPE = Envelope(schema_keys=("input_schema",), deferred="listed")
 RESPONSE = AnthropicResponse

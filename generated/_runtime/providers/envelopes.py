@@ -4,9 +4,18 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
+
+TOOL_SEARCH = "<tool_search>"
+"""The name of a call to the provider's own search tool, which has none on the wire."""
+
+
+class LoadedTools(Struct, frozen=True):
+    """A search's result for a provider that loads deferred tools: their definitions."""
+
+    tools: list[dict[str, Any]]
 
 
 class ToolDefinition(Struct, frozen=True):
@@ -30,6 +39,8 @@ class Envelope(Struct, frozen=True, kw_only=True):
     """The key that all the definitions stand under together."""
     always_says_strict: bool = False
     max_tools: int | None = None
+    deferred: Literal["listed", "unlisted"] | None = None
+    """If the provider can load tools late: whether each request must list them all."""
 
     def wrap(self, tool: ToolDefinition) -> dict[str, Any]:
         inner: dict[str, Any] = {"name": tool.name}

@@ -5,8 +5,7 @@
 from .envelopes import Envelope
 from .openai_chat import ChatResponse
 
-# There is no `strict` key, which some of these servers refuse. Groq and DeepSeek take
-# 128 tools.
+# There is no `strict` key, since these servers differ on what it means. The count is Groq's.
 ENVELOPE = Envelope(
     type="function", inner_key="function", schema_keys=("parameters",), max_tools=128
 )

@@ -5,14 +5,18 @@
 from __future__ import annotations
 
 from ..content import File, Media
-from ..outcomes import Outcome, Problem
-from .envelopes import Envelope
+from ..outcomes import Ok, Outcome, Problem
+from .envelopes import TOOL_SEARCH, Envelope, LoadedTools
 from .media import IMAGE_TYPES, PDF, base64_text, media_type, plain_text
 from .responses import Response, ToolCall, other_tool
 from .stop_reasons import UNFINISHED, stop_problem
 from .wire import Json, arguments_text, as_object, as_objects, only, without
 
-_ARGUMENT_KEYS = {"function_call": "arguments", "custom_tool_call": "input"}
+_ARGUMENT_KEYS = {
+    "function_call": "arguments",
+    "custom_tool_call": "input",
+    "tool_search_call": "arguments",
+}
 _AUDIO_TYPES = {"audio/wav", "audio/mpeg", "audio/mp4", "audio/webm", "audio/ogg"}
 _UNFINISHED = ("incomplete", "in_progress")
 
@@ -27,9 +31,10 @@ class ResponsesResponse(Response):
         for item in filter(_is_call, self._items):
             arguments = item.get(_ARGUMENT_KEYS[item["type"]])
             problem = self._problem(item, arguments)
-            self.calls.append(
-                ToolCall(item["call_id"], item.get("name"), arguments, problem, item)
+            name = (
+                TOOL_SEARCH if item["type"] == "tool_search_call" else item.get("name")
             )
+            self.calls.append(ToolCall(item["call_id"], name, arguments, problem, item))
 
     def _problem(self, item: Json, arguments: object) -> Problem | None:
         # The gate's tools are in no namespace, but a deferred one comes in its own name.
@@ -48,6 +53,15 @@ class ResponsesResponse(Response):
         return isinstance(body.get("output"), list)
 
     def result_block(self, call: ToolCall, outcome: Outcome) -> Json:
+        if call.block["type"] == "tool_search_call":
+            found = outcome.value if isinstance(outcome, Ok) else None
+            return {
+                "type": "tool_search_output",
+                "execution": "client",
+                "call_id": call.id,
+                "status": "completed",
+                "tools": found.tools if isinstance(found, LoadedTools) else [],
+            }
         return {
             "type": f"{call.block['type']}_output",
             "call_id": call.id,
@@ -94,7 +108,7 @@ class ResponsesResponse(Response):
 
 
 def _is_call(item: Json) -> bool:
-    return str(item.get("type")) in _ARGUMENT_KEYS
+    return str(item.get("type")) in _ARGUMENT_KEYS and item.get("execution") != "server"
 
 
 def _sendable(item: Json) -> Json:
@@ -111,6 +125,9 @@ def _sendable(item: Json) -> Json:
 
 
 ENVELOPE = Envelope(
-    type="function", schema_keys=("parameters",), always_says_strict=True
+    type="function",
+    schema_keys=("parameters",),
+    always_says_strict=True,
+    deferred="unlisted",
 )
 RESPONSE = ResponsesResponse
