@@ -168,6 +168,16 @@ def test_types_that_extend_themselves_or_double_do_not_blow_up():
     assert len(json.dumps(result.types)) < 2_000_000
 
 
+def test_a_type_is_merged_when_its_base_holds_an_extension_of_it():
+    shared = {
+        "Base": {"properties": {"child": {"allOf": [ref("Derived"), record(x=TEXT)]}}},
+        "Derived": {"allOf": [ref("Base"), record(y=TEXT)], "type": "object"},
+    }
+    types = imported(record(a=ref("Base"), b=ref("Derived")), shared=shared).types
+    assert list(types["Derived"]) == ["fields"]
+    assert list(types["Derived"]["fields"]) == ["child", "y"]
+
+
 def test_a_broken_shared_type_skips_only_its_tools():
     definitions = [Definition(name=n, schema=record(x=ref(n))) for n in ("A", "B")]
     result = import_source(

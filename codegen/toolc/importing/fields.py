@@ -6,19 +6,27 @@ from typing import Any
 
 import msgspec
 
+from ..runtime.schema.field_types import FIELD_TYPES
 from ..runtime.schema.nodes import REF, Node, Schema, is_annotation, json_type
 from ..spec.combining import ENTANGLED
 from ..spec.language import BOUND_KEYS
 from ..spec.project import backtracking
 from ..spec.values import empty_range
 from . import changes
+from .rules import take_rules
 from .source import FIELD_KEYWORD
 
 Body = dict[str, Any]
 
 _NOTES = ("default", "examples", "description")
 _TYPE_NAMES = {"string": "text", "object": "map"}
-_FORMAT_TYPES = ("date", "uuid", "email")
+# The types that mean a format and nothing more.
+_FORMAT_TYPES = {
+    row.keywords["format"]: name
+    for name, row in FIELD_TYPES.items()
+    if row.keywords.keys() == {"format"}
+}
+_COMBINING = ("allOf", "anyOf", "oneOf", "not", "if")
 _ONLY_FOR = {
     "object": {
         "properties",
@@ -106,9 +114,7 @@ def _typed(schema: Schema) -> Body:
     types = [named] if isinstance(named, str) else list(named)
     if "enum" in schema or "const" in schema:
         listed: Body = {key: schema[key] for key in ("enum", "const") if key in schema}
-        if len(listed) > 1 or not schema.keys().isdisjoint(
-            ("allOf", "anyOf", "oneOf", "not", "if")
-        ):
+        if len(listed) > 1 or not schema.keys().isdisjoint(_COMBINING):
             return {"schema": schema}
         members = listed.get("enum", [])
         if None in members and len(members) > 1:
@@ -121,8 +127,7 @@ def _typed(schema: Schema) -> Body:
         return {"schema": schema}
     if types == ["null"]:
         return {"const": None} if len(schema) == 1 else {"schema": schema}
-    judges_null = not schema.keys().isdisjoint(("allOf", "anyOf", "oneOf", "not", "if"))
-    if len(types) > 1 and judges_null:
+    if len(types) > 1 and not schema.keys().isdisjoint(_COMBINING):
         return {"schema": schema}
     options = [_one_type(kind, schema) for kind in types if kind != "null"]
     body = options[0] if len(options) == 1 else {"anyOf": options}
@@ -187,7 +192,7 @@ def _one_type(kind: str, schema: Schema) -> Body:
             body["items"] = _without_default(field(rest["items"]))
         rest.pop("items", None)
     elif rest.get("format") in _FORMAT_TYPES:
-        body["type"] = rest.pop("format")
+        body["type"] = _FORMAT_TYPES[rest.pop("format")]
     body |= {key: rest.pop(key) for key in BOUND_KEYS if key in rest}
     if rest and kind != "object" and "items" in body and not ENTANGLED.isdisjoint(rest):
         return {"schema": {**schema, "type": kind}}
@@ -227,28 +232,6 @@ def object_body(rest: Schema, is_root: bool = False) -> Body:
         body["additionalProperties"] = (
             True if extras in (True, {}) else _without_default(field(extras))
         )
-    if rules := _rules(rest, [key for key in properties if key not in required]):
+    if rules := take_rules(rest, [key for key in properties if key not in required]):
         body["rules"] = rules
     return body
-
-
-def _rules(rest: Schema, optional: list[str]) -> list[Body]:
-    rules: list[Body] = []
-    for keyword, name in ("oneOf", "exactly_one"), ("anyOf", "at_least_one"):
-        branches = rest.get(keyword, ())
-        keys = [
-            b["required"][0]
-            for b in branches
-            if isinstance(b, dict)
-            and b.keys() == {"required"}
-            and len(b["required"]) == 1
-        ]
-        if 1 < len(branches) == len(set(keys)) and set(keys) <= set(optional):
-            rules.append({name: keys})
-            del rest[keyword]
-    needs = rest.get("dependentRequired")
-    if needs and all(
-        others and {key, *others} <= set(optional) for key, others in needs.items()
-    ):
-        rules.append({"requires": rest.pop("dependentRequired")})
-    return rules

@@ -12,6 +12,7 @@ from .yaml_text import entry_text
 
 TOOLS_PER_FILE = 250
 """pyright gives up on the module of a spec with thousands of tools."""
+HEAD_FILE = "upstream"
 
 
 class SpecFile(Struct):
@@ -27,7 +28,7 @@ def spec_files(imported: Imported, per_file: int = TOOLS_PER_FILE) -> list[SpecF
     for tool, group in imported.groups.items():
         groups.setdefault(snake(group or "other", "group"), []).append(tool)
     grouped = len(groups) > 1
-    names = Namespace(["types"])
+    names = Namespace(["types", HEAD_FILE])
     files = [
         SpecFile(names.claim(group) if grouped else "", tools[start : start + per_file])
         for group, tools in groups.items()

@@ -30,6 +30,12 @@ class Merger:
     def merge_types(self) -> None:
         for name in list(self._defs):
             self._type(name)
+        # A type that was reached from inside its own base could not open that base then.
+        for name, schema in self._defs.items():
+            if isinstance(schema, dict):
+                self._open = {name}
+                self._defs[name] = self._flattened(schema)
+        self._open = set()
 
     def _type(self, name: str) -> Any:
         if name not in self._done:

@@ -17,7 +17,7 @@ from ..runtime.schema.descriptions import listing, visible
 from ..spec.project import load
 from ..spec.project import spec_files as existing_specs
 from .importer import Imported
-from .layout import spec_files, spec_text
+from .layout import HEAD_FILE, SpecFile, spec_files, spec_text
 from .source import ImportOptions
 
 
@@ -40,10 +40,13 @@ def project_options(
 def write_specs(
     config: Config, imported: Imported, stem: str, head: dict[str, Any] | None = None
 ) -> dict[Path, list[str]]:
-    """Write new files, and return the tools of each. `head` starts the first file."""
+    """Write new files, and return the tools of each. `head` goes first, or in a folder alone."""
     written: dict[Path, list[str]] = {}
     folder = _free_name(config, stem)
-    for file in spec_files(imported):
+    files = spec_files(imported)
+    if head and files and files[0].name:
+        files.insert(0, SpecFile(HEAD_FILE, []))
+    for file in files:
         place = folder / file.name if file.name else _free_name(config, stem)
         path = place.with_name(f"{place.name}.yaml")
         schema = os.path.relpath(config.generated / "schemas/_spec.json", path.parent)

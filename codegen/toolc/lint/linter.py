@@ -8,6 +8,7 @@ from ..findings import Finding, Position, suggestion
 from ..providers.definitions import Definitions
 from ..runtime.providers.registry import PROVIDERS, envelope
 from ..runtime.schema.descriptions import listing
+from ..spec.model import ToolSpec
 from ..spec.project import Project
 from ..workers import collector_paused
 from . import choices, effects, identities, paths, programs, quantities, shapes
@@ -68,6 +69,9 @@ def _faults(
                 yield rule, value.place, words
     for rule, check_parameter in PARAMETER_CHECKS.items():
         for parameter in sites.parameters:
+            # A REST API's paths are on its own machine, and `type: path` means an upload.
+            if rule == "untyped-path" and _calls_an_api(project, parameter.tool):
+                continue
             if words := check_parameter(parameter):
                 yield rule, parameter.place, words
     for place, about in hidden_text(project.specs):
@@ -95,6 +99,11 @@ def _faults(
                 f"cannot be strict for {listing(providers)}: {why}",
             )
     yield from _too_many_tools(project)
+
+
+def _calls_an_api(project: Project, tool: ToolSpec) -> bool:
+    forward = tool.forward
+    return forward is not None and project.specs.upstreams[forward.to].kind == "http"
 
 
 def _too_many_tools(project: Project) -> Iterator[tuple[str, SpecPlace, str]]:
