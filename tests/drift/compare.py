@@ -83,14 +83,15 @@ class Comparison:
         return self
 
     def _faults(self, package, name, oracle, value):
-        want = oracle.arguments(value)
+        want = oracle.arguments(value, as_text=True)
         text, parsed = as_text(value, self.random), deepcopy(value)
-        forms = [text.encode() if self.random.random() < 0.1 else text]
-        forms += [parsed] if isinstance(value, dict) else []
+        forms = [(text.encode() if self.random.random() < 0.1 else text, want)]
+        if isinstance(value, dict):
+            forms.append((parsed, want and oracle.arguments(value)))
         tool = package.Gate.catalog.find(name)
         self.counts["calls"] += 1
         self.counts["valid calls"] += want is not None
-        for sent in forms:
+        for sent, want in forms:
             self.counts["comparisons"] += 1
             got = package.parse(name, sent)
             if isinstance(got, package.Rejected):

@@ -9,6 +9,7 @@ import calendar
 import datetime as dt
 import ipaddress
 import re
+from decimal import Decimal
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise
@@ -191,15 +192,35 @@ class Oracle:
         inner = self.schema if schema is None else schema
         return next(self.validator.descend(value, inner), None) is None
 
-    def arguments(self, value):
+    def arguments(self, value, as_text=False):
         """What a handler must get for this call, with dicts for Structs. None if invalid."""
         try:
-            return self.typed(self.schema, value) if self.fits(value) else None
+            if not self.fits(value):
+                return None
+            return self.typed(self.schema, value, as_text=as_text)
         except Broken:
             return None
 
-    def typed(self, schema, value, steps=()):
+    def typed(self, schema, value, as_text=False):
+        decimals = {}
+        made = self._typed(schema, value, (), decimals)
+        numbers = _with_numbers(value, (), decimals)
+        for steps, sent in decimals.items():
+            # A parser may have rounded a float, where text has every digit.
+            digits = Decimal(str(sent)).normalize().as_tuple().digits
+            long = len(digits) > 15 or abs(Decimal(str(sent))) >= 10**15
+            if isinstance(sent, float) and long and not as_text:
+                raise Broken("x-type", steps)
+        if decimals and (error := next(self.validator.descend(numbers, schema), None)):
+            raise Broken("x-type", tuple(error.absolute_path))
+        return made
+
+    def _typed(self, schema, value, steps, decimals):
+        """`decimals` collects what was sent for each decimal field."""
         schema = self._deciding(schema, value)
+        if schema.get("x-type") == "decimal" and value is not None:
+            decimals[steps] = value
+            return Decimal(str(value))
         if isinstance(value, str):
             try:
                 return _READERS.get(schema.get("x-type"), str)(value)
@@ -209,7 +230,10 @@ class Oracle:
             return value
         if isinstance(value, list):
             items = {} if "prefixItems" in schema else schema.get("items", {})
-            return [self.typed(items, v, (*steps, i)) for i, v in enumerate(value)]
+            return [
+                self._typed(items, v, (*steps, i), decimals)
+                for i, v in enumerate(value)
+            ]
         if not isinstance(value, dict):
             return value
         fields = schema.get("properties", {})
@@ -221,7 +245,7 @@ class Oracle:
             if isinstance(field, dict) and "default" in field
         }
         made = {
-            key: self.typed(fields.get(key, others), item, (*steps, key))
+            key: self._typed(fields.get(key, others), item, (*steps, key), decimals)
             for key, item in (defaults | value).items()
         }
         if not all(_in_order(rule, made) for rule in schema.get("x-rules", ())):
@@ -242,6 +266,18 @@ class Oracle:
                 return self._deciding(branch, value)
         members = (self._deciding(m, value) for m in schema.get("allOf", ()))
         return next((member for member in members if "type" in member), schema)
+
+
+def _with_numbers(value, steps, decimals):
+    """A decimal in quotes is held to the same keywords as its number."""
+    if isinstance(value, dict):
+        return {k: _with_numbers(v, (*steps, k), decimals) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_with_numbers(v, (*steps, i), decimals) for i, v in enumerate(value)]
+    if steps not in decimals or not isinstance(value, str):
+        return value
+    number = Decimal(value)
+    return int(number) if number == number.to_integral_value() else number
 
 
 def _duration(text):

@@ -90,7 +90,7 @@ NARROWINGS = [
 ]
 TYPED_STRINGS = ["date", "datetime", "time", "duration", "uuid", "email", "url", "path"]
 SPANS = {"integer": 5, "number": 0.5, "date": "P2D", "time": "PT1H", "duration": "P1D"}
-SPANS["datetime"] = "PT12H"
+SPANS |= {"datetime": "PT12H", "decimal": 0.5}
 
 
 def tool(parameters, **keys):
@@ -257,6 +257,7 @@ class _Writer:
             simple = {
                 "integer": [3],
                 "number": [1, 0.5, 2**60],
+                "decimal": [19.99, 3],
                 "boolean": [True, False],
             }
             simple |= {"string": ["tea", ""], "text": ['"\n'], "any": [1, {"a": []}]}
@@ -315,7 +316,7 @@ class _Writer:
                 exclusiveMaximum=choice([100, 99.5]),
                 multipleOf=choice([2, 0.01, 0.5]),
             )
-        return {"type": choice(["integer", "number"]), **bounds}
+        return {"type": choice(["integer", "number"] * 2 + ["decimal"]), **bounds}
 
     def simple(self, depth):
         choice = self.random.choice
