@@ -3,28 +3,38 @@
 from __future__ import annotations
 
 from .config import Config
+from .emit.module_cache import ModuleCache
 from .emit.stable_names import earlier_names, stable_package
+from .emit.structs import warm_up
 from .findings import Finding, Position, counted
 from .handler_files.handlers import Handlers
 from .output import Output, replace
 from .spec.names_lock import NAMES_LOCK, names_lock_text
-from .spec.project import load
-from .workers import collector_paused
+from .spec.project import load, spec_files
+from .workers import Workers, collector_paused
+
+_MANY_BYTES = 100_000
+"""Specs that are larger than this are worth starting other processes for."""
 
 
 class Build:
     """A project compiled in memory. Nothing on disk changes until `write`."""
 
     @collector_paused()
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, reuse: bool = False) -> None:
+        """With `reuse`, modules that an earlier run compiled are not compiled again."""
         self.config = config
-        loaded = load(config)
-        earlier = earlier_names(config.generated)
-        self.package = stable_package(loaded, config.settings, earlier)
+        self._cache = ModuleCache(config.generated) if reuse else None
+        with Workers() as workers:
+            if sum(f.stat().st_size for f in spec_files(config.specs)) > _MANY_BYTES:
+                workers.start(warm_up)
+            loaded = load(config)
+            earlier = earlier_names(config.generated)
+            self.package = stable_package(loaded, config.settings, earlier)
+            files = self.package.files(self._cache, workers)
         self.project = self.package.project
         self._lock = config.specs / NAMES_LOCK
         self._lock_is_stale = self.project.naming.kept != loaded.naming.kept
-        files = self.package.files()
         self.output = Output(config, files)
         self.handlers = Handlers(config, self.package, files)
 
@@ -54,6 +64,8 @@ class Build:
         written, removed = self.output.write()
         for file, data in additions.items():
             replace(file, data, follow_link=True)
+        if self._cache:
+            self._cache.save()
         counts = (
             (written, "file", "written"),
             (removed, "file", "removed"),

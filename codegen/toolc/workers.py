@@ -7,10 +7,14 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import click
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+_MOST_PROCESSES = 8
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -23,27 +27,46 @@ def progress(
         yield from bar
 
 
-def run_all(
-    work: Callable[[T], R],
-    jobs: Sequence[T],
-    label: str,
-    long: bool,
-    meanwhile: Callable[[], object] | None = None,
-) -> list[R]:
-    """The results in order. Only `long` work is worth starting processes for.
+class Workers:
+    """Other processes, which share a list of jobs with this one."""
 
-    `meanwhile` is work that this process will need anyway, done early if it has to wait.
-    """
-    cores = os.cpu_count() or 1
-    if not long or cores < 2:
-        return list(progress(map(work, jobs), len(jobs), label, long))
-    from concurrent.futures import ProcessPoolExecutor
+    def __init__(self) -> None:
+        self._pool: Executor | None = None
 
-    with ProcessPoolExecutor(min(cores, len(jobs), 8)) as pool:
-        results = pool.map(work, jobs)
-        if meanwhile:
-            meanwhile()
-        return list(progress(results, len(jobs), label))
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def start(self, prepare: Callable[[], object]) -> None:
+        """Start one for each spare core. Until this is called, this process works alone."""
+        count = min(os.cpu_count() or 1, _MOST_PROCESSES) - 1
+        if count:
+            from concurrent.futures import ProcessPoolExecutor
+
+            self._pool = ProcessPoolExecutor(count, initializer=prepare)
+            for _ in range(count):
+                self._pool.submit(int)  # A process starts with its first job.
+
+    def submit(
+        self, work: Callable[[T], R], jobs: Sequence[T], label: str
+    ) -> Callable[[], list[R]]:
+        """Hand out the jobs. The function that is returned helps, and gives the results."""
+        futures = [self._pool.submit(work, job) for job in jobs] if self._pool else []
+
+        def result(index: int) -> R:
+            if futures and not futures[index].cancel():
+                return futures[index].result()
+            return work(jobs[index])
+
+        def results() -> list[R]:
+            # The workers begin at the first job, so this process begins at the last.
+            backwards = map(result, reversed(range(len(jobs))))
+            return list(progress(backwards, len(jobs), label, len(jobs) > 10))[::-1]
+
+        return results
 
 
 @contextmanager

@@ -39,7 +39,7 @@ def generate(watch: bool) -> None:
 
 def _generate() -> bool:
     """Whether the user's code is in order too."""
-    build = Build(with_python_adapter(find_config(Path.cwd())))
+    build = Build(with_python_adapter(find_config(Path.cwd())), reuse=True)
     click.echo(build.write())
     broken = build.handlers.broken()
     for line in *broken, *build.handlers.notes():

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from msgspec import Struct
+
 from ..names import snake
 from ..providers.definitions import Definitions
 from ..runtime.providers.registry import PROVIDERS
@@ -9,6 +11,7 @@ from ..runtime.schema.keywords import X_FROM, X_ROOT, X_RULES, X_SENSITIVE
 from ..runtime.schema.nodes import Schema, subschemas
 from ..runtime.schema.patterns import backtracks
 from ..runtime.validation.entries import MAX_RESULT_CHARS, Dialect, Entry
+from ..runtime.validation.plan import FastPath
 from ..spec.model import ToolSpec
 from ..spec.project import Project
 from ..spec.sources import source_steps
@@ -20,38 +23,61 @@ from .shapes import reach
 _RESERVED_SYMBOLS = ("implements", "object", "annotations")
 
 
-def catalog_entries(plan: StructPlan, definitions: Definitions) -> dict[str, Entry]:
-    project = plan.project
+class Symbols(Struct, frozen=True):
+    """What a tool's handler and checks are called in `implements`."""
+
+    handler: str
+    checks: dict[str, str]
+
+
+def tool_symbols(project: Project) -> dict[str, Symbols]:
     # A symbol also names files, and some file systems do not tell upper case from lower.
-    symbols = project.naming.scope("handlers", _RESERVED_SYMBOLS, ignore_case=True)
+    names = project.naming.scope("handlers", _RESERVED_SYMBOLS, ignore_case=True)
     wanted = {name: snake(name, "tool") for name in project.tools}
-    given = symbols.assign(wanted, lambda name: project.tools[name].module)
+    handlers = names.assign(wanted, lambda name: project.tools[name].module)
+
+    def check_symbol(tool: ToolSpec, check: str) -> str:
+        wanted = f"{handlers[tool.name].rstrip('_')}_{snake(check, 'check')}"
+        return names.claim(wanted, f"{tool.name}#checks/{check}", tool.module)
+
+    return {
+        name: Symbols(handlers[name], {c: check_symbol(tool, c) for c in tool.checks})
+        for name, tool in project.tools.items()
+    }
+
+
+def catalog_entries(
+    plan: StructPlan,
+    definitions: Definitions,
+    symbols: dict[str, Symbols],
+    known: dict[str, FastPath | None],
+) -> dict[str, Entry]:
+    """`known` holds the fast paths that need not be worked out again."""
+    project = plan.project
     supplies = _supplies(project)
     shown = {provider: definitions.shown(provider) for provider in PROVIDERS}
-
-    def checks(tool: ToolSpec) -> dict[str, tuple[str, str]]:
-        stem, found = given[tool.name].rstrip("_"), {}
-        for check, sentence in tool.checks.items():
-            key = f"{tool.name}#checks/{check}"
-            symbol = symbols.claim(f"{stem}_{snake(check, 'check')}", key, tool.module)
-            found[symbol] = check, sentence.strip()
-        return found
 
     def entry(name: str, tool: ToolSpec) -> Entry:
         arguments, result = plan.arguments[name], plan.results.get(name)
         sent = project.marked(project.parameters[name])
         returned = project.marked(project.returns[name]) if result else []
+        fast = known.get(name)
+        if name not in known and not _backtracks(sent):
+            fast = fast_path(arguments)
         dialects = {provider: tools[name].dialect for provider, tools in shown.items()}
         return Entry(
             module=tool.module,
-            symbol=given[name],
+            symbol=symbols[name].handler,
             effect=tool.effect,
             struct=arguments.name,
-            fast=None if _backtracks(sent) else fast_path(arguments),
+            fast=fast,
             returns=result is not None,
             plain_result=not result
             or not any(r.awkward or r.extra for r in reach(result)),
-            checks=checks(tool),
+            checks={
+                symbol: (check, tool.checks[check].strip())
+                for check, symbol in symbols[name].checks.items()
+            },
             roots=_roots(sent),
             result_roots=_roots(returned),
             needs=tuple(dict.fromkeys(source["source"] for source in _sources(sent))),
@@ -72,6 +98,8 @@ def catalog_entries(plan: StructPlan, definitions: Definitions) -> dict[str, Ent
 def _supplies(project: Project) -> dict[str, dict[str, tuple[str | None, ...]]]:
     """For each tool, the places in its result that some `from` names."""
     found: dict[str, dict[str, tuple[str | None, ...]]] = {}
+    if not any(field.sources for field, _ in project.canonical.built):
+        return found
     for schema in (*project.parameters.values(), *project.defs.values()):
         for source in _sources(subschemas(schema)):
             if tool := source.get("tool"):

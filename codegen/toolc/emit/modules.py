@@ -128,23 +128,22 @@ def _shared_names(plan: StructPlan, module: str, entries: dict[str, Entry]) -> s
     owners = project.canonical.owners.items()
     roots += [{"$ref": REF + name} for name, (owner, _) in owners if owner == module]
     needed = project.needs({"allOf": roots})
-    return {name for needed_type in needed for name in plan.shared.get(needed_type, ())}
+    return {record.name for name in needed for record in plan.shared.get(name, ())}
 
 
-def checks_module(
-    module: str, spec: str | None, writer: CheckWriter, classes: set[str]
-) -> str:
+def checks_module(plan: StructPlan, module: str, writer: CheckWriter) -> str:
     code = "\n".join([*writer.constants, *writer.functions])
     used = names_used(code)
+    classes = used & plan.class_names
     own = {
         "_runtime.validation.quick_checks": used
         & {"EXACT", "Matcher", "Unsure", "given", "too_far"},
         "_runtime.schema.field_types": used & {"UNCLEAN"},
-        module: used & classes,
+        module: classes,
     }
     return render(
         "checks.py.jinja",
-        header=header(spec),
+        header=header(plan.project.specs.modules[module]),
         imports=_imports(used - classes, f"_checks.{module}", own),
         constants=writer.constants,
         functions=writer.functions,

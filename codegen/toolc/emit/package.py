@@ -13,21 +13,24 @@ from ..config import Settings
 from ..providers.definitions import Definitions
 from ..runtime.providers.registry import PROVIDERS
 from ..runtime.validation.entries import SHARED_MODULE, Entry
+from ..runtime.validation.plan import FastPath
 from ..spec.language import editor_schema
 from ..spec.project import CONTEXT_MODULE, Project
-from ..workers import run_all
+from ..workers import Workers
 from .checks import CheckWriter
-from .entries import catalog_entries
+from .entries import catalog_entries, tool_symbols
+from .module_cache import CompiledModule, ModuleCache, module_keys
 from .modules import MARK, checks_module, header, structs_module
 from .plan import StructPlan
 from .runtime_copy import runtime_files
-from .standard_schema import standard
+from .standard_schema import StandardSchemas
 from .structs import batches, write_classes
 from .templating import render
-from .upstreams import forwarding_plan, upstream_kinds
+from .upstreams import forwarding_files, upstream_kinds
 
 _DRAFT = "https://json-schema.org/draft/2020-12/schema"
 _COMMENT = {"$comment": f"{MARK}. Do not edit."}
+_SCHEMA_HEAD = {"$schema": _DRAFT, **_COMMENT}
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
@@ -36,115 +39,143 @@ def json_text(value: Any) -> str:
 
 
 class Package:
-    """What a project compiles to. `files` does the slow part."""
+    """What a project compiles to. It gives out every name at once; `files` is the slow part."""
 
     def __init__(self, project: Project, settings: Settings) -> None:
         self.project = project
         self.settings = settings
         self.plan = StructPlan(project)
         self.definitions = Definitions(project, settings.strict)
+        self._symbols = tool_symbols(project)
+        self._shown_names = {p: self.definitions.names(p) for p in PROVIDERS}
+        self._known_fast_paths: dict[str, FastPath | None] = {}
+        self._standard = StandardSchemas()
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
-        return catalog_entries(self.plan, self.definitions)
+        known = self._known_fast_paths
+        return catalog_entries(self.plan, self.definitions, self._symbols, known)
 
     @cached_property
-    def _modules(self) -> dict[str, dict[str, Entry]]:
-        """The tools of each module."""
+    def _tools(self) -> dict[str, dict[str, Entry]]:
+        """The entries of each module."""
         modules: dict[str, dict[str, Entry]] = {name: {} for name in self.plan.records}
         for name, entry in self.entries.items():
             modules[entry.module][name] = entry
         return modules
 
-    def files(self) -> dict[str, str]:
-        runtime = runtime_files(self.settings.adapters, upstream_kinds(self.project))
-        files = self._struct_modules() | self._other_files | runtime
-        for path in list(files):
-            if path.endswith(".py"):
-                for folder in PurePosixPath(path).parents[:-1]:
-                    files.setdefault(f"{folder}/__init__.py", header())
-        return dict(sorted(files.items()))
-
-    def _struct_modules(self) -> dict[str, str]:
+    def files(
+        self, cache: ModuleCache | None = None, workers: Workers | None = None
+    ) -> dict[str, str]:
         plan = self.plan
+        keys = self._keys() if cache else {}
+        compiled = self._reuse(cache, keys) if cache else {}
         work = {
-            m: batches(records, plan.classes) for m, records in plan.records.items()
+            module: batches(records, plan.classes)
+            for module, records in plan.records.items()
+            if module not in compiled
         }
         jobs = [batch for listed in work.values() for batch in listed]
-        long = len(plan.classes) > 200
-        texts = iter(
-            run_all(
-                write_classes, jobs, "Writing Structs", long, lambda: self._other_files
-            )
-        )
-        files = {}
-        for module, entries in self._modules.items():
-            if module == SHARED_MODULE and not work[module]:
-                continue
-            classes = list(islice(texts, len(work[module])))
-            used = {name for batch in work[module] for name in batch.imports}
-            text = structs_module(plan, module, classes, used, entries)
-            files[f"{module.replace('.', '/')}.py"] = text
-        return files
+        results = (workers or Workers()).submit(write_classes, jobs, "Writing Structs")
+        # While the workers write classes, this process does everything else.
+        files = self._project_files()
+        for module in work:
+            compiled[module] = self._compile(module)
+            if cache:
+                cache.put(keys[module], compiled[module])
+        texts = iter(results())
+        for module, listed in work.items():
+            if listed or module != SHARED_MODULE:
+                classes = list(islice(texts, len(listed)))
+                used = {name for batch in listed for name in batch.imports}
+                text = structs_module(plan, module, classes, used, self._tools[module])
+                compiled[module].files[_path(module)] = text
+        for each in compiled.values():
+            files |= each.files
+        for path in [path for path in files if path.endswith(".py")]:
+            for folder in PurePosixPath(path).parents[:-1]:
+                files.setdefault(f"{folder}/__init__.py", header())
+        return dict(sorted(files.items()))
 
-    @cached_property
-    def _other_files(self) -> dict[str, str]:
-        project = self.project
-        forwards = bool(upstream_kinds(project))
+    def _keys(self) -> dict[str, str]:
+        renamed = [
+            (provider, name, shown)
+            for provider, names in self._shown_names.items()
+            for name, shown in names.items()
+            if shown != name
+        ]
+        return module_keys(self.plan, self._symbols, [self.settings, renamed])
+
+    def _reuse(
+        self, cache: ModuleCache, keys: dict[str, str]
+    ) -> dict[str, CompiledModule]:
+        found = {module: hit for module, key in keys.items() if (hit := cache.get(key))}
+        for compiled in found.values():
+            self._known_fast_paths |= compiled.fast
+            self.definitions.reused |= compiled.shown
+        return found
+
+    def _project_files(self) -> dict[str, str]:
+        """The files that depend on more than one module."""
+        project, kinds = self.project, upstream_kinds(self.project)
         data: dict[str, Any] = {
-            **self._schemas(),
-            **self._catalog(),
-            **{f"definitions/{p}.json": self.definitions.listed(p) for p in PROVIDERS},
+            f"definitions/{p}.json": self.definitions.listed(p) for p in PROVIDERS
         }
-        if forwards:
-            data["forwards.json"] = forwarding_plan(project, self.settings)
-        return {
-            "__init__.py": render(
-                "package.py.jinja", header=header(), forwards=forwards
-            ),
-            **self._checks(),
-            **{path: json_text(value) for path, value in data.items()},
-        }
-
-    def _checks(self) -> dict[str, str]:
-        files = {"_checks/__init__.py": header()}
-        classes = {record.name for record in self.plan.classes.values()}
-        for module, entries in self._modules.items():
-            writer = CheckWriter(self.plan.classes)
-            for name, entry in entries.items():
-                if entry.fast:
-                    writer.add_tool(entry.symbol, self.plan.arguments[name])
-            if writer.functions:
-                spec = self.project.specs.modules[module]
-                text = checks_module(module, spec, writer, classes)
-                files[f"_checks/{module.replace('.', '/')}.py"] = text
-        return files
-
-    def _catalog(self) -> dict[str, Any]:
-        """One file for each module, so that changes to two specs never meet in a merge."""
-        modules = self._modules
-        names, specs = self.project.naming.by_module(), self.project.specs.modules
-        return {
-            f"_catalog/{module}.json": {
+        data["schemas/_spec.json"] = _SCHEMA_HEAD | editor_schema()
+        data |= forwarding_files(project, self.settings)
+        # One catalog file for each module, so that two specs never meet in a merge.
+        names = project.naming.by_module()
+        for module, entries in self._tools.items():
+            data[f"_catalog/{module}.json"] = {
                 **_COMMENT,
-                "spec": specs.get(module, "").split("/"),
+                "spec": project.specs.modules.get(module, "").split("/"),
                 "tools": entries,
                 "names": names.get(module, {}),
             }
-            for module, entries in modules.items()
+        return {
+            "__init__.py": render(
+                "package.py.jinja", header=header(), forwards=bool(kinds)
+            ),
+            "_checks/__init__.py": header(),
+            **runtime_files(self.settings.adapters, kinds),
+            **{path: json_text(value) for path, value in data.items()},
         }
 
-    def _schemas(self) -> dict[str, Any]:
+    def _compile(self, module: str) -> CompiledModule:
+        """All of a module's output except for its Structs."""
+        tools = self._tools[module]
+        shown = {provider: self.definitions.shown(provider) for provider in PROVIDERS}
+        return CompiledModule(
+            files=self._checks(module) | self._schemas(module),
+            fast={name: entry.fast for name, entry in tools.items()},
+            shown={name: {p: shown[p][name] for p in shown} for name in tools},
+        )
+
+    def _checks(self, module: str) -> dict[str, str]:
+        writer = CheckWriter(self.plan.classes)
+        for name, entry in self._tools[module].items():
+            if entry.fast:
+                writer.add_tool(entry.symbol, self.plan.arguments[name])
+        if not writer.functions:
+            return {}
+        return {f"_checks/{_path(module)}": checks_module(self.plan, module, writer)}
+
+    def _schemas(self, module: str) -> dict[str, str]:
         """`_schemas` holds what the gate enforces, and `schemas` the same for other validators."""
-        project = self.project
-        wholes = {CONTEXT_MODULE: project.whole(project.context)}
-        for name, entry in self.entries.items():
+        project, wholes = self.project, {}
+        if module == CONTEXT_MODULE:
+            wholes[module] = project.whole(project.context)
+        for name, entry in self._tools[module].items():
             wholes[entry.symbol] = project.whole(project.parameters[name])
             if entry.returns:
                 wholes[f"{entry.symbol}.result"] = project.result(name)
-        head = {"$schema": _DRAFT, **_COMMENT}
-        files = {"schemas/_spec.json": head | editor_schema()}
+        files = {}
         for name, whole in wholes.items():
-            files[f"_schemas/{name}.json"] = head | whole
-            files[f"schemas/{name}.json"] = head | standard(whole)
+            files[f"_schemas/{name}.json"] = json_text(_SCHEMA_HEAD | whole)
+            plain = self._standard.whole(whole)
+            files[f"schemas/{name}.json"] = json_text(_SCHEMA_HEAD | plain)
         return files
+
+
+def _path(module: str) -> str:
+    return f"{module.replace('.', '/')}.py"

@@ -10,12 +10,12 @@ from typing import Any
 
 from ..names import Namespace, pascal, snake
 from ..runtime.schema.keywords import X_TYPE
-from ..runtime.schema.nodes import REF, Document, Node, Schema, json_type, references
-from ..runtime.schema.unions import shared_tag
+from ..runtime.schema.nodes import REF, Document, Node, Schema, json_type
 from ..runtime.validation.entries import SHARED_MODULE
 from ..spec.project import CONTEXT_MODULE, Project
-from ..spec.references import reachable
+from .homes import type_homes
 from .shapes import CLASSES, Shape, Slot, StructClass, is_awkward
+from .tags import add_tags, branch_names
 
 _CONTEXT = "#context"
 _MAX_SHAPE = 30
@@ -41,7 +41,7 @@ class StructPlan:
             m: [] for m in (*project.specs.modules, SHARED_MODULE, CONTEXT_MODULE)
         }
         self._document = Document(project.defs, backtracking=True)
-        self._homes = self._find_homes()
+        self._homes = type_homes(project)
         self.classes: dict[str, StructClass] = {}
         """Every class, by the location of its object."""
         self._def_names = {REF + name: name for name in project.defs}
@@ -99,32 +99,13 @@ class StructPlan:
             "What the application supplies. The model never sees it.",
         )
         for records in self._unions:
-            _tag(records)
-        self.shared: dict[str, list[str]] = {}
-        """The names of the shared classes, by the named type that they stand in."""
+            add_tags(records)
+        self.class_names = {record.name for record in self.classes.values()}
+        self.shared: dict[str, list[StructClass]] = {}
+        """The shared classes, by the named type that they stand in."""
         for record in self.records[SHARED_MODULE]:
             owner = record.node.location.removeprefix(REF).partition("/")[0]
-            self.shared.setdefault(owner, []).append(record.name)
-
-    def _find_homes(self) -> dict[str, str]:
-        """A type lives with its spec, unless another file needs it too."""
-        project = self.project
-        homes = {name: module for name, (module, _) in project.canonical.owners.items()}
-        users = [(project.context, CONTEXT_MODULE)]
-        users += [
-            (s, project.tools[n].module)
-            for group in (project.parameters, project.returns)
-            for n, s in group.items()
-        ]
-        users += [(schema, homes[name]) for name, schema in project.defs.items()]
-        crossing = [
-            {"$ref": REF + name}
-            for schema, module in users
-            for name in references(schema)
-            if homes[name] != module
-        ]
-        shared = reachable({"allOf": crossing}, project.defs)
-        return homes | dict.fromkeys(shared, SHARED_MODULE)
+            self.shared.setdefault(owner, []).append(record)
 
     def _root(
         self, schema: Schema, location: str, name: str, module: str, description: str
@@ -202,7 +183,7 @@ class StructPlan:
             return Shape("any", core, opaque=True)
         self._shapes[core] = None
         if core.branches:
-            tags = _branch_names(core.branches)
+            tags = branch_names(core.branches)
             members = [
                 self._shape(b, name + t, module, depth + 1)
                 for b, t in zip(core.branches, tags, strict=True)
@@ -285,29 +266,3 @@ def _literal_choices(core: Node) -> tuple[Any, ...]:
 
 def _plainest_first(name: str) -> tuple[bool, str]:
     return snake(name, "tool") != name, name
-
-
-def _branch_names(branches: list[Node]) -> list[str]:
-    cores = [branch.core for branch in branches if branch.core.properties]
-    tag = shared_tag(cores) if len(cores) > 1 else None
-    return [
-        pascal(str((branch.core.properties[tag].core.choices or [""])[0]), "")
-        if tag and branch.core in cores
-        else ""
-        for branch in branches
-    ]
-
-
-def _tag(records: list[StructClass]) -> None:
-    """Let msgspec tell these Structs apart, if one key does."""
-    key = shared_tag([record.node for record in records]) if len(records) > 1 else None
-    slots = [slot for record in records for slot in record.slots if slot.key == key]
-    if (
-        key is None
-        or is_awkward(key)
-        or any(slot.shape.kind != "literal" for slot in slots)
-    ):
-        return
-    if len({type(slot.shape.choices[0]) for slot in slots}) == 1:
-        for record, slot in zip(records, slots, strict=True):
-            record.tag = record.tag or slot

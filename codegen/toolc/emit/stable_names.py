@@ -35,7 +35,6 @@ def stable_package(project: Project, settings: Settings, earlier: NameTable) -> 
     tried = _keys(project.naming.kept)
     while True:
         package = Package(project, settings)
-        package.entries  # noqa: B018  (This gives out the last of the names.)
         naming = project.naming
         kept = naming.honoured()
         for scope, names in naming.moved(earlier).items():

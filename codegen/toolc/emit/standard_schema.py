@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..runtime.schema.nodes import map_subschemas
+from ..runtime.schema.nodes import Schema, map_subschemas
 from ..spec.portable_patterns import portable
 
 # Ajv refuses a format that it does not know, and ajv-formats lacks these.
@@ -17,6 +17,29 @@ _NEEDS = {
     "minContains": ("contains",),
     "maxContains": ("contains",),
 }
+
+
+class StandardSchemas:
+    """Converts whole schemas. A named type that many of them hold is converted once."""
+
+    def __init__(self) -> None:
+        self._converted: dict[str, list[tuple[Any, Any]]] = {}
+
+    def whole(self, schema: Schema) -> Schema:
+        root = standard({key: item for key, item in schema.items() if key != "$defs"})
+        defs = {
+            n: self._named(n, inner) for n, inner in schema.get("$defs", {}).items()
+        }
+        return {**root, **({"$defs": defs} if defs else {})}
+
+    def _named(self, name: str, schema: Any) -> Any:
+        # One name has several schemas, since a result's are looser than an argument's.
+        known = self._converted.setdefault(name, [])
+        for source, converted in known:
+            if source == schema:
+                return converted
+        known.append((schema, standard(schema)))
+        return known[-1][1]
 
 
 def standard(schema: Any) -> Any:

@@ -146,3 +146,10 @@ def write_classes(batch: Batch) -> str:
     module = output["__init__.py",] if isinstance(output, dict) else str(output)
     # Its imports are left behind, since a module may have several batches and other code.
     return module[module.index("\nclass ") :].strip("\n")
+
+
+def warm_up() -> None:
+    """The generator's first run is slow, since it imports as it goes."""
+    layout = ClassLayout("", [], {"a": ""}, {}, [])
+    schema = _object({"a": {"type": "string", "maxLength": 1}})
+    write_classes(Batch({"A": schema}, {"A": layout}, set()))

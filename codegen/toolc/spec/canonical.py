@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from itertools import combinations
 from typing import Any
 
 from ..findings import Finding, Position, suggestion
@@ -21,8 +20,16 @@ from ..runtime.schema.keywords import (
     X_TYPE,
 )
 from ..runtime.schema.nodes import REF, Schema, json_type, subschemas
-from .combining import ENTANGLED, combine, listed_type, or_null
-from .language import FIELD_KEYS, TYPES
+from .combining import (
+    ENTANGLED,
+    combine,
+    joined_objects,
+    listed_type,
+    or_null,
+    presence,
+)
+from .language import TYPES
+from .misplaced_keys import misplaced_keys
 from .model import USER, Field, FieldRule, Specs
 from .numbers import exact_keywords, has_decimals, rounded
 from .plain_schema import KEYWORDS, BadSchema, Normaliser, pattern_fault
@@ -32,7 +39,6 @@ _ONLY_VISIBLE = re.compile(
     r"\^(?![?*{])(?:[\w\]{},+*?:@)-]|\[(?!:)|\\[dw.-]|\((?!\?))*\$", re.ASCII
 )
 _DECIDING = frozenset({"$ref", "type", "enum", "const", "oneOf"})
-_MAIN_TYPES = frozenset({"string", "integer", "number", "array", "map", "path"})
 _COMMON_SLIPS = {
     "str": "string",
     "int": "integer",
@@ -41,18 +47,6 @@ _COMMON_SLIPS = {
     "list": "array",
     "dict": "map",
 }
-
-
-def presence(rule: dict[str, Any]) -> Schema:
-    """The JSON Schema for a rule about which fields are given."""
-    ((name, keys),) = rule.items()
-    if name == "requires":
-        return {"dependentRequired": keys}
-    if name == "at_most_one":
-        pairs = [{"required": list(pair)} for pair in combinations(keys, 2)]
-        return {"not": {"anyOf": pairs}}
-    each = [{"required": [key]} for key in keys]
-    return {"oneOf" if name == "exactly_one" else "anyOf": each}
 
 
 class Canonical:
@@ -127,7 +121,7 @@ class Canonical:
 
     def _schema(self, field: Field) -> Schema:
         schema = self._typed(field)
-        self._check_keys(field)
+        self.findings += misplaced_keys(self.specs, field, self.base_type(field))
         schema = combine(schema, self._keywords(field))
         if _listed(field) and self.base_type(field) == "decimal":
             # Listed values are numbers, which no string equals.
@@ -204,31 +198,6 @@ class Canonical:
         return next(
             (cut for cut in cuts if cut in self.specs.tools), source.partition(".")[0]
         )
-
-    def _check_keys(self, field: Field) -> None:
-        base = self.base_type(field)
-        unknown = (
-            field.type is not None
-            and base is None
-            and field.type not in self.specs.types
-        )
-        if unknown or field.broken or field.schema is not None:
-            return
-        for key in field.places.keys() & FIELD_KEYS.keys():
-            types = FIELD_KEYS[key].types
-            # These shape a value, so they cannot be added to a named type where it is used.
-            shapes = key in ("items", "rules", "additionalProperties")
-            own = field.type if shapes else base
-            if types is None or own in types:
-                continue
-            target = f"`{field.type}`" if field.type else "this field"
-            kinds = sorted(types & _MAIN_TYPES) or ["fields"]
-            self._report(
-                field.place(key),
-                "misplaced-key",
-                f"`{key}` does not apply to {target}",
-                f"Remove it, or use it on {' or '.join(kinds)}.",
-            )
 
     def _typed(self, field: Field) -> Schema:
         name = field.type
@@ -328,7 +297,7 @@ class Canonical:
         if isinstance(plain, bool):
             plain = {} if plain else {"not": {}}
         if field.type == "object":
-            return _joined_objects(schema, plain)
+            return joined_objects(schema, plain)
         # Beside these, a `type` or a reference would take over the value's Python type.
         retypes = (field.union and plain.keys() & _DECIDING) or (
             "$ref" in plain and "type" in schema
@@ -343,19 +312,3 @@ def _listed(field: Field) -> list[Any]:
     return list(
         keywords.get("enum", [keywords["const"]] if "const" in keywords else [])
     )
-
-
-def _joined_objects(schema: Schema, plain: Schema) -> Schema:
-    """`fields` and `schema:` describe one object, so their properties are listed together."""
-    plain = dict(plain)
-    if "$ref" in plain:
-        plain["allOf"] = [{"$ref": plain.pop("$ref")}, *plain.get("allOf", ())]
-    opens = "additionalProperties" in plain or "unevaluatedProperties" in plain
-    if opens and schema.get("additionalProperties") is False:
-        del schema["additionalProperties"]
-    properties = schema["properties"]
-    for key, inner in plain.pop("properties", {}).items():
-        properties[key] = (
-            combine(properties[key], {"allOf": [inner]}) if key in properties else inner
-        )
-    return combine(schema, plain)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import combinations
 from typing import Any
 
 from ..runtime.schema.field_types import UNCLEAN
@@ -72,3 +73,31 @@ def listed_type(listed: list[Any]) -> Schema:
     kinds = list(dict.fromkeys(map(json_type, listed)))
     kinds = [kind for kind in kinds if kind != "integer" or "number" not in kinds]
     return {"type": kinds[0] if len(kinds) == 1 else kinds} if kinds else {}
+
+
+def presence(rule: dict[str, Any]) -> Schema:
+    """The JSON Schema for a rule about which fields are given."""
+    ((name, keys),) = rule.items()
+    if name == "requires":
+        return {"dependentRequired": keys}
+    if name == "at_most_one":
+        pairs = [{"required": list(pair)} for pair in combinations(keys, 2)]
+        return {"not": {"anyOf": pairs}}
+    each = [{"required": [key]} for key in keys]
+    return {"oneOf" if name == "exactly_one" else "anyOf": each}
+
+
+def joined_objects(schema: Schema, plain: Schema) -> Schema:
+    """`fields` and `schema:` describe one object, so their properties are listed together."""
+    plain = dict(plain)
+    if "$ref" in plain:
+        plain["allOf"] = [{"$ref": plain.pop("$ref")}, *plain.get("allOf", ())]
+    opens = "additionalProperties" in plain or "unevaluatedProperties" in plain
+    if opens and schema.get("additionalProperties") is False:
+        del schema["additionalProperties"]
+    properties = schema["properties"]
+    for key, inner in plain.pop("properties", {}).items():
+        properties[key] = (
+            combine(properties[key], {"allOf": [inner]}) if key in properties else inner
+        )
+    return combine(schema, plain)

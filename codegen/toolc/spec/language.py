@@ -7,11 +7,23 @@ from functools import cache
 from typing import Any
 
 import jsonschema_rs
-from msgspec import Struct
 
 from ..runtime.schema.field_types import FIELD_TYPES
 from ..runtime.schema.nodes import Schema
 from ..runtime.schema.patterns import validator
+from .keys import (
+    Key,
+    count_key,
+    defs_ref,
+    duration_key,
+    flag_key,
+    limit_key,
+    named_key,
+    names_key,
+    text_key,
+    union_key,
+)
+from .upstream_keys import CONSTANT, NAME, REFERENCE, UPSTREAM_KEYS
 
 _NUMERIC = {name for name, row in FIELD_TYPES.items() if row.numeric}
 STRINGS = frozenset({"text", *FIELD_TYPES}) - _NUMERIC
@@ -29,81 +41,8 @@ TYPES = (
 FORMATS = tuple(jsonschema_rs.known_formats(jsonschema_rs.Draft202012))
 
 
-class Key(Struct, frozen=True):
-    about: str
-    takes: str
-    """What a right value is, in words."""
-    schema: Schema
-    types: frozenset[str] | None = None
-    """The field types that the key applies to, when not all. `object` is for `fields`."""
-    holds: Schema | None = None
-    """The rest of the value's schema, which the loader checks as it descends."""
-
-
-def _ref(name: str) -> Schema:
-    return {"$ref": f"#/$defs/{name}"}
-
-
-def _text(about: str, types: frozenset[str] | None = None) -> Key:
-    return Key(about, "text", {"type": "string"}, types)
-
-
-def _flag(about: str, types: frozenset[str] | None = None) -> Key:
-    return Key(about, "true or false", {"type": "boolean"}, types)
-
-
 def _bound(about: str) -> Key:
     return Key(about, "a number", {"type": "number"}, NUMBERS)
-
-
-def _count(about: str, *types: str) -> Key:
-    schema = {"type": "integer", "minimum": 0, "maximum": 2**31}
-    return Key(about, "a whole number, 0 or more", schema, frozenset(types))
-
-
-def _limit(about: str) -> Key:
-    schema = {"type": "integer", "minimum": 1, "maximum": 2**53}
-    return Key(about, "a whole number, 1 or more", schema)
-
-
-def _duration(about: str) -> Key:
-    schema = {
-        "type": "string",
-        **FIELD_TYPES["duration"].keywords,
-        "allOf": [{"pattern": "[1-9]"}],
-    }
-    return Key(about, "a duration above zero, such as PT20S or PT5M", schema)
-
-
-def _named(about: str, what: str) -> Key:
-    holds = {"additionalProperties": _ref(what)}
-    return Key(
-        about,
-        f"a mapping of names to {what}s",
-        {"type": ["object", "null"]},
-        None,
-        holds,
-    )
-
-
-def _union(about: str) -> Key:
-    return Key(
-        about,
-        "a list of fields",
-        {"type": "array", "minItems": 1},
-        None,
-        {"items": _ref("field")},
-    )
-
-
-def _names(about: str) -> Key:
-    schema = {
-        "type": "array",
-        "items": {"type": "string"},
-        "minItems": 2,
-        "uniqueItems": True,
-    }
-    return Key(about, "a list of two or more different field names", schema)
 
 
 _SENTENCES = {
@@ -123,64 +62,16 @@ _ICON = {
     "required": ["src"],
     "additionalProperties": False,
 }
-_NAME = {"type": "string", "minLength": 1}
-_REFERENCE = {
-    "type": "object",
-    "properties": dict.fromkeys(("env", "context", "root", "prefix"), _NAME),
-    "oneOf": [{"required": [source]} for source in ("env", "context", "root")],
-    "additionalProperties": False,
-}
-_CONSTANT = {"type": "object", "required": ["const"], "maxProperties": 1}
-_SETTING = {"anyOf": [{"type": "string"}, _REFERENCE]}
-_SETTING_WORDS = "quoted text, {env: NAME}, {context: field} or {root: name}"
-
-
-def _settings(about: str) -> Key:
-    schema = {"type": "object", "additionalProperties": _SETTING}
-    return Key(about, f"a mapping of names to {_SETTING_WORDS}", schema)
-
-
-UPSTREAM_KEYS = {
-    "command": Key(
-        "Starts an MCP server on stdio. No shell runs it.",
-        f"a list of words, each {_SETTING_WORDS}",
-        {"type": "array", "items": _SETTING, "minItems": 1},
-    ),
-    "url": Key("An MCP server on streamable HTTP.", _SETTING_WORDS, _SETTING),
-    "base_url": Key("A REST API.", _SETTING_WORDS, _SETTING),
-    "env": _settings("The command's environment, besides HOME, PATH and the like."),
-    "cwd": Key(
-        "The folder that the command runs in, from the project's.",
-        _SETTING_WORDS,
-        _SETTING,
-    ),
-    "headers": _settings("Sent with every request."),
-    "auth": Key(
-        "The credentials of a REST API, by the name of their scheme.",
-        "a mapping such as {token: {bearer: {env: API_TOKEN}}}",
-        {"type": "object"},
-    ),
-    "timeout": _duration("The longest wait for an answer, unless the tool sets one."),
-    "start_timeout": _duration("The longest wait for an MCP server to start."),
-    "shared": _flag("All callers use one session, and so see each other's state."),
-    "max_sessions": _limit("The most idle sessions to keep open."),
-    "paths": Key(
-        "How a `path` is sent: absolute for a command, relative for a URL, unless set.",
-        "absolute or relative",
-        {"enum": ["absolute", "relative"]},
-    ),
-}
-
 RULE_KEYS = {
-    "ordered": _names("Each field is at most the next."),
+    "ordered": names_key("Each field is at most the next."),
     "within": Key(
         "With `ordered`: the most that the first and last may differ.",
         "a number, or a duration such as P92D",
         {"type": ["string", "number"], "minimum": 0},
     ),
-    "exactly_one": _names("Exactly one of these fields is given."),
-    "at_least_one": _names("One or more of these fields is given."),
-    "at_most_one": _names("No two of these fields are given together."),
+    "exactly_one": names_key("Exactly one of these fields is given."),
+    "at_least_one": names_key("One or more of these fields is given."),
+    "at_most_one": names_key("No two of these fields are given together."),
     "requires": Key(
         "When a field is given, these others are too.",
         "a mapping such as {amount: [currency]}",
@@ -189,20 +80,20 @@ RULE_KEYS = {
 }
 
 _COMMON = {
-    "description": _text("For the model."),
+    "description": text_key("For the model."),
     "rules": Key(
         "Relations between fields.",
         "a list of rules",
         {"type": "array"},
         _OBJECTS,
-        {"items": _ref("rule")},
+        {"items": defs_ref("rule")},
     ),
     "additionalProperties": Key(
         "Opens the object: true, or the field that every unlisted key must fit.",
         "true, false or a field",
         {"type": ["boolean", "object", "string"]},
         frozenset({"object", "map"}),
-        {"anyOf": [{"type": "boolean"}, _ref("field")]},
+        {"anyOf": [{"type": "boolean"}, defs_ref("field")]},
     ),
     "schema": Key(
         "Plain JSON Schema, for what the other keys cannot say.",
@@ -227,9 +118,9 @@ BOUND_KEYS = {
         {"type": "number", "exclusiveMinimum": 0},
         NUMBERS,
     ),
-    "minLength": _count("The fewest characters.", *STRINGS),
-    "maxLength": _count("The most characters.", *STRINGS),
-    "pattern": _text(
+    "minLength": count_key("The fewest characters.", *STRINGS),
+    "maxLength": count_key("The most characters.", *STRINGS),
+    "pattern": text_key(
         "An ECMA-262 regular expression. Anchor it with ^ and $.", STRINGS
     ),
     "format": Key(
@@ -238,11 +129,11 @@ BOUND_KEYS = {
         {"enum": list(FORMATS)},
         STRINGS,
     ),
-    "minItems": _count("The fewest items.", "array"),
-    "maxItems": _count("The most items.", "array"),
-    "uniqueItems": _flag("No item is repeated.", frozenset({"array"})),
-    "minProperties": _count("The fewest keys.", "map", "object"),
-    "maxProperties": _count("The most keys.", "map", "object"),
+    "minItems": count_key("The fewest items.", "array"),
+    "maxItems": count_key("The most items.", "array"),
+    "uniqueItems": flag_key("No item is repeated.", frozenset({"array"})),
+    "minProperties": count_key("The fewest keys.", "map", "object"),
+    "maxProperties": count_key("The most keys.", "map", "object"),
 }
 
 FIELD_KEYS = {
@@ -252,24 +143,24 @@ FIELD_KEYS = {
         {"type": "string"},
         holds={"anyOf": [{"enum": list(TYPES)}, {"type": "string"}]},
     ),
-    "fields": _named("A nested object.", "field"),
+    "fields": named_key("A nested object.", "field"),
     "items": Key(
         "Each item of an array, or each value of a map.",
         "a field",
         {"type": ["object", "string"]},
         frozenset({"array", "map"}),
-        _ref("field"),
+        defs_ref("field"),
     ),
-    "oneOf": _union("Exactly one of these fits."),
-    "anyOf": _union("One or more of these fits."),
+    "oneOf": union_key("Exactly one of these fits."),
+    "anyOf": union_key("One or more of these fits."),
     "enum": Key(
         "The allowed values.",
         "a list of one or more values",
         {"type": "array", "minItems": 1},
     ),
     "const": Key("The only allowed value.", "any value", {}),
-    "optional": _flag("The field may be left out."),
-    "nullable": _flag("The field may be null."),
+    "optional": flag_key("The field may be left out."),
+    "nullable": flag_key("The field may be null."),
     "default": Key("The value when the field is left out.", "any value", {}),
     "examples": Key(
         "Valid values, shown to the model.",
@@ -277,8 +168,10 @@ FIELD_KEYS = {
         {"type": "array", "minItems": 1},
     ),
     **BOUND_KEYS,
-    "root": _text("The named folder that the path stays inside.", frozenset({"path"})),
-    "allow_root": _flag(
+    "root": text_key(
+        "The named folder that the path stays inside.", frozenset({"path"})
+    ),
+    "allow_root": flag_key(
         "A tool that changes things may be given the root folder itself.",
         frozenset({"path"}),
     ),
@@ -292,8 +185,8 @@ FIELD_KEYS = {
         "a module and a class, such as 'sqlalchemy.orm:Session'",
         {"type": "string", "pattern": r"^[^\s:]+:[^\s:.]+$"},
     ),
-    "hint": _text("The next step to give the model when this field is refused."),
-    "sensitive": _flag("Never echoed in feedback or logs."),
+    "hint": text_key("The next step to give the model when this field is refused."),
+    "sensitive": flag_key("Never echoed in feedback or logs."),
     **_COMMON,
 }
 
@@ -303,24 +196,26 @@ TOOL_KEYS = {
         "read, write or irreversible",
         {"enum": ["read", "write", "irreversible"]},
     ),
-    "parameters": _named("What the model sends.", "field"),
-    "returns": _named("What the handler returns. Without it, any JSON value.", "field"),
+    "parameters": named_key("What the model sends.", "field"),
+    "returns": named_key(
+        "What the handler returns. Without it, any JSON value.", "field"
+    ),
     "checks": Key(
         "Business checks, each with a sentence for the model.",
         "a mapping of names to sentences",
         _SENTENCES,
     ),
-    "deprecated": _text("The tool that replaces this one."),
+    "deprecated": text_key("The tool that replaces this one."),
     "tags": Key(
         "Names by which a gate can offer this tool.",
         "a list of names, such as [billing]",
         {"type": "array", "items": {"type": "string", "pattern": r"\S"}},
     ),
-    "timeout": _duration("The longest that the handler may run."),
+    "timeout": duration_key("The longest that the handler may run."),
     "forward": Key(
         "The upstream that runs this tool, so that it needs no handler.",
         "the name of an upstream, or a mapping such as {to: git, tool: git_log}",
-        {"type": ["string", "object"], "required": ["to"], "properties": {"to": _NAME}},
+        {"type": ["string", "object"], "required": ["to"], "properties": {"to": NAME}},
     ),
     "fixed": Key(
         "Arguments that the upstream gets, and the model neither sees nor sends.",
@@ -328,7 +223,7 @@ TOOL_KEYS = {
         {
             "type": "object",
             "additionalProperties": {
-                "anyOf": [{"not": {"type": "object"}}, _REFERENCE, _CONSTANT]
+                "anyOf": [{"not": {"type": "object"}}, REFERENCE, CONSTANT]
             },
         },
     ),
@@ -341,27 +236,29 @@ TOOL_KEYS = {
             "minItems": 1,
         },
     ),
-    "max_calls": _limit("The most runs in one conversation."),
-    "max_result_chars": _limit("A longer result is cut, and the model is told."),
-    "title": _text("For people: the name that an MCP client shows."),
+    "max_calls": limit_key("The most runs in one conversation."),
+    "max_result_chars": limit_key("A longer result is cut, and the model is told."),
+    "title": text_key("For people: the name that an MCP client shows."),
     "icons": Key(
         "The icons that an MCP client shows.",
         "a list such as [{src: 'https://example.com/a.png', mimeType: image/png, sizes: [48x48], theme: dark}]",
         {"type": "array", "items": _ICON},
     ),
-    "idempotent": _flag("For MCP clients: a repeated call changes nothing more."),
-    "destructive": _flag("For MCP clients: it may delete or overwrite, not only add."),
-    "open_world": _flag(
+    "idempotent": flag_key("For MCP clients: a repeated call changes nothing more."),
+    "destructive": flag_key(
+        "For MCP clients: it may delete or overwrite, not only add."
+    ),
+    "open_world": flag_key(
         "For MCP clients: it reaches outside systems, such as the web."
     ),
     **_COMMON,
 }
 
 FILE_KEYS = {
-    "tools": _named("The tools, by name.", "tool"),
-    "upstreams": _named("The servers that tools forward to, by name.", "upstream"),
-    "types": _named("Named types, shared by all files.", "field"),
-    "context": _named(
+    "tools": named_key("The tools, by name.", "tool"),
+    "upstreams": named_key("The servers that tools forward to, by name.", "upstream"),
+    "types": named_key("Named types, shared by all files.", "field"),
+    "context": named_key(
         "What the application supplies. The model never sees it.", "field"
     ),
 }

@@ -158,6 +158,3 @@ class Specs(Struct, frozen=True):
                     seen.add(alias.type)
                     found += self.types[alias.type].field.children()
         return found
-
-
-Tool = ToolSpec

@@ -82,15 +82,15 @@ def _read(
         message = f"the file is over {max_mib} MiB"
         return None, [Finding(Position(file), "too-large", message, "Split it.")]
     with suppress(NeedsYaml12):
-        reader = _Reader(file, libyaml_events(data), with_places)
+        reader = _TreeBuilder(file, libyaml_events(data), with_places)
         result = reader.read()
         # libyaml finds an empty key in `[? :a]`, where YAML 1.2 has the text `:a`.
         if not reader.found_empty_key:
             return result
-    return _Reader(file, yaml12_events(file, data), with_places).read()
+    return _TreeBuilder(file, yaml12_events(file, data), with_places).read()
 
 
-class _Reader:
+class _TreeBuilder:
     """Builds the values of one file from its events."""
 
     def __init__(self, file: str, events: Iterator[Any], with_places: bool) -> None:

@@ -135,4 +135,3 @@ FIELD_TYPES = {
         brief="http(s) URL",
     ),
 }
-KINDS = FIELD_TYPES

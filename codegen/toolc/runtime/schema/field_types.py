@@ -133,4 +133,3 @@ FIELD_TYPES = {
         brief="http(s) URL",
     ),
 }
-KINDS = FIELD_TYPES

@@ -17,8 +17,8 @@ from ..schema.descriptions import distance_words, rule_words
 from ..schema.field_types import FIELD_TYPES
 from ..schema.keywords import X_ROOT, X_RULES
 from ..schema.nodes import Node, Steps, path_text, problem_at
-from ..schema.patterns import validator
 from ..schema.unions import meant
+from .decimals import FLOAT_DIGITS, is_in_range, may_be_rounded, with_decimals
 from .paths import escapes
 from .quick_checks import too_far
 
@@ -26,8 +26,6 @@ Maker = Callable[[Node, dict[str, Any]], Any]
 """Makes the value of an object node, usually a Struct, from its built fields by key."""
 
 _MAX_PATH = 4096
-_FLOAT_DIGITS = 15
-"""A number that was written with no more digits comes back from a float unchanged."""
 
 
 class Extras(dict[str, Any]):
@@ -68,7 +66,7 @@ class Builder:
         built = self._value(node, value, (), True)
         if self._quoted:
             # JSON Schema applies no bound to a string, so judge these again as numbers.
-            numbers = _with_decimals(value, (), self._quoted)
+            numbers = with_decimals(value, (), self._quoted)
             if not node.is_valid(numbers):
                 for problem in find_problems(node, numbers):
                     sent = self._quoted.get(problem.steps, problem.received)
@@ -130,13 +128,13 @@ class Builder:
 
     def _decimal(self, value: str | float | Decimal, steps: Steps) -> Decimal:
         number = Decimal(repr(value) if isinstance(value, float) else value)
-        if isinstance(value, float) and _may_be_rounded(number):
-            words = f"a string, for a number of over {_FLOAT_DIGITS} digits"
+        if isinstance(value, float) and may_be_rounded(number):
+            words = f"a string, for a number of over {FLOAT_DIGITS} digits"
             step = (
                 "Send the exact amount in quotes: it may have been rounded on the way."
             )
             self.refuse(steps, "inexact", value, words, step)
-        elif not _decimal_text()(str(number)):
+        elif not is_in_range(number):
             words = "at most 100 characters, and an exponent from -99 to 99"
             self.refuse(steps, "too_large", value, words, "Send a value in that range.")
         elif isinstance(value, str):
@@ -158,7 +156,7 @@ class Builder:
         if number == number.to_integral_value():
             return int(number)
         if core and not core.is_valid(nearest):
-            words = f"at most {_FLOAT_DIGITS} significant digits"
+            words = f"at most {FLOAT_DIGITS} significant digits"
             step = "Send fewer digits only if the user agrees."
             self.refuse(steps, "inexact", number, words, step)
         return nearest
@@ -221,24 +219,6 @@ class Builder:
                     self.salvage(field, item, (*steps, key))
             for rule in core.schema.get(X_RULES, ()):
                 self._order(rule, fields, steps)
-
-
-def _may_be_rounded(number: Decimal) -> bool:
-    digits = len(bytes(number.as_tuple().digits).rstrip(b"\0"))
-    return max(digits, number.adjusted() + 1) > _FLOAT_DIGITS
-
-
-@cache
-def _decimal_text() -> Callable[[str], bool]:
-    return validator(FIELD_TYPES["decimal"].keywords).is_valid
-
-
-def _with_decimals(value: Any, steps: Steps, quoted: dict[Steps, str]) -> Any:
-    if isinstance(value, dict):
-        return {k: _with_decimals(v, (*steps, k), quoted) for k, v in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [_with_decimals(v, (*steps, i), quoted) for i, v in enumerate(value)]
-    return Decimal(value) if steps in quoted else value
 
 
 def escaping(paths: list[Located]) -> Iterator[Problem]:

@@ -1,0 +1,60 @@
+"""The keys of an upstream, and the ways in which a spec can name a value for one."""
+
+from __future__ import annotations
+
+from .keys import (
+    Key,
+    duration_key,
+    flag_key,
+    limit_key,
+)
+
+NAME = {"type": "string", "minLength": 1}
+REFERENCE = {
+    "type": "object",
+    "properties": dict.fromkeys(("env", "context", "root", "prefix"), NAME),
+    "oneOf": [{"required": [source]} for source in ("env", "context", "root")],
+    "additionalProperties": False,
+}
+CONSTANT = {"type": "object", "required": ["const"], "maxProperties": 1}
+_SETTING = {"anyOf": [{"type": "string"}, REFERENCE]}
+_SETTING_WORDS = "quoted text, {env: NAME}, {context: field} or {root: name}"
+
+
+def _settings(about: str) -> Key:
+    schema = {"type": "object", "additionalProperties": _SETTING}
+    return Key(about, f"a mapping of names to {_SETTING_WORDS}", schema)
+
+
+UPSTREAM_KEYS = {
+    "command": Key(
+        "Starts an MCP server on stdio. No shell runs it.",
+        f"a list of words, each {_SETTING_WORDS}",
+        {"type": "array", "items": _SETTING, "minItems": 1},
+    ),
+    "url": Key("An MCP server on streamable HTTP.", _SETTING_WORDS, _SETTING),
+    "base_url": Key("A REST API.", _SETTING_WORDS, _SETTING),
+    "env": _settings("The command's environment, besides HOME, PATH and the like."),
+    "cwd": Key(
+        "The folder that the command runs in, from the project's.",
+        _SETTING_WORDS,
+        _SETTING,
+    ),
+    "headers": _settings("Sent with every request."),
+    "auth": Key(
+        "The credentials of a REST API, by the name of their scheme.",
+        "a mapping such as {token: {bearer: {env: API_TOKEN}}}",
+        {"type": "object"},
+    ),
+    "timeout": duration_key(
+        "The longest wait for an answer, unless the tool sets one."
+    ),
+    "start_timeout": duration_key("The longest wait for an MCP server to start."),
+    "shared": flag_key("All callers use one session, and so see each other's state."),
+    "max_sessions": limit_key("The most idle sessions to keep open."),
+    "paths": Key(
+        "How a `path` is sent: absolute for a command, relative for a URL, unless set.",
+        "absolute or relative",
+        {"enum": ["absolute", "relative"]},
+    ),
+}

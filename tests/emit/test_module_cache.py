@@ -1,0 +1,106 @@
+"""A run that reuses modules writes the same bytes as a run from nothing."""
+
+from random import Random
+
+import pytest
+
+from toolc.compiler import Build
+from toolc.config import Config, Settings
+from toolc.emit import package
+
+
+def specs():
+    def tagged(tag):
+        return {"fields": {"kind": {"const": tag}, "size": {"type": "integer"}}}
+
+    def tool(**parameters):
+        return {"effect": "read", "parameters": parameters}
+
+    return {
+        "common": {
+            "types": {"Cat": tagged("cat"), "Dog": tagged("dog"), "Id": "string"}
+        },
+        "a": {
+            "types": {"Own": tagged("own")},
+            "tools": {
+                "find.it": tool(pet="Cat", own="Own") | {"returns": {"id": "Id"}}
+            },
+        },
+        "b": {"tools": {"order": tool(line={"fields": {"n": "integer"}}, id="Id")}},
+        "c": {"tools": {"get": tool(id={"type": "string", "from": "find.it.id"})}},
+        "d": {"context": {"tenant": "string"}, "tools": {"other": tool()}},
+    }
+
+
+WIDE = {f"f{i}": {"type": "string", "optional": True} for i in range(24)}
+# Most of these change the output of a spec that they do not touch.
+EDITS = [
+    ("common.types.Id", {"type": "string", "maxLength": 9}),
+    ("common.types.Cat.fields.size", {"type": "decimal", "maximum": 0.1}),
+    ("common.types.Dog.description", "A dog."),
+    ("b.tools.order.parameters.pet", {"oneOf": ["Cat", "Dog"]}),
+    ("b.tools.order.parameters.own", "Own"),
+    ("b.tools.order.deprecated", "find.it"),
+    ("b.tools.order.checks", {"ok": "It is fine."}),
+    ("d.tools.order_line", {"effect": "write"}),
+    ("d.tools.order_ok", {"effect": "write"}),
+    ("d.tools.find_it", {"effect": "write"}),
+    ("d.context.db", {"python": "sqlite3:Connection"}),
+    ("d.context.owned", "Own"),
+    ("a.tools.wide", {"effect": "read", "parameters": WIDE}),
+    ("c.tools.get.parameters.more", {"type": "boolean", "optional": True}),
+    ("c.tools.get.parameters.id", "string"),
+]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_series_of_edits_gives_what_check_compiles(project, seed):
+    config = Config(project.root, Settings(strict=("anthropic",) * (seed % 2)))
+    pick, toggled = Random(seed), set()
+    for edit in [
+        None,
+        *pick.sample(range(len(EDITS)), 9),
+        *pick.sample(range(len(EDITS)), 3),
+    ]:
+        toggled ^= {edit}
+        documents = specs()
+        for path, value in (EDITS[i] for i in sorted(toggled - {None})):
+            *steps, last = path.split(".")
+            holder = documents
+            for step in steps:
+                holder = holder[step]
+            holder[last] = value
+        for name, document in documents.items():
+            project.write(f"specs/{name}.yaml", document)
+        Build(config, reuse=True).write()
+        assert Build(config).output.differences() == [], edit
+
+
+def test_only_the_edited_spec_is_compiled_again(project, monkeypatch):
+    for name, document in specs().items():
+        project.write(f"specs/{name}.yaml", document)
+    project.generate()
+    written, write = [], package.write_classes
+    monkeypatch.setattr(
+        package,
+        "write_classes",
+        lambda batch: written.extend(batch.layouts) or write(batch),
+    )
+    project.write("specs/c.yaml", {"tools": {"fetch": {"effect": "read"}}})
+    project.generate()
+    assert written == ["Fetch"]
+
+    project.toolc("check")
+    assert {"Order", "Cat"} < set(written)
+
+
+def test_a_damaged_cache_is_not_believed(project):
+    project.generate(
+        "tools: {t: {effect: read, parameters: {n: {type: integer, maximum: 7}}}}"
+    )
+    files = sorted(project.root.glob("generated/__pycache__/toolc/*"))
+    assert any(b"le=7" in file.read_bytes() for file in files)
+    for file in files:
+        file.write_bytes(file.read_bytes().replace(b"le=7", b"le=9"))
+    files[0].write_bytes(b"\xff")
+    assert "up to date" in project.toolc("generate").output
