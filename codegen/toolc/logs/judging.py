@@ -84,6 +84,8 @@ class Judge:
         self._catalog = catalog
 
     def verdict(self, record: LoggedCall) -> Verdict:
+        if record.built_in:
+            return _SAME
         unknown = bool(record.problems) and record.problems[0].code == "unknown_tool"
         if (
             record.unjudged

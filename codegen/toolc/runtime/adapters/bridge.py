@@ -25,7 +25,7 @@ from ..gate.state import digest
 from ..outcomes import Denied, Ok, Outcome, Problem, SetupError
 from ..providers.catalog import check_count
 from ..providers.envelopes import ToolDefinition
-from ..providers.registry import Provider
+from ..providers.registry import Provider, envelope
 from ..providers.turns import check_has_turns
 
 AnyGate: TypeAlias = RespondingGate[Any]
@@ -55,10 +55,11 @@ def find_gate(context: Any) -> AnyGate:
 def shown_tools(gate: AnyGate, provider: Provider) -> dict[str, ToolDefinition]:
     """What the model is to be shown in its next request, by each tool's name in the spec."""
     check_has_turns(provider)
-    check_count(provider, len(gate.tools))
-    offered = set(gate.tools)
-    unwrapped = gate.catalog.unwrapped(provider).items()
-    return {name: tool for name, tool in unwrapped if name in offered}
+    if gate.search_settings and gate.search_settings.loading != "append":
+        raise SetupError('With a framework, search needs `loading="append"`.')
+    shown, unwrap = gate.shown(provider), envelope(provider).unwrap
+    check_count(provider, len(shown))
+    return {name: unwrap(tool) for name, tool in shown.items()}
 
 
 def hear(gate: AnyGate, texts: Iterable[str]) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Awaitable, Callable, Mapping
+from importlib import import_module
 from typing import Annotated, Any, TypedDict
 from weakref import WeakKeyDictionary
 
@@ -25,7 +26,8 @@ from ..content import Media
 from ..gate.call import Turn
 from ..gate.threads import run_to_end
 from ..outcomes import NeedsApproval, Ok, Outcome
-from ..providers.registry import Provider
+from ..providers.envelopes import ToolDefinition
+from ..providers.registry import Provider, envelope
 from ..providers.responses import result_text
 from ..providers.wire import Json
 from .bridge import (
@@ -46,45 +48,63 @@ from .langchain_messages import (
     raw_arguments,
     unanswered,
     user_texts,
-    with_invalid_calls,
     with_unparsed_calls,
 )
 
 __all__ = ["GateMiddleware", "tool_definitions", "tool_node"]
 
+_PROVIDERS: dict[str, Provider] = {
+    "langchain_anthropic": "anthropic",
+    "langchain_google_genai": "gemini",
+    "langchain_aws": "bedrock",
+    "langchain_deepseek": "openai-compatible",
+    "langchain_groq": "openai-compatible",
+    "langchain_mistralai": "openai-compatible",
+    "langchain_ollama": "openai-compatible",
+}
+"""By the library that the model comes from."""
+_SHOWN = "toolc_provider"
 _turns: WeakKeyDictionary[AnyGate, tuple[object, Turn]] = WeakKeyDictionary()
 """The latest reply of each gate's model. Its calls arrive one by one."""
 
 
 def tool_definitions(gate: AnyGate, provider: Provider = "openai-chat") -> list[Json]:
-    """The gate's tools for `bind_tools`, in the one form whose schema it leaves alone."""
-    return [
-        {
-            "type": "function",
-            "function": {
-                "name": shown.name,
-                "description": shown.description,
-                "parameters": shown.schema,
-                # OpenAI's Responses API takes a missing flag for strict.
-                **(
-                    {"strict": shown.strict}
-                    if shown.strict or provider.startswith("openai")
-                    else {}
-                ),
-            },
-        }
-        for shown in shown_tools(gate, provider).values()
-    ]
+    """The gate's tools for `bind_tools`, in a form that this provider's model leaves alone."""
+    return [_bound(tool, provider) for tool in shown_tools(gate, provider).values()]
+
+
+def _bound(tool: ToolDefinition, provider: Provider) -> Json:
+    named = {"name": tool.name, "description": tool.description}
+    # OpenAI's Responses API takes a missing flag for strict.
+    says_strict = tool.strict or envelope(provider).always_says_strict
+    strict = {"strict": tool.strict} if says_strict else {}
+    if (
+        provider == "anthropic"
+    ):  # langchain-anthropic drops `strict` from any other form.
+        return {**named, "input_schema": tool.schema, **strict}
+    bound = {
+        "type": "function",
+        "function": {**named, "parameters": tool.schema, **strict},
+    }
+    if provider == "gemini":
+        # langchain-google-genai rewrites a schema in Gemini's narrower form, and raises on
+        # `enum: [1, 2]`. It passes on only Google's own declaration, in a named function.
+        google = import_module("google.genai.types")
+        declaration = google.FunctionDeclaration(
+            **named, parameters_json_schema=tool.schema
+        )
+        return {**bound, "name": tool.name, "function_declarations": [declaration]}
+    return bound
 
 
 class GateMiddleware(AgentMiddleware[Any, Any, Any]):
     """Offers the tools of the run's gate, and answers each call that no other tool takes."""
 
     def __init__(
-        self, provider: Provider = "openai-chat", *, gate: FindGate = find_gate
+        self, provider: Provider | None = None, *, gate: FindGate = find_gate
     ) -> None:
         super().__init__()
-        self._provider: Provider = provider
+        self._provider: Provider | None = provider
         self._find_gate = gate
 
     def wrap_model_call(
@@ -92,14 +112,16 @@ class GateMiddleware(AgentMiddleware[Any, Any, Any]):
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], ModelResponse[Any]],
     ) -> ModelResponse[Any]:
-        return with_invalid_calls(handler(self._with_tools(request)))
+        request, provider = self._with_tools(request)
+        return _prepared(handler(request), provider)
 
     async def awrap_model_call(
         self,
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
-        return with_invalid_calls(await handler(self._with_tools(request)))
+        request, provider = self._with_tools(request)
+        return _prepared(await handler(request), provider)
 
     def wrap_tool_call(
         self,
@@ -133,11 +155,15 @@ class GateMiddleware(AgentMiddleware[Any, Any, Any]):
         """The same, when another tool of that reply would end the run."""
         return self.before_model(state, runtime)
 
-    def _with_tools(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
+    def _with_tools(
+        self, request: ModelRequest[Any]
+    ) -> tuple[ModelRequest[Any], Provider]:
         gate = self._find_gate(request.runtime.context)
         hear(gate, user_texts(request.state["messages"]))
-        own = tool_definitions(gate, self._provider)
-        return request.override(tools=[*request.tools, *own])
+        library = type(request.model).__module__.partition(".")[0]
+        provider = self._provider or _PROVIDERS.get(library, "openai-chat")
+        own = tool_definitions(gate, provider)
+        return request.override(tools=[*request.tools, *own]), provider
 
     async def _answer_in_turn(
         self, request: ToolCallRequest, blocking: bool
@@ -147,15 +173,25 @@ class GateMiddleware(AgentMiddleware[Any, Any, Any]):
             self._find_gate(request.runtime.context),
             request.state["messages"],
         )
-        call, provider = request.tool_call, self._provider
+        call, reply = request.tool_call, last_reply(messages)
+        provider = self._provider or reply.response_metadata.get(_SHOWN, "openai-chat")
         for earlier in unanswered(messages):
             if earlier["id"] == call["id"]:
                 break
             if gate.must_follow(earlier["name"], call["name"], provider):
                 return Command()
-        return await _answer(
-            _call(gate, provider, last_reply(messages), call, blocking)
-        )
+        return await _answer(_call(gate, provider, reply, call, blocking))
+
+
+def _prepared(response: ModelResponse[Any], provider: Provider) -> ModelResponse[Any]:
+    """Each reply notes whose definitions it answers, and has all its calls listed."""
+    result = [
+        with_unparsed_calls(m) if isinstance(m, AIMessage) else m
+        for m in response.result
+    ]
+    for message in result:
+        message.response_metadata[_SHOWN] = provider
+    return ModelResponse(result, response.structured_response)
 
 
 class _Steps(TypedDict):

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from langchain.agents.middleware import ModelResponse
 from langchain_core.messages import (
     AIMessage,
     AIMessageChunk,
@@ -71,14 +70,6 @@ def last_reply(messages: Sequence[object]) -> AIMessage:
         if isinstance(message, AIMessage):
             return message
     raise ValueError("The state's messages hold no AIMessage to answer.")
-
-
-def with_invalid_calls(response: ModelResponse[Any]) -> ModelResponse[Any]:
-    result = [
-        with_unparsed_calls(m) if isinstance(m, AIMessage) else m
-        for m in response.result
-    ]
-    return ModelResponse(result, response.structured_response)
 
 
 def with_unparsed_calls(reply: AIMessage) -> AIMessage:

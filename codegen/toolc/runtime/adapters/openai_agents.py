@@ -25,6 +25,7 @@ from msgspec import Struct, field
 
 from ..content import Audio, Image, Media
 from ..gate.call import Turn
+from ..gate.search_tools import SearchTool
 from ..outcomes import NeedsApproval, Outcome, Rejected
 from ..providers.catalog import ProviderCatalog
 from ..providers.envelopes import ToolDefinition
@@ -68,7 +69,8 @@ def tools(
     """Every tool, as `provider` is shown it. A run offers those that its gate offers."""
     check_has_turns(provider)
     catalog: ProviderCatalog = import_module(__name__.rsplit(".", 3)[0]).Gate.catalog
-    return [
+    search = SearchTool(catalog).definition()
+    return [_Hooks(search.name, search, provider, gate).tool(irreversible=False)] + [
         _Hooks(name, definition, provider, gate).tool(
             catalog.entries[name].effect == "irreversible"
         )

@@ -118,7 +118,9 @@ class GateToolset(AbstractToolset[Any]):
         hear(gate, _user_texts(ctx))
         tools: dict[str, ToolsetTool[Any]] = {}
         for name, shown in shown_tools(gate, provider).items():
-            entry = gate.catalog.entries[name]
+            tool = gate.find_tool(name)
+            assert tool
+            entry = tool.entry
             definition = ToolDefinition(
                 name=shown.name,
                 description=shown.description or None,
