@@ -8,7 +8,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-GROUPS = ("parsing", "calls", "startup", "compiling", "commands", "scaling")
+GROUPS = ("parsing", "calls", "startup", "compiling", "commands", "scaling", "openapi")
 
 
 def main(groups: list[str]) -> None:

@@ -36,11 +36,8 @@ from .failures import maskings
 from .handlers import call_directly, discover
 from .middleware import run_with_middleware
 from .refusals import is_stuck
-
 from .reporting import loggable_arguments
-
 from .search import Search, Searcher, best_tools
-
 from .stages import run_stages
 from .state import State, restore
 from .threads import FairLock, Run, run_blocking, run_on_loop, run_to_end
