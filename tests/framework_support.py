@@ -76,14 +76,13 @@ class Agents(Driver):
 
         return ScriptedModel([{"responder": respond}] * 10)
 
-    def start(self, context, in_order=False, **options):
+    def start(self, context, prompt="Go.", **options):
         tools = self.adapter("openai_agents").tools(**options)
         self.agent = agents.Agent(name="shop", model=self.model, tools=tools)
         self.config = agents.RunConfig(
             tool_not_found_behavior="return_error_to_model",
-            tool_execution=agents.ToolExecutionConfig(1 if in_order else None),
         )
-        return asyncio.run(self._run("Go.", context=context))
+        return asyncio.run(self._run(prompt, context=context))
 
     def resume(self, paused, gate, approved=True, **options):
         async def run():
@@ -117,7 +116,7 @@ class PydanticAI(Driver):
             for message in messages:
                 for part in message.parts:
                     if isinstance(part, parts.ToolReturnPart):
-                        self.results[part.tool_call_id] = str(part.content)
+                        self.results[part.tool_call_id] = part.content
                         self.errors[part.tool_call_id] = part.outcome != "success"
             calls = [parts.ToolCallPart(n, a, i) for i, n, a in self.next_turn()]
             return parts.ModelResponse(
@@ -127,13 +126,13 @@ class PydanticAI(Driver):
 
         return FunctionModel(respond)
 
-    def start(self, context, in_order=False, **options):
+    def start(self, context, prompt="Go.", **options):
         self.agent = pydantic_ai.Agent(
             self.model,
             toolsets=[self.adapter("pydantic_ai").GateToolset(**options)],
             output_type=[str, pydantic_ai.DeferredToolRequests],
         )
-        return self._run("Go.", deps=context)
+        return self._run(prompt, deps=context)
 
     def resume(self, paused, gate, approved=True):
         history, ids = paused
@@ -202,12 +201,10 @@ class LangChain(Driver):
             self.model, middleware=middleware, checkpointer=InMemorySaver()
         )
 
-    def start(self, context, in_order=False, **options):
+    def start(self, context, prompt="Go.", **options):
         self.agent = self.build(**options)
         self.config = {"configurable": {"thread_id": "1"}}
-        if in_order:
-            self.config["max_concurrency"] = 1
-        return self._run({"messages": [("user", "Go.")]}, context)
+        return self._run({"messages": [("user", prompt)]}, context)
 
     def resume(self, paused, gate, approved=True):
         # Going back to a copy of the checkpoints, as a second worker would.

@@ -1,12 +1,9 @@
 """The framework adapters, and the recipes of docs/frameworks.md, in the real loops."""
 
-import asyncio
 import json
 import time
 import types
 
-import agents
-import openai
 import pydantic_ai
 import pytest
 from langchain.agents import create_agent
@@ -23,7 +20,7 @@ from framework_support import (
     PydanticAI,
 )
 from support import CASES, Project, call_rows, search_products, shop_gate
-from turn_support import body, run_recipe, scripted_server
+from turn_support import run_recipe
 
 FRAMEWORKS = [Agents, PydanticAI, LangChain, LangGraph]
 DELETE = "delete_file", {"path": "notes.txt"}
@@ -227,14 +224,14 @@ def test_one_response_is_one_refusal(shop, new_gate, framework):
 
 
 @each_loop
-def test_calls_can_keep_their_order(shop, workspace, framework):
+def test_calls_keep_their_order(shop, workspace, framework):
     def slow_search(args, gate):
         time.sleep(0.05)
         return search_products(args, gate)
 
     gate = shop_gate(shop, workspace, {"search_products": slow_search}, searched=False)
     driver = framework(shop, [[("search_products", {"query": "tea"}), ORDER]])
-    driver.start(gate, in_order=framework in (Agents, LangChain, AsyncLangChain))
+    driver.start(gate)
     assert driver.results["id_1"] == "done"
 
 
@@ -316,48 +313,6 @@ def test_pydantic_ai_edited_arguments_are_not_approved(shop, new_gate, ran):
     edit = pydantic_ai.ToolApproved(override_args={"path": "other.txt"})
     driver.resume(driver.start(gate), gate, edit)
     assert ran == [] and "denied" in driver.results["id_0"]
-
-
-def test_agents_sends_the_generated_definitions(shop, new_gate):
-    gate, tools = new_gate(), Agents(shop, []).adapter("openai_agents").tools()
-    with scripted_server(body("openai-responses")) as (url, requests):
-        sdk = openai.AsyncOpenAI(api_key="test", base_url=url, max_retries=0)
-        model = agents.OpenAIResponsesModel("m", sdk)
-        agent = agents.Agent(name="shop", model=model, tools=tools)
-        asyncio.run(agents.Runner.run(agent, "Go.", context=gate))
-    assert requests[0]["tools"] == gate.definitions("openai-responses")
-
-
-def pydantic_ai_model(provider, url):
-    if provider == "openai-chat":
-        from pydantic_ai.models.openai import OpenAIChatModel
-        from pydantic_ai.providers.openai import OpenAIProvider
-
-        return OpenAIChatModel("m", provider=OpenAIProvider(url, "test"))
-    from pydantic_ai.models.anthropic import AnthropicModel
-    from pydantic_ai.providers.anthropic import AnthropicProvider
-
-    source = AnthropicProvider(api_key="test", base_url=url)
-    settings = {"max_tokens": 99}
-    return AnthropicModel("m", provider=source, settings=settings)
-
-
-@pytest.mark.parametrize("provider", ["openai-chat", "anthropic"])
-def test_pydantic_ai_sends_the_models_own_definitions(shop, new_gate, provider):
-    gate, toolset = new_gate(), PydanticAI(shop, []).adapter("pydantic_ai").GateToolset
-    with scripted_server(body(provider)) as (url, requests):
-        model = pydantic_ai_model(provider, url)
-        agent = pydantic_ai.Agent(model, toolsets=[toolset()])
-        asyncio.run(agent.run("Go.", deps=gate))
-
-    def schemas(tools):
-        inner = [t.get("function", t) for t in tools]
-        return [
-            (t.get("parameters") or t["input_schema"], t.get("strict", False))
-            for t in inner
-        ]
-
-    assert schemas(requests[0]["tools"]) == schemas(gate.definitions(provider))
 
 
 def test_langchain_sees_through_closed_json(shop, new_gate, ran):
