@@ -22,13 +22,16 @@ from .conversation import Conversation, Route, denied
 
 def route(conversation: Conversation, call: CallState) -> Route | Rejected | Denied:
     """Find the tool and its handler, and keep them for the next call by that name."""
-    catalog = conversation.catalog
-    tool = call.tool = catalog.find(call.name, call.provider)
+    catalog, search = conversation.catalog, conversation.search
+    tool = call.tool = conversation.find(call.name, call.provider)
+    if tool and search and tool.name not in catalog.entries:
+        return Route(tool, None, never, search.handler, is_guarded=False)
     if tool and tool.name in conversation.read_only:
         reason = f"{tool.name} changes things, and this conversation is read-only"
         return denied("read_only", reason, "Tell the user that it cannot be done here.")
     if tool is None or tool.name not in conversation.offered:
-        return catalog.unknown(call.name, call.provider, conversation.offered)
+        hint = search.hint if search else None
+        return catalog.unknown(call.name, call.provider, conversation.offered, hint)
     entry, dialect = tool.entry, tool.dialect(call.provider)
     # Only the exact path lists the values that have a `from`, and keeps the JSON.
     exact = entry.needs or entry.effect == "irreversible"

@@ -50,6 +50,8 @@ class LoggedCall(Struct, kw_only=True, omit_defaults=True, gc=False):
     turn: str | None = None
     """Shared by the calls of one response."""
     tool: str
+    built_in: bool = False
+    """The tool is one that search adds, and is in no spec."""
     provider: str | None = None
     arguments: Raw = NOT_LOGGED
     """As they arrived: a string holds JSON text. Left out when they cannot be logged."""

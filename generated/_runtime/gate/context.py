@@ -51,7 +51,8 @@ def check_context(package: str, cls: type[Any], context: object) -> CheckedConte
     typed: dict[str, Any] = {}
     untyped: dict[str, Any] = {}
     opaque, is_live = [], False
-    for key, name in attributes(type(context)).items():
+    struct: type[Struct] = cls
+    for key, name in attributes(struct).items():
         item, field = getattr(context, name), node.properties.get(key)
         if field is None or item is msgspec.UNSET:
             is_live |= item is not None and item is not msgspec.UNSET

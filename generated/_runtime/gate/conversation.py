@@ -24,6 +24,7 @@ from ..validation.paths import Roots
 from ..validation.tool import Tool
 from .call import Binding
 from .context import CheckedContext
+from .search import Searcher
 from .state import State
 from .threads import FairLock
 from .to_json import to_json
@@ -67,6 +68,7 @@ class Conversation(Struct, kw_only=True):
     routes: dict[tuple[object, str | None], Route] = {}
     abandoned: set[Future[Any]] = set()
     """The threads of handlers that still run, though nobody waits for them."""
+    search: Searcher | None = None
     trusts_every_value: bool = False
     log_is_failing: bool = False
 
@@ -74,6 +76,11 @@ class Conversation(Struct, kw_only=True):
         if not thread.done():
             self.abandoned.add(thread)
             thread.add_done_callback(self.abandoned.discard)
+
+    def find(self, name: object, provider: str | None) -> Tool | None:
+        """The tool with this name: one of the project's, or one that search adds."""
+        tool = self.catalog.find(name, provider)
+        return tool or (self.search.own_tool(name, provider) if self.search else None)
 
     def as_json(self, tool: Tool, args: Any) -> Any:
         """A tool's Struct as JSON. A path outside its root stays absolute."""

@@ -19,6 +19,7 @@ from ..providers.catalog import ProviderCatalog, request_tools
 from ..providers.registry import Provider
 from ..schema.descriptions import compact, listing
 from ..validation.paths import Roots
+from ..validation.tool import Tool
 from . import approvals, offering, sources
 from .call import (
     NO_ORIGIN,
@@ -38,6 +39,7 @@ from .handlers import call_directly, discover
 from .middleware import run_with_middleware
 from .refusals import is_stuck
 from .reporting import loggable_arguments
+from .search import Search, Searcher, best_tools
 from .stages import run_stages
 from .state import State, restore
 from .threads import FairLock, Run, run_blocking, run_on_loop, run_to_end
@@ -75,6 +77,7 @@ class BaseGate(Generic[ContextT]):
         read_only: bool = False,
         tools: Iterable[str] | None = None,
         tags: Iterable[str] | None = None,
+        search: bool | Search = False,
         middleware: Iterable[Middleware] = (),
         on_progress: OnProgress | None = None,
         concurrent: bool = False,
@@ -131,6 +134,8 @@ class BaseGate(Generic[ContextT]):
         self._on_progress = on_progress
         chain = tuple(middleware)
         self._stages = partial(run_with_middleware, chain) if chain else run_stages
+        if search:
+            self.use_search(Search() if search is True else search)
 
     @classmethod
     def for_tests(cls, handlers: object, **options: Any) -> Self:
@@ -186,12 +191,16 @@ class BaseGate(Generic[ContextT]):
         return approvals.listed(self._conversation)
 
     def definitions(self, provider: Provider) -> list[Any]:
-        """The provider's definitions of the tools that this gate offers."""
-        offered = self._conversation.offered
-        wrapped = self.catalog.wrapped(provider).items()
-        return request_tools(
-            provider, [tool for name, tool in wrapped if name in offered]
-        )
+        """The provider's definitions for the next request. A search can add to them."""
+        return request_tools(provider, list(self.shown(provider).values()))
+
+    def search(self, query: str, limit: int = 5) -> list[str]:
+        """The names of the offered tools that best fit the query, best first."""
+        return best_tools(self._conversation, query, limit)
+
+    def use_search(self, settings: Search) -> None:
+        """What `search=` does, for a gate that other code has built."""
+        self._conversation.search = Searcher(self._conversation, settings)
 
     def trust(self, source: str, *values: object) -> None:
         """Accept these values wherever a spec says `from: source`."""
@@ -241,6 +250,8 @@ class BaseGate(Generic[ContextT]):
         origin: Origin = NO_ORIGIN,
     ) -> Outcome:
         """Send one call through the gate. Bad input never raises."""
+        if self._conversation.search:
+            name, arguments = self.unwrap(name, arguments, provider)
         call = CallState(
             self,
             name,
@@ -260,6 +271,8 @@ class BaseGate(Generic[ContextT]):
         origin: Origin = NO_ORIGIN,
     ) -> Outcome:
         """`call` on an event loop. Functions that are not async run in a thread."""
+        if self._conversation.search:
+            name, arguments = self.unwrap(name, arguments, provider)
         call = CallState(
             self,
             name,
@@ -329,6 +342,29 @@ class BaseGate(Generic[ContextT]):
         """Whether the tool goes straight to its upstream, with no handler of the application's."""
         binding = self._conversation.bindings.get(self.catalog.entries[tool].symbol)
         return self._forwarding is not None and binding == self._forwards()
+
+    @property
+    def search_settings(self) -> Search | None:
+        search = self._conversation.search
+        return search.settings if search else None
+
+    def shown(self, provider: Provider) -> dict[str, Any]:
+        """Each definition for the next request, by its tool's name in the spec."""
+        if self._conversation.search:
+            return self._conversation.search.shown(provider)
+        offered = self._conversation.offered
+        return {n: d for n, d in self.catalog.wrapped(provider).items() if n in offered}
+
+    def find_tool(self, name: object, provider: Provider | None = None) -> Tool | None:
+        """The tool with this name, offered or not."""
+        return self._conversation.find(name, provider)
+
+    def unwrap(
+        self, name: str, arguments: Any, provider: Provider | None
+    ) -> tuple[str, Any]:
+        """The call that this one stands for: itself, or the one inside a `call_tool`."""
+        search = self._conversation.search
+        return search.unwrap(name, arguments, provider) if search else (name, arguments)
 
     def waiting(self, key: str) -> str | None:
         """The id of the pending approval whose call had this `Origin.key`."""

@@ -5,11 +5,11 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator, Mapping
 from functools import update_wrapper
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar, overload
+from typing import Any, ClassVar, Generic, Protocol, TypeVar, overload
 
 from ..outcomes import CallRefused, Failed, Ok, SetupError
 from .call import Binding, running
@@ -33,6 +33,22 @@ class AnyProblem(Protocol):
     def next_step(self) -> str: ...
 
 
+class Dataclass(Protocol):
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+
+class PydanticModel(Protocol):
+    def model_dump(self) -> Any: ...
+
+
+class OrmRow(Protocol):
+    __mapper__: ClassVar[Any]
+
+
+Fields = TypeVar("Fields", bound=Mapping[str, Any] | Dataclass | PydanticModel | OrmRow)
+"""What a handler may return in place of its result's Struct. The gate checks it."""
+
+
 class Handler(Generic[Args, Returned]):
     """Decorates a tool's handler. Calling the decorated function goes through the gate."""
 
@@ -49,6 +65,16 @@ class Handler(Generic[Args, Returned]):
     def __call__(
         self, function: Callable[[Args, AnyGate], Returned], /
     ) -> Callable[[Args, AnyGate], Returned]: ...
+
+    @overload
+    def __call__(
+        self, function: Callable[[Args, AnyGate], Coroutine[Any, Any, Fields]], /
+    ) -> Callable[[Args, AnyGate], Coroutine[Any, Any, Fields]]: ...
+
+    @overload
+    def __call__(
+        self, function: Callable[[Args, AnyGate], Fields], /
+    ) -> Callable[[Args, AnyGate], Fields]: ...
 
     def __call__(self, function: Callable[..., Any], /) -> Callable[..., Any]:
         binding = Binding(self._symbol, function, inspect.iscoroutinefunction(function))

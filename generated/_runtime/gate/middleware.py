@@ -36,7 +36,7 @@ async def run_with_middleware(
 ) -> Outcome:
     """The stages run at most once, and a call that never reaches them is recorded too."""
     call.began = time.perf_counter()
-    call.tool = conversation.catalog.find(call.name, call.provider)
+    call.tool = conversation.find(call.name, call.provider)
     stages = partial(run_stages, conversation, call)
     proceeded = False
 

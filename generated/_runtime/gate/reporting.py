@@ -108,6 +108,8 @@ def _line(
         conversation=conversation.state.conversation,
         turn=turn.id if turn else None,
         tool=loggable_name(conversation, call),
+        built_in=call.tool is not None
+        and call.tool.name not in conversation.catalog.entries,
         provider=call.provider,
         arguments=call_log.NOT_LOGGED
         if arguments is UNSET

@@ -5,7 +5,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from ..outcomes import Outcome
 from ..providers.registry import Provider
@@ -62,14 +62,15 @@ class RespondingGate(BaseGate[ContextT]):
     ) -> Iterator[list[ToolCall]]:
         """Runs of calls that cannot affect one another."""
         batch: list[ToolCall] = []
+        names: list[str] = []
         for call in calls:
-            waits = any(
-                self.must_follow(other.name, call.name, provider) for other in batch
-            )
+            name, _ = self.unwrap(cast(str, call.name), call.arguments, provider)
+            waits = any(self.must_follow(other, name, provider) for other in names)
             if waits or len(batch) == _MAX_AT_ONCE:
                 yield batch
-                batch = []
+                batch, names = [], []
             batch.append(call)
+            names.append(name)
         yield batch
 
 

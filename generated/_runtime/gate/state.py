@@ -57,6 +57,8 @@ class State(Struct, kw_only=True):
     """The keys of the latest calls that have waited for approval."""
     runs: dict[str, int] = {}
     """How often each tool with `max_calls` has run."""
+    found: list[str] = []
+    """The tools that searches have added to the model's list, oldest first."""
     refused: list[str] = []
     refusals: int = 0
     mistakes: list[tuple[str, frozenset[str]]] = []
