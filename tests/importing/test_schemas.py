@@ -103,6 +103,19 @@ def test_one_model_is_one_type_however_it_is_published(project):
     assert "a: {type: Address, description: Home.}" in project.read("specs/tools.yaml")
 
 
+def test_a_model_that_differs_as_a_result_is_named_so():
+    def schema(leaf):
+        return record(a=ref("Event")) | {"$defs": {"Event": record(at=leaf)}}
+
+    definitions = [
+        Definition(name="a", result=schema(TEXT)),
+        Definition(name="b", schema=schema(NUMBER)),
+    ]
+    tools = import_source(Source(definitions)).tools
+    assert tools["a"]["returns"] == {"a": {"type": "EventResult"}}
+    assert tools["b"]["parameters"] == {"a": {"type": "Event"}}
+
+
 def test_repeated_objects_are_named_by_title_or_key():
     lines = {"type": "array", "items": record(sku=TEXT, count=NUMBER)}
     schema = record(entries=lines, to=ADDRESS | {"title": "Address"})

@@ -94,6 +94,9 @@ class _Import:
                 self._drafts[name] = self._draft(definition)
             except UNREADABLE as error:
                 self._skip(definition, reason(error))
+        # Results come second, so that a model's own name goes to the form that is sent.
+        for draft in self._drafts.values():
+            self._read_result(draft)
         self._types.finish()
         if broken := self._types.broken:
             graph = ReferenceGraph(self._defs)
@@ -118,13 +121,14 @@ class _Import:
         if schema is None:
             schema = {"additionalProperties": False}
         arguments, made = self._types.add({} if schema is True else schema)
-        draft = ToolDraft(definition, arguments, changes={*definition.notes, *made})
-        if definition.result is not None:
+        return ToolDraft(definition, arguments, changes={*definition.notes, *made})
+
+    def _read_result(self, draft: ToolDraft) -> None:
+        if (result := draft.definition.result) is not None:
             try:
-                draft.result, _ = self._types.add(definition.result, is_result=True)
+                draft.result, _ = self._types.add(result, is_result=True)
             except UNREADABLE:
                 draft.drop_result()
-        return draft
 
     def _merge(self) -> None:
         merger = Merger(self._defs)
