@@ -125,17 +125,20 @@ class Output:
                     folder.rmdir()
 
 
-def _read_folder(folder: Path) -> dict[str, bytes]:
+def _read_folder(folder: str | Path, prefix: str = "") -> dict[str, bytes]:
     """The files that may be toolc's, by their paths inside the folder."""
     found = {}
-    for place, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name != "__pycache__"]
-        prefix = f"{Path(place).relative_to(folder).as_posix()}/".removeprefix("./")
-        for name in names:
-            if name.endswith(_ENDINGS) and os.path.isfile(path := f"{place}/{name}"):
-                with open(path, "rb", buffering=0) as file:
-                    # git may have changed the line ends.
-                    found[prefix + name] = file.read().replace(b"\r\n", b"\n")
+    for entry in list(os.scandir(folder)) if os.path.isdir(folder) else ():
+        name = entry.name
+        if entry.is_dir(follow_symlinks=False) and name != "__pycache__":
+            found |= _read_folder(entry.path, f"{prefix}{name}/")
+        elif name.endswith(_ENDINGS) and entry.is_file():
+            with open(entry, "rb", buffering=0) as file:
+                data = file.read()
+            # git may have changed the line ends. Looking for one byte is much faster.
+            found[prefix + name] = (
+                data.replace(b"\r\n", b"\n") if b"\r" in data else data
+            )
     return found
 
 
