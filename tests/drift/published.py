@@ -159,6 +159,15 @@ def _compatible_limits(part, outer_words):
     words = f"{outer_words} {part.get('description', '')}".lower()
     others = part.get("additionalProperties", True)
     yield "closed, for Ollama", others is not False or "no other keys" in words
+    keys = "".join(part.get("properties", ()))
+    plain_keys = keys.isascii() and keys.isprintable() and set("]^\\").isdisjoint(keys)
+    if plain_keys:
+        yield (
+            "open or closed",
+            "properties" not in part or "additionalProperties" in part,
+        )
+    else:
+        yield "llama.cpp's other keys", part.get("additionalProperties", False) is False
     yield "map, for Ollama", isinstance(others, bool) or "values satisfy" in words
     yield "keywords", part.keys() <= _OLLAMA | {"additionalProperties", "$ref", "$defs"}
     yield "llama.cpp's $ref", "$ref" not in part.get("properties", ())
@@ -172,7 +181,6 @@ def _compatible_limits(part, outer_words):
         "no booleans",
         all(isinstance(s, dict) for s in (*inner, part.get("items", {}))),
     )
-    yield "open or closed", "properties" not in part or "additionalProperties" in part
 
 
 def _strict_limits(part, openai):

@@ -18,7 +18,7 @@ from .server import llama_server
 
 PROVIDER = "openai-compatible"
 BATCH = 10
-# So small a model calls a tool only after it has seen an example, which it then copies.
+# So small a model calls a tool only after it has seen examples, which it then copies.
 EXAMPLES = [
     ("ping", "Is the shop reachable?", {}),
     ("get_weather", "Weather in Oslo?", {"city": "Oslo", "date": "2027-03-01"}),
@@ -38,6 +38,16 @@ def every_type(folder):
         "enum": {"enum": ['a"b', "c\\", "\n", 1]},
         "const": {"const": "a"},
         "object": {"fields": {}},
+        "ref": {"fields": {"$ref": "integer"}},
+        **{
+            f"open_{number}": {
+                "fields": {key: "integer"},
+                "schema": {"additionalProperties": True},
+            }
+            for number, key in enumerate(
+                ["a", "城市", "a[]", "a\\", "^", "a-b", 'a"', "a\n", ""]
+            )
+        },
         "union": {"anyOf": ["integer", {"fields": {"a": "time"}}]},
         "recursive": {"type": "Tree"},
     }
@@ -118,13 +128,16 @@ def complete(client, streamed, **request):
 
 def primed(name, question, arguments):
     function = {"name": name, "arguments": json.dumps(arguments)}
-    call = {"id": "example", "type": "function", "function": function}
-    return [
-        {"role": "user", "content": question},
-        {"role": "assistant", "content": None, "tool_calls": [call]},
-        {"role": "tool", "tool_call_id": "example", "content": "done"},
-        {"role": "user", "content": question},
-    ]
+    messages = []
+    for call_id in "first", "second":
+        call = {"id": call_id, "type": "function", "function": function}
+        messages += [
+            {"role": "user", "content": question},
+            {"role": "assistant", "content": None, "tool_calls": [call]},
+            {"role": "tool", "tool_call_id": call_id, "content": "done"},
+            {"role": "assistant", "content": "Done."},
+        ]
+    return [*messages, {"role": "user", "content": question}]
 
 
 def check_loops(client, complaints, folder):

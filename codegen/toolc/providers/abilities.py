@@ -43,8 +43,8 @@ class Abilities(Struct, frozen=True, kw_only=True):
     """Every object is closed, and a tool with an untyped value cannot be shown."""
     needs_types: bool = False
     """Every subschema states its types."""
-    lossy: bool = False
-    """Some servers drop `$ref` and `additionalProperties`, so words repeat them."""
+    compatible_servers: bool = False
+    """The schema also goes through the module `compatible`."""
     all_required: bool = False
     """An optional field is shown as required and nullable."""
     limits: dict[str, int] = {}
@@ -190,7 +190,7 @@ PROVIDER_RULES: dict[Provider, ProviderRules] = {
             enum_types=_SCALARS,
             ref_siblings=False,
             needs_types=True,
-            lossy=True,
+            compatible_servers=True,
         ),
         name_start="A-Za-z_",
     ),

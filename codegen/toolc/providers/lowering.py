@@ -21,7 +21,7 @@ from ..runtime.schema.nodes import (
     subschemas,
 )
 from ..spec.combining import or_null
-from . import strictness
+from . import compatible, strictness
 from .abilities import Abilities
 from .choices import one_type_for_each_enum, respell_choices
 from .naming import legal_names, with_keys
@@ -32,7 +32,6 @@ from .words import (
     described,
     enforced_words,
     keyword_words,
-    unseen_words,
 )
 
 _ALL_TYPES = ("string", "number", "boolean", "object", "array", "null")
@@ -180,7 +179,7 @@ class Lowering:
         if can.all_required and branches:
             strictness.require_clear_nulls(branches)
 
-        if can.lossy and schema.get("additionalProperties") in (True, {}):
+        if can.compatible_servers and schema.get("additionalProperties") in (True, {}):
             del schema["additionalProperties"]
 
         has_fields = schema.pop("properties", None) is not None
@@ -195,9 +194,8 @@ class Lowering:
             optional = node.properties.keys() - node.required
             if can.all_required and optional and strictness.counts_keys(source):
                 words.append("null counts as not given")
-        if can.lossy:
-            _spell_out(schema)
-            words += unseen_words(schema)
+        if can.compatible_servers:
+            words += compatible.adjust(schema)
         return schema, words
 
     def _add_items(self, schema: Schema) -> None:
@@ -253,8 +251,10 @@ class Lowering:
                 keys |= {k for k in schema if k != "$ref" and not is_annotation(k)}
             elif "anyOf" in schema and ("type" in schema or "properties" in schema):
                 keys.add("anyOf")
-        if self._can.lossy:
-            keys |= _unreadable(schema, at_root=allowed is not self._can.keywords)
+        if self._can.compatible_servers:
+            keys |= compatible.refused_keywords(
+                schema, at_root=allowed is not self._can.keywords
+            )
         if keys:
             keys |= {
                 key for key, near in _LEANS_ON.items() if not keys.isdisjoint(near)
@@ -309,25 +309,3 @@ class Lowering:
 
 def _public(schema: Schema) -> Schema:
     return {key: item for key, item in schema.items() if not key.startswith("x-")}
-
-
-def _unreadable(schema: Schema, at_root: bool) -> set[str]:
-    """Keywords whose values some compatible servers refuse."""
-    keys = set()
-    if schema.get("items") is False:
-        keys.add("items")
-    if any(member is False for member in schema.get("anyOf", ())):
-        keys.add("anyOf")
-    if schema.get("required") and not schema.get("properties"):
-        keys.add("required")
-    if "$ref" in schema.get("properties", ()) and not at_root:  # The root has aliases.
-        keys |= {"properties", "required", "additionalProperties"}
-    return keys
-
-
-def _spell_out(schema: Schema) -> None:
-    """Groq refuses an empty `required`, and llama.cpp takes objects to be closed."""
-    if schema.get("required") == []:
-        del schema["required"]
-    if "properties" in schema:
-        schema.setdefault("additionalProperties", True)

@@ -20,7 +20,7 @@ from ..runtime.schema.keywords import (
     X_RULES,
     X_TYPE,
 )
-from ..runtime.schema.nodes import REF, Schema, is_annotation
+from ..runtime.schema.nodes import Schema, is_annotation
 from ..runtime.schema.patterns import MAX_BACKTRACKED_LENGTH, backtracks
 from ..spec.language import BOUND_KEYS
 from ..spec.model import ToolSpec
@@ -175,20 +175,6 @@ def keyword_words(dropped: Schema) -> list[str]:
     if dropped.get("examples"):
         words.append(f"like {_value_words(dropped['examples'][0])}")
     return words + _limit_words(dropped)
-
-
-def unseen_words(schema: Schema) -> list[str]:
-    """Phrases for keywords that some servers need, and others drop unseen."""
-    words = []
-    if "$ref" in schema:
-        words.append(f"as {schema['$ref'].removeprefix(REF)} in $defs")
-    others = schema.get("additionalProperties", True)
-    if others is False:
-        words.append("no other keys")
-    elif others is not True:
-        which = "other values" if schema.get("properties") else "values"
-        words.append(f"{which} satisfy {compact(others)}")
-    return words
 
 
 def _value_words(value: object) -> str:
