@@ -114,7 +114,10 @@ def test_the_first_credential_that_is_set_is_chosen(gate, mock, monkeypatch):
 def test_credentials_follow_a_redirect_only_within_the_origin(gate, mock, status):
     with Mock() as other:
         mock.reply(status, Location="/moved")
-        mock.reply(status, Location=f"{other.url}/file?sig=a%2Fb&key=que%2Fry%2B1234")
+        mock.reply(
+            status,
+            Location=f"{other.url}/file?sig=a%2Fb&key=que%2Fry%2B1234&t=tok-1234",
+        )
         other.reply(status, Location=f"{mock.url}/back")
         assert gate.call("all", {}).status == "ok"
     first, moved, back = mock.received

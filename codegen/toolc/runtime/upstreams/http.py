@@ -142,6 +142,7 @@ class HttpBackend(Backend):
             if at_home:
                 pairs += credentials.query_pairs()
             else:
+                pairs = [pair for pair in pairs if not credentials.appear_in(pair)]
                 kept = {k: v for k, v in headers.items() if k.lower() == "range"}
                 headers = CIMultiDict(_PUBLIC_HEADERS | kept)
             url = URL(f"{target.with_query(None)}?{'&'.join(pairs)}", encoded=True)

@@ -55,12 +55,12 @@ class Credentials(Struct):
         return [f"{quote(k, '')}={quote(v, '')}" for k, v in self.query.items()]
 
     def stripped(self, query: str) -> list[str]:
-        """The pairs of a query that the server wrote, less any credential that it echoed."""
-        return [
-            pair
-            for pair in query.split("&")
-            if pair and self.masked(text := unquote(pair)) == text
-        ]
+        """The pairs of a query that the server wrote, less any API key that it echoed."""
+        pairs = filter(None, query.split("&"))
+        return [p for p in pairs if unquote(p.partition("=")[0]) not in self.query]
+
+    def appear_in(self, encoded: str) -> bool:
+        return self.masked(text := unquote(encoded)) != text
 
     def masked(self, text: str) -> str:
         for secret in self.secrets:
