@@ -189,6 +189,29 @@ def test_a_route_that_cannot_work_is_a_finding(project, mock, forward, words):
     assert words in result.output
 
 
+def test_an_open_tool_cannot_send_what_it_does_not_check(project, mock):
+    forward = {"to": "shop", "request": "GET /a", "send": {"X-Role": "header"}}
+    tool = {"effect": "read", "additionalProperties": True, "forward": forward}
+    upstreams = {"shop": {"base_url": mock.url}}
+    project.write("specs/a.yaml", {"upstreams": upstreams, "tools": {"a": tool}})
+    assert "`X-Role`, which is no parameter" in project.toolc("generate").output
+
+
+@pytest.mark.parametrize(
+    ("options", "name"), [([], "cafe"), (["--name", "staging"], "staging")]
+)
+def test_a_credentials_variable_is_named_once(project, mock, options, name):
+    schemes = {"api_key": {"type": "apiKey", "in": "header", "name": "X-Key"}}
+    described = description(
+        {"GET /a a": {}}, None, schemes, info={"title": "The Café API"}
+    )
+    import_api(project, mock, described, *options)
+    project.write("api.json", described | {"info": {"title": "Bistro"}})
+    assert project.toolc("sync", "--check").exit_code == 0
+    (scheme,) = written(project, "upstreams")[name]["auth"].values()
+    assert scheme["value"] == {"env": f"TOOLC_{name.upper()}_API_KEY"}
+
+
 def test_sync_brings_in_a_changed_description_and_keeps_the_users_edits(project, mock):
     forwarding(project, mock, API)
     assert project.toolc("sync", "--check").exit_code == 0
