@@ -19,6 +19,8 @@ from openapi_support import (
     taking,
     written,
 )
+from support import REPOSITORY
+from toolc.spec.yaml_tree import read_data
 
 LIMIT = parameter("limit", "query", INTEGER | {"maximum": 100})
 API = description(
@@ -236,3 +238,21 @@ def test_sync_brings_in_a_changed_description_and_keeps_the_users_edits(project,
     added = sent(gate, mock, "add_pet", {"dry": "1", "name": "a"})
     assert (added.target, json.loads(added.body)) == ("/pets?dry=1", {"name": "a"})
     assert sent(gate, mock, "count_orders", {}).target == "/v2/orders"
+
+
+def test_the_docs_page_shows_what_import_writes(project):
+    page = (REPOSITORY / "docs/openapi.md").read_text("utf-8")
+    shown = read_data("page", page.split("```yaml\n")[1].split("```")[0].encode())
+    operation = taking(
+        parameter("id", "path"),
+        parameter("notify", "query", {"type": "boolean"}),
+        summary="Change an order.",
+    ) | body(record(["quantity"], quantity=INTEGER | {"minimum": 1}))
+    schemes = {"token": {"type": "http", "scheme": "bearer"}}
+    described = description(
+        {"PATCH /orders/{id} updateOrder": operation}, None, schemes
+    )
+    project.write("openapi.yaml", described)
+    (command,) = [line for line in page.splitlines() if line.startswith("toolc import")]
+    assert project.toolc(*command.split()[1:]).exit_code == 0
+    assert {section: written(project, section) for section in shown} == shown

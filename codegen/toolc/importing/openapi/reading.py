@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
@@ -18,8 +17,8 @@ from ...spec.http_routes import is_base_url
 from ..source import Source
 from . import servers
 from .document import Document, Object, Unreadable
-from .model import read
-from .operations import Draft, Entry, draft, entries, stated_parameters
+from .entries import entries
+from .operations import DraftTool, draft
 from .schemas import Schemas
 from .security import Security
 from .selection import Selection, chosen, groups
@@ -92,7 +91,7 @@ class _Reader:
         self._chosen = chosen(self._all, selection)
         self._groups = groups(self._all, selection)
         self._schemas = Schemas(document)
-        self._security = Security(document, self._name)
+        self._security = Security(document, self._name, self._all)
         self._notes: list[str] = []
 
     def read(self, base_url: str | None, forward: bool) -> Described:
@@ -118,37 +117,18 @@ class _Reader:
             self._name, upstream, source, [*sorted(self._schemas.notes), *self._notes]
         )
 
-    def _drafts(self) -> list[Draft]:
-        root, security = self._document.root, self._security
-        needs = read(
-            self._document, root.get("security") or [], list[Object], "`security`"
-        )
-        if "security" not in root and not any(
-            "security" in e.source for e in self._all
-        ):
-            needs = [
-                {name: []} for name in security.declared
-            ]  # Declared, and never applied.
-        security.token_header = any(map(self._has_token_header, self._all))
+    def _drafts(self) -> list[DraftTool]:
         drafts = []
         for entry in self._chosen:
             try:
-                drafts.append(draft(entry, self._schemas, security, needs, self._at))
+                drafts.append(draft(entry, self._schemas, self._security, self._at))
             except Unreadable as error:
                 self._broken[entry.name] = str(error)
             except RecursionError:
                 self._broken[entry.name] = "it is nested too deeply"
         return drafts
 
-    def _has_token_header(self, entry: Entry) -> bool:
-        with suppress(Unreadable):
-            return any(
-                p.get("in") == "header" and p.get("name", "").lower() == "token"
-                for p in stated_parameters(self._document, entry)
-            )
-        return False
-
-    def _upstream(self, drafts: list[Draft], override: str | None) -> Object:
+    def _upstream(self, drafts: list[DraftTool], override: str | None) -> Object:
         """The upstream's settings. Each route gets its `auth` and server, where they differ."""
         published = servers.published_url(self._document)
         others = [made.server for made in drafts]
@@ -181,7 +161,7 @@ class _Reader:
         return {"base_url": base_url} | ({"auth": auth} if auth else {})
 
 
-def _credential_notes(auth: Object, drafts: list[Draft]) -> list[str]:
+def _credential_notes(auth: Object, drafts: list[DraftTool]) -> list[str]:
     if not auth:
         return [
             "The description names no credentials. If the API needs any, add `auth` to the upstream."

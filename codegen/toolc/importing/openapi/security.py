@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from ...names import snake
 from .document import Document, Object, Unreadable
+from .entries import Entry, stated_parameters
 from .model import Parameter, SecurityScheme, read
 
 _KEY_NAME = re.compile(
@@ -16,7 +18,7 @@ _TOKEN_NAME = re.compile(r"(?i)(access[-_]?)?token")
 
 
 class Security:
-    def __init__(self, document: Document, api: str) -> None:
+    def __init__(self, document: Document, api: str, found: list[Entry]) -> None:
         self._prefix = snake(api, "api").strip("_").upper()
         root = document.root
         components = document.follow(root.get("components"))
@@ -33,11 +35,18 @@ class Security:
                 continue  # `choices` notes it for the operations that need it.
             if credential := self._credential(name, scheme):
                 self._schemes[name] = credential
-        self.declared = list(self._schemes)
-        self.token_header = False
+        self._needs = read(
+            document, root.get("security") or [], list[Object], "`security`"
+        )
+        """For an operation that states no security."""
+        if not any("security" in o for o in [root, *(entry.source for entry in found)]):
+            self._needs = [
+                {name: []} for name in self._schemes
+            ]  # Declared, never applied.
+        self._token_header = any(_has_token_header(document, entry) for entry in found)
         """Whether the API has a header named `token`: that name is then a credential anywhere."""
 
-    def variable(self, name: str) -> Object:
+    def _variable(self, name: str) -> Object:
         """An environment variable, named after the API and the credential.
 
         The description chooses both names, so without `TOOLC_` it could be sent a secret
@@ -51,24 +60,24 @@ class Security:
         kind = (scheme.scheme if scheme.type == "http" else scheme.type).lower()
         if kind == "basic":
             return {
-                part: self.variable(f"{name} {part}")
+                part: self._variable(f"{name} {part}")
                 for part in ("username", "password")
             }
         if kind in ("bearer", "oauth2", "openidconnect"):
-            return {"bearer": self.variable(name)}
+            return {"bearer": self._variable(name)}
         if kind == "apikey" and scheme.location in ("header", "query", "cookie"):
-            return {scheme.location: scheme.name, "value": self.variable(name)}
+            return {scheme.location: scheme.name, "value": self._variable(name)}
         if scheme.type == "http" and kind not in ("digest", "negotiate", "ntlm"):
-            return {"header": "Authorization", "value": self.variable(name)}
+            return {"header": "Authorization", "value": self._variable(name)}
         return None
 
-    def choices(self, needs: list[Object], notes: list[str]) -> list[list[str]]:
+    def choices(self, stated: list[Object] | None, notes: list[str]) -> list[list[str]]:
         """The sets of credentials that an operation takes."""
+        needs = self._needs if stated is None else stated
         usable = [list(need) for need in needs if need.keys() <= self._schemes.keys()]
         if needs and not usable:
-            names = ", ".join(
-                sorted({n for need in needs for n in need} - self._schemes.keys())
-            )
+            unknown = {name for need in needs for name in need} - self._schemes.keys()
+            names = ", ".join(sorted(unknown))
             notes.append(
                 f"Left out credentials of a kind that cannot be sent ({names})"
             )
@@ -88,7 +97,7 @@ class Security:
 
     def _is_credential(self, name: str) -> bool:
         return bool(_KEY_NAME.fullmatch(name)) or (
-            self.token_header and name.lower() == "token"
+            self._token_header and name.lower() == "token"
         )
 
     def takes(self, parameter: Parameter, choices: list[list[str]]) -> bool:
@@ -101,7 +110,7 @@ class Security:
         if not same and self._is_credential(parameter.name):
             name = parameter.name
             name += f"_{parameter.location}" if name in self._schemes else ""
-            value = self.variable(parameter.name)
+            value = self._variable(parameter.name)
             self._schemes[name] = {parameter.location: parameter.name, "value": value}
             same = [name]
         if same and not any(name in choice for choice in choices for name in same):
@@ -112,6 +121,15 @@ class Security:
         """The upstream's `auth`: the schemes that any of these choices names."""
         names = dict.fromkeys(name for choice in choices for name in choice)
         return {name: self._schemes[name] for name in names}
+
+
+def _has_token_header(document: Document, entry: Entry) -> bool:
+    with suppress(Unreadable):
+        return any(
+            p.get("in") == "header" and p.get("name", "").lower() == "token"
+            for p in stated_parameters(document, entry)
+        )
+    return False
 
 
 def _stands_for(scheme: dict[str, Any], parameter: Parameter) -> bool:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ...findings import CannotRun, suggestion
 from ...spec.http_routes import METHODS
-from .operations import Entry
+from .entries import Entry
 
 _MANY_UNTAGGED = 50
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import mimetypes
 import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
@@ -14,7 +13,8 @@ from aiohttp import MultipartWriter, Payload, get_payload
 from .http_route import FORM, Encoding, Route, bare_type, is_json
 from .http_styles import bracketed, expand, text, to_json, unsendable
 
-_JSON = Encoding(content="application/json")
+_JSON = "application/json"
+_TEXT = "text/plain; charset=utf-8"
 
 
 def payload(route: Route, content: str, value: Any) -> Payload:
@@ -49,11 +49,11 @@ def _styled(route: Route, how: Encoding) -> bool:
 def _form_field(route: Route, name: str, value: Any) -> str:
     how = route.encoding.get(name, Encoding())
     if isinstance(value, dict) and not _styled(route, how):
-        how = _JSON
+        how = Encoding(content=_JSON)
     return expand(name, value, how, route.style or "form")
 
 
-def _parts(route: Route, name: str, value: Any) -> Iterator[Payload]:
+def _parts(route: Route, name: str, value: Any) -> list[Payload]:
     how = route.encoding.get(name, Encoding())
     several = isinstance(value, list)
     named: list[tuple[str, Any]]
@@ -67,28 +67,21 @@ def _parts(route: Route, name: str, value: Any) -> Iterator[Payload]:
         named = [(name, item) for item in value]
     else:
         named = [(name, value)]
-    for key, item in named:
-        if not key.isprintable():
-            raise unsendable("body", "has a key that holds a control character")
-        if isinstance(item, Path):
-            part = _file(name, item, how.content or mimetypes.guess_type(item.name)[0])
-            part.set_content_disposition(
-                "form-data", False, name=key, filename=item.name
-            )
-        elif item is not None:
-            content = how.content or (
-                _JSON.content
-                if isinstance(item, list | dict)
-                else "text/plain; charset=utf-8"
-            )
-            written = (
-                to_json(name, item) if is_json(content or "") else text(name, item)
-            )
-            part = get_payload(written.encode(), content_type=content)
-            part.set_content_disposition("form-data", False, name=key)
-        else:
-            continue
-        yield part
+    return [_part(key, item, how.content) for key, item in named if item is not None]
+
+
+def _part(name: str, value: Any, content: str | None) -> Payload:
+    if not name.isprintable():
+        raise unsendable("body", "has a key that holds a control character")
+    if isinstance(value, Path):
+        part = _file(name, value, content or mimetypes.guess_type(value.name)[0])
+        part.set_content_disposition("form-data", False, name=name, filename=value.name)
+        return part
+    content = content or (_JSON if isinstance(value, list | dict) else _TEXT)
+    written = to_json(name, value) if is_json(content) else text(name, value)
+    part = get_payload(written.encode(), content_type=content)
+    part.set_content_disposition("form-data", False, name=name)
+    return part
 
 
 def _file(name: str, path: Path, content: str | None) -> Payload:

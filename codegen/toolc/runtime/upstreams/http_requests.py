@@ -54,7 +54,7 @@ def build(route: Route, arguments: dict[str, Any], taken: Collection[str]) -> Me
             (message.query if place.location == "query" else message.cookies).extend(
                 pairs
             )
-    if fields or (route.place("").location == "field" and not route.optional_body):
+    if fields or (route.has_fields and not route.optional_body):
         message.body = fields
     path, _, query = route.path.partition("?")
     message.path = "/".join(_segment(part, segments) for part in path.split("/"))

@@ -76,10 +76,13 @@ class Route(Struct, frozen=True, forbid_unknown_fields=True):
             return Place(location=stated) if isinstance(stated, str) else stated
         if f"{{{parameter}}}" in self.path:
             return Place(location="path")
-        has_fields = self.content is not None and not any(
-            self.place(other).location == "body" for other in self.send
-        )
-        return Place(location="field" if has_fields else "query")
+        return Place(location="field" if self.has_fields else "query")
+
+    @property
+    def has_fields(self) -> bool:
+        """Whether the body is an object that is made of parameters."""
+        places = (self.place(parameter).location for parameter in self.send)
+        return self.content is not None and "body" not in places
 
 
 class Scheme(Struct, frozen=True, forbid_unknown_fields=True):
