@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from decimal import Decimal
 from enum import Enum
 from pathlib import Path, PurePath
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import msgspec
 from msgspec import UNSET
@@ -92,7 +92,7 @@ def _number(number: float | Decimal, node: Node | None, steps: Steps) -> Any:
         return number  # It is judged as a number, and written as a string.
     if types.isdisjoint(("number", "integer")):
         return str(number)
-    return int(number) if number == number.to_integral_value() else float(number)
+    return int(number) if number == int(number) else float(number)
 
 
 def _text(
@@ -152,6 +152,7 @@ def _struct_fields(value: msgspec.Struct) -> dict[Any, Any]:
 
 def _declared_fields(leaves: list[Node], read: Callable[[str], Any]) -> dict[str, Any]:
     """The fields of the first alternative that the object has all that it takes for."""
+    fields: dict[str, Any] = {}
     for leaf in leaves:
         fields = {}
         for key, field in leaf.properties.items():
@@ -165,8 +166,9 @@ def _declared_fields(leaves: list[Node], read: Callable[[str], Any]) -> dict[str
 
 
 def _read(value: Any, key: str) -> Any:
-    if hasattr(value, "keys") and callable(value.keys):
-        return value[key] if key in list(value.keys()) else UNSET
+    keys: Any = getattr(value, "keys", None)
+    if callable(keys):
+        return value[key] if key in cast(Any, keys()) else UNSET
     for name, field in getattr(type(value), "model_fields", {}).items():
         if key in (field.serialization_alias, field.alias):
             return getattr(value, name)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Iterator
+from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,6 +67,7 @@ _PROVIDERS: dict[str, Provider] = {
     ),
 }
 _UNPARSED = "unparsed"
+_IN_TOOL = "pydantic_ai.tool_function_run_context"
 # Pydantic AI sends these in a message of their own where a tool result cannot hold them.
 _USUAL_MEDIA = {"image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"}
 
@@ -206,7 +208,8 @@ def _call_of(gate: AnyGate, provider: Provider, part: ToolCallPart) -> Framework
 
 def _user_texts(ctx: RunContext[Any]) -> Iterator[str]:
     """The prompt of this run and of each earlier one. Tools can add prompts in between."""
-    if getattr(ctx, "_enclosing_runs", ()):  # A tool started this run.
+    # Nothing public says that a tool started this run, and so wrote its prompt.
+    if any(v.name == _IN_TOOL and run for v, run in copy_context().items()):
         return
     prompts = [ctx.prompt or ()]
     runs = set()

@@ -9,7 +9,7 @@ from inspect import isawaitable, iscoroutinefunction
 from typing import Any, TypeAlias
 
 from ..outcomes import ToolError
-from .call import Binding, Call, CallState, outermost
+from .call import Binding, Call, CallState, Progress, outermost
 from .call_log import logger
 from .conversation import Conversation, Route
 from .failures import HandlerTimeout, maskings, scrub
@@ -86,8 +86,9 @@ async def _timed(
 ) -> Any:
     import asyncio
 
+    limit = asyncio.timeout(seconds)
     try:
-        async with asyncio.timeout(seconds) as limit:
+        async with limit:
             return await _on_loop(conversation, call, handler)
     except TimeoutError:
         if limit.expired():
@@ -105,8 +106,9 @@ def report_progress(
 ) -> None:
     """A listener that fails does not fail the call."""
     message = message and scrub(maskings(conversation, call), message)
-    to_application = partial(on_progress, Call(call)) if on_progress else None
-    for listener in filter(None, (outermost(call).origin.on_progress, to_application)):
+    listeners: list[Progress | None] = [outermost(call).origin.on_progress]
+    listeners.append(partial(on_progress, Call(call)) if on_progress else None)
+    for listener in filter(None, listeners):
         try:
             listener(done, total, message)
         except Exception:  # noqa: BLE001 - logged
