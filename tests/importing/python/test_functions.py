@@ -245,7 +245,11 @@ def test_sync_follows_the_code_and_keeps_edits(project):
 
 def test_one_function_with_bad_neighbours(project):
     code = """
-    def good(a: int) -> int:
+    import asyncio, functools
+    def blocking(function):
+        return functools.wraps(function)(lambda **given: asyncio.run(function(**given)))
+    @blocking
+    async def good(a: int) -> int:
         return a + 1
     def unresolved(a: "Missing"): ...
     class Plain: ...

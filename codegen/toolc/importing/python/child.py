@@ -36,18 +36,13 @@ def _load(target: str) -> Any:
             'It exits when imported. Move that under `if __name__ == "__main__":`.'
         )
     except Exception as error:  # noqa: BLE001 - It is the user's code that failed.
-        frames = traceback.extract_tb(error.__traceback__)[1:]
         own = [
-            f
-            for f in frames
-            if Path(f.filename).is_relative_to(Path.cwd())
-            and "site-packages" not in f.filename
-            and Path(f.filename).is_absolute()
+            frame
+            for frame in traceback.extract_tb(error.__traceback__)[1:]
+            if frame.filename.startswith(os.getcwd())
+            and "site-packages" not in frame.filename
         ]
-        lines = [
-            *traceback.format_list(own[-3:]),
-            *traceback.format_exception_only(error),
-        ]
+        lines = traceback.format_list(own[-3:]) + traceback.format_exception_only(error)
         if isinstance(error, ModuleNotFoundError):
             lines.append(
                 f"Run toolc in the environment that runs it. This is {sys.executable}."

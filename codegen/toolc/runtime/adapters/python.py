@@ -16,7 +16,7 @@ from ..outcomes import SetupError, ToolError
 from ..schema.nodes import path_text
 from ..validation.structs import attributes
 from .python_discovery import find_originals
-from .python_original import BadArguments, Invocation, Original
+from .python_original import BadArguments, Invocation, Original, Unusable
 from .python_results import plain_result
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 __all__ = ["acall_original", "call_original"]
 
-_known: dict[int, tuple[object, dict[str, Original]]] = {}
+_known: dict[int, tuple[object, dict[str, Original | Unusable]]] = {}
 """Each source's tools, by the source's id. Keeping the source keeps its id from reuse."""
 _finding = threading.Lock()
 
@@ -60,11 +60,14 @@ def _original(source: object, name: str) -> Original:
     key = hash(source) if hasattr(source, "__func__") else id(source)
     with _finding:
         if key not in _known:
-            found = [o for o in find_originals(source) if isinstance(o, Original)]
-            _known[key] = source, {original.name: original for original in found[::-1]}
-    if name not in _known[key][1]:
-        raise SetupError(f"The original tool {name} is gone. Run `toolc sync`.")
-    return _known[key][1][name]
+            found = list(find_originals(source))
+            _known[key] = source, {tool.name: tool for tool in reversed(found)}
+    original = _known[key][1].get(name, Unusable(name, "it is gone"))
+    if isinstance(original, Unusable):
+        raise SetupError(
+            f"Cannot call the original {name}: {original.reason}. Run `toolc sync`."
+        )
+    return original
 
 
 def _invocation(original: Original, args: Struct, gate: BaseGate[Any]) -> Invocation:

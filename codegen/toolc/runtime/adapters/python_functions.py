@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import functools
 import inspect
 import typing
@@ -24,10 +25,8 @@ class FunctionOriginal(Original):
         self.name = function_name(function)
         self.signature = _signature(function)
         body = _body(function)
-        self.is_async = any(
-            inspect.iscoroutinefunction(f) or inspect.isasyncgenfunction(f)
-            for f in (function, body, inspect.unwrap(body))
-        )
+        self._is_async_itself = _is_async(function) or _is_async(body)
+        self.is_async = self._is_async_itself or _is_async(inspect.unwrap(body))
         # What a partial has fixed is not the model's to change.
         fixed = function.keywords if isinstance(function, functools.partial) else ()
         listed = [
@@ -54,7 +53,10 @@ class FunctionOriginal(Original):
         return self._as_declared(self._start(invocation))
 
     async def acall(self, invocation: Invocation) -> Any:
-        value = self._start(invocation)
+        if self._is_async_itself:
+            value = self._start(invocation)
+        else:  # A decorator may pass the coroutine on, or block until it is done.
+            value = await asyncio.to_thread(self._start, invocation)
         if isinstance(value, AsyncIterator):
             return [item async for item in value]
         return self._as_declared(await value if inspect.isawaitable(value) else value)
@@ -97,6 +99,10 @@ def annotation_libraries(function: Callable[..., Any]) -> Iterator[str]:
         origin = typing.get_origin(mark) or mark
         kind = origin if isinstance(origin, type) else type(origin)
         yield kind.__module__.partition(".")[0]
+
+
+def _is_async(function: Any) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
 
 
 def _body(function: Any) -> Any:
