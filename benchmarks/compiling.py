@@ -1,10 +1,20 @@
-"""`toolc generate` and `check` beside `datamodel-codegen` on the same schemas."""
+"""`toolc generate` and `check` beside `datamodel-codegen`, and `generate` after one edit."""
 
+import itertools
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
-from .projects import REPOSITORY, datamodel_codegen, many_tools, toolc, write_schemas
+from .projects import (
+    ENVIRONMENT,
+    REPOSITORY,
+    datamodel_codegen,
+    many_tools,
+    toolc,
+    write_schemas,
+)
 from .timing import duration, elapsed, race, ratio, row, table
 
 
@@ -16,10 +26,14 @@ def run(folder: Path) -> None:
     shutil.copytree(REPOSITORY / "specs", example / "specs")
     many_tools(large, 1000)
     _compare("The example", example, rounds=7)
-    _compare("1,000 tools in 50 files", large, rounds=3)
+    first = _compare("1,000 tools in 50 files", large, rounds=3)
+    print()
+    _after_an_edit(large, first)
 
 
-def _compare(label: str, project: Path, rounds: int) -> None:
+def _compare(label: str, project: Path, rounds: int) -> float:
+    """Returns the time that `generate` takes from nothing."""
+
     def generate() -> None:
         for name in "generated", "handlers":
             shutil.rmtree(project / name, ignore_errors=True)
@@ -46,3 +60,41 @@ def _compare(label: str, project: Path, rounds: int) -> None:
         *map(duration, (generating, checking, peer)),
         f"{ratio(peer, generating)}, {ratio(peer, checking)}",
     )
+    return generating
+
+
+def _after_an_edit(project: Path, first: float) -> None:
+    spec, numbers = project / "specs/part_25.yaml", itertools.count()
+    text = spec.read_text()
+
+    def edit() -> None:
+        saved = project / "saved"
+        saved.write_text(text.replace("Do job", f"Do ({next(numbers)}) job", 1))
+        saved.replace(spec)
+
+    def generate() -> None:
+        edit()
+        toolc(project, "generate")
+
+    again = race({"again": elapsed(generate)}, 5)["again"]
+    command = [sys.executable, "-m", "toolc", "generate", "--watch"]
+    with subprocess.Popen(
+        command, cwd=project, stdout=subprocess.PIPE, text=True, env=ENVIRONMENT
+    ) as watcher:
+
+        def wait() -> None:
+            next(line for line in watcher.stdout or () if line.startswith("Lint"))
+
+        def save() -> None:
+            edit()
+            wait()
+
+        try:
+            wait()
+            watched = race({"watch": elapsed(save)}, 5)["watch"]
+        finally:
+            watcher.terminate()
+    toolc(project, "check")
+    table(["After one edit among 1,000 tools", "Time", "Times as fast as the first"])
+    row("`generate`", duration(again), ratio(first, again))
+    row("`generate --watch`, from the save", duration(watched), ratio(first, watched))
