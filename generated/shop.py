@@ -20,7 +20,7 @@ class Order(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class SearchProducts(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Find products by name."""
 
-    query: Annotated[str, Meta(max_length=100, min_length=1)]
+    query: Annotated[str, Meta(min_length=1, max_length=100)]
     """Part of the product's name."""
     limit: Annotated[int, Meta(ge=1, le=50)] = 10
     """The most products to list."""
@@ -53,7 +53,7 @@ class PlaceOrderLinesItem(
 class PlaceOrder(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Order one or more products."""
 
-    lines: Annotated[list[PlaceOrderLinesItem], Meta(max_length=200, min_length=1)]
+    lines: Annotated[list[PlaceOrderLinesItem], Meta(min_length=1, max_length=200)]
     """What to order."""
     note: Annotated[str, Meta(max_length=500)] | UnsetType = UNSET
     """A note for the packer."""

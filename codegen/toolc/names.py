@@ -28,7 +28,6 @@ def _is_letter(char: str) -> bool:
     )
 
 
-@cache
 def _words(text: str) -> list[str]:
     if text.isascii():
         return _WORD.findall(text)
@@ -41,6 +40,7 @@ def _ascii_case(word: str, upper_first: bool = False) -> str:
     return word[0].upper() + word[1:] if upper_first and word[0].isascii() else lowered
 
 
+@cache
 def snake(text: str, fallback: str) -> str:
     """`pageSize` gives `page_size`. `fallback` leads a name that cannot stand alone."""
     plain = re.fullmatch(r"[a-z][a-z0-9_]*", text)
@@ -51,6 +51,7 @@ def snake(text: str, fallback: str) -> str:
     return f"{name}_" if keyword.iskeyword(name) else name
 
 
+@cache
 def pascal(text: str, fallback: str = "Tool") -> str:
     name = "".join(_ascii_case(word, upper_first=True) for word in _words(text))[:80]
     return ucd_3_2_0.normalize(

@@ -78,4 +78,7 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            # This makes all that was allocated old, or the collector would search it at once.
+            gc.freeze()
+            gc.unfreeze()
             gc.enable()

@@ -17,6 +17,7 @@ from ..handler_files.discovery import handler_paths
 from ..handler_files.originals import with_python_adapter
 from ..lint.linter import is_error, lint
 from ..spec.project import spec_files
+from ..workers import collector_paused
 from .lint import tally
 
 _POLL_SECONDS = 0.1
@@ -37,6 +38,7 @@ def generate(watch: bool) -> None:
         _generate()
 
 
+@collector_paused()
 def _generate() -> bool:
     """Whether the user's code is in order too."""
     build = Build(with_python_adapter(find_config(Path.cwd())), reuse=True)
@@ -61,6 +63,7 @@ def _watch() -> None:
                 except (Findings, CannotRun, OSError) as error:
                     click.echo(error)
                     failed = True
+                gc.collect()  # Now, while nobody waits.
             seen = now
             time.sleep(_POLL_SECONDS)
 

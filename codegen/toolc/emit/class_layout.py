@@ -1,6 +1,7 @@
-"""What a Struct class holds besides its annotations: options, defaults and docstrings.
+"""What a Struct class holds besides its types: options, bounds, defaults and docstrings.
 
-datamodel-code-generator cannot write these exactly, so its template takes them from here.
+datamodel-code-generator drops or changes some of each in silence, so its template takes
+them from here.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from typing import Any
 from ..runtime.schema.nodes import Node
 from ..runtime.schema.patterns import budget
 from ..runtime.validation.structs import Builder
+from .bounds import meta
 from .live import live_fields
 from .shapes import Shape, Slot, StructClass, is_awkward
 from .source import Code, docstring, fit, literal, quote, requote
@@ -20,6 +22,7 @@ from .source import Code, docstring, fit, literal, quote, requote
 class ClassLayout:
     options: str
     preamble: list[str]
+    metas: dict[str, str]
     endings: dict[str, str]
     """What follows each attribute's annotation."""
     docstrings: dict[str, str]
@@ -29,12 +32,17 @@ class ClassLayout:
         return "\n".join(fit(f"class {name}(Struct, {self.options}):", 0))
 
     def declaration(self, attribute: str, annotation: str) -> str:
-        line = f"{attribute}: {requote(annotation)}{self.endings[attribute]}"
-        return "\n".join(fit(line, 4))
+        annotation = requote(annotation)
+        if attribute in self.metas:
+            annotation = f"Annotated[{annotation}, {self.metas[attribute]}]"
+        return "\n".join(fit(f"{attribute}: {annotation}{self.endings[attribute]}", 4))
 
     def code(self) -> str:
         """Everything here that may use an imported name."""
-        return "\n".join([*self.preamble, *self.endings.values(), *self.postscript])
+        bounds = ["Annotated Meta"] if self.metas else []
+        return "\n".join(
+            [*self.preamble, *bounds, *self.endings.values(), *self.postscript]
+        )
 
 
 def class_layout(record: StructClass, classes: dict[str, StructClass]) -> ClassLayout:
@@ -50,6 +58,7 @@ def class_layout(record: StructClass, classes: dict[str, StructClass]) -> ClassL
     return ClassLayout(
         options=_options(record),
         preamble=preamble,
+        metas={s.attribute: text for s in record.fields if (text := meta(s))},
         endings={slot.attribute: _ending(slot, classes) for slot in record.fields},
         docstrings={
             slot.attribute: docstring(text, 4)

@@ -225,6 +225,8 @@ class StructPlan:
         return members or [Shape("any", core)]
 
     def _union(self, core: Node, members: list[Shape]) -> Shape:
+        if len(members) == 1 and members[0].kind not in ("any", "union"):
+            return members[0]
         flat = [
             inner
             for member in members

@@ -1,7 +1,7 @@
 """Write the Struct classes with datamodel-code-generator.
 
-It gets one JSON Schema for each class, under the real class and attribute names, with only
-the constraints that msgspec holds exactly: it would drop the others in silence.
+It gets one JSON Schema for each class, under the real class and attribute names, and writes
+the class through `templates/structs`. `class_layout` says what the template adds.
 """
 
 from __future__ import annotations
@@ -11,41 +11,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from ..runtime.schema.nodes import REF, Schema
+from .bounds import held as held  # noqa: PLC0414
 from .class_layout import ClassLayout, class_layout
-from .shapes import CLASSES, TEMPORAL, Shape, Slot, StructClass
+from .shapes import CLASSES, TEMPORAL, Shape, StructClass
 from .source import names_used
 from .templating import TEMPLATES
 
 _BATCH_SIZE = 50
-_HELD = {
-    "string": ("minLength", "maxLength"),
-    "array": ("minItems", "maxItems"),
-    "integer": ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
-    "number": ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
-}
-
-
-def held(slot: Slot) -> Schema:
-    """The keywords of a field that its `Meta` holds exactly."""
-    shape = slot.shape.present
-    leaves = [leaf for leaf in slot.node.leaves if leaf.types != ("null",)]
-    if len(leaves) != 1:
-        return {}
-    schema = leaves[0].schema
-    kinds = (int, float) if shape.kind == "number" else (int,)
-    found = {
-        key: schema[key]
-        for key in _HELD.get(shape.kind, ())
-        if type(schema.get(key)) in kinds
-        and abs(schema[key]) < (2**31 if key[3:] in ("Length", "Items") else 2**53)
-    }
-    for inclusive, exclusive in (
-        ("minimum", "exclusiveMinimum"),
-        ("maximum", "exclusiveMaximum"),
-    ):
-        if exclusive in found:  # Meta takes one of each pair.
-            found.pop(inclusive, None)
-    return found
 
 
 @dataclass
@@ -69,11 +41,7 @@ def _batch(records: list[StructClass], classes: dict[str, StructClass]) -> Batch
     code = "\n".join(layout.code() for layout in layouts.values())
     batch = Batch({}, layouts, {"Struct", *names_used(code)})
     for record in records:
-        fields = {}
-        for slot in record.fields:
-            bounds = held(slot)
-            fields[slot.attribute] = _schema(slot.shape.present, batch) | bounds
-            batch.imports.update(("Annotated", "Meta") if bounds else ())
+        fields = {s.attribute: _schema(s.shape.present, batch) for s in record.fields}
         batch.schemas[record.name] = _object(fields)
     return batch
 
@@ -136,8 +104,6 @@ def write_classes(batch: Batch) -> str:
         skip_root_model=True,
         class_name="UNSET",  # For the root, which is not written. No Struct has this name.
         custom_class_name_generator=str,
-        use_annotated=True,
-        field_constraints=True,
         enum_field_as_literal=generator.LiteralType.All,
         custom_template_dir=TEMPLATES / "structs",
         extra_template_data=defaultdict(dict, for_all),
@@ -150,6 +116,6 @@ def write_classes(batch: Batch) -> str:
 
 def warm_up() -> None:
     """The generator's first run is slow, since it imports as it goes."""
-    layout = ClassLayout("", [], {"a": ""}, {}, [])
-    schema = _object({"a": {"type": "string", "maxLength": 1}})
+    layout = ClassLayout("", [], {}, {"a": ""}, {}, [])
+    schema = _object({"a": {"type": "string"}})
     write_classes(Batch({"A": schema}, {"A": layout}, set()))

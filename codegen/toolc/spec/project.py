@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -175,11 +175,15 @@ def _unusable(files: dict[str, bytes], folder: str) -> Iterator[Finding]:
             yield Finding(at, "module-clash", message, fix)
 
 
+# Under `--watch`, and between two revisions, most files are the same as before.
+_read = lru_cache(maxsize=256)(yaml_tree.read)
+
+
 def load_files(files: Mapping[str, bytes], folder: str = "specs") -> Project:
     """The project in these files, by their paths inside the specs folder."""
     kept = read_names_lock(f"{folder}/{NAMES_LOCK}", files.get(NAMES_LOCK, b""))
     read = {
-        name: yaml_tree.read((f"{folder}/{name}", data))
+        name: _read((f"{folder}/{name}", data))
         for name, data in files.items()
         if name != NAMES_LOCK
     }

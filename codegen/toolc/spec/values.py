@@ -27,6 +27,8 @@ def empty_range(schema: Schema) -> str | None:
     for suffix in "Length", "Items", "Properties":
         if schema.get(f"min{suffix}", 0) > schema.get(f"max{suffix}", math.inf):
             return f"max{suffix}"
+    if schema.keys().isdisjoint(("minimum", "exclusiveMinimum")):
+        return None
     lows = [
         (Fraction(str(schema[k])), k != "minimum")
         for k in ("minimum", "exclusiveMinimum")
@@ -37,7 +39,7 @@ def empty_range(schema: Schema) -> str | None:
         for k in ("maximum", "exclusiveMaximum")
         if k in schema
     ]
-    if not lows or not highs:
+    if not highs:
         return None
     (low, above), (high, reaches) = max(lows), min(highs)
     step = Fraction(str(schema.get("multipleOf", 0)))
