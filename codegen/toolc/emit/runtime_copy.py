@@ -39,6 +39,8 @@ def runtime_files(
         common = set(folder.glob("*.py")).difference(*owned.values())
         for part in used:
             copied |= common | owned[part]
+    if "python" in adapters:  # It reads the results of an MCP server in the process.
+        copied |= {RUNTIME / "upstreams" / f for f in ("__init__.py", "mcp_content.py")}
     files = {
         f"_runtime/{f.relative_to(RUNTIME).as_posix()}": header() + f.read_text("utf-8")
         for f in copied

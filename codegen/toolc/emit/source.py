@@ -6,6 +6,7 @@ import datetime as dt
 import inspect
 import re
 import textwrap
+from decimal import Decimal
 from pathlib import PurePath
 from typing import Any, TypeAlias
 from unicodedata import ucd_3_2_0
@@ -86,6 +87,8 @@ def literal(value: Any) -> str:
         return f'dt.{type(value).__name__}.fromisoformat("{value.isoformat()}")'
     if isinstance(value, (dt.date, dt.timedelta)):
         return repr(value).replace("datetime.", "dt.")
+    if isinstance(value, Decimal) and str(value).removeprefix("-").isdigit():
+        return f"Decimal({value})"
     # Numbers, and classes such as `Decimal` whose repr builds them from plain text.
     return repr(value).replace("'", '"')
 
