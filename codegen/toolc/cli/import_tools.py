@@ -20,13 +20,13 @@ from ..importing.openapi import Selection, is_description
 from ..importing.tool_lists import MAX_BYTES, load_document, read_paths
 from ..sync.first_import import add_tools
 from ..sync.origins import (
-    Choice,
-    Found,
     Job,
     McpOrigin,
     OpenApiOrigin,
-    Origin,
+    Published,
     PythonOrigin,
+    ToolFilter,
+    ToolOrigin,
 )
 from .extras import require_mcp
 from .gates import Command
@@ -101,7 +101,7 @@ def import_tools(
         raise CannotRun("--name takes letters, digits, _ and -.")
     config = find_config(Path.cwd())
     job = Job(config=config, forward=forward, timeout=timeout)
-    origin: Origin | None = None
+    origin: ToolOrigin | None = None
     if mcp:
         _allow_options_of("--mcp")
         require_mcp("toolc import --mcp")
@@ -125,7 +125,7 @@ def import_tools(
     found = origin.read(job) if origin else _tool_lists(source, forward)
     if isinstance(origin, OpenApiOrigin):
         origin = replace(origin, name=found.name)
-    choice = Choice(
+    choice = ToolFilter(
         f"{prefix}_" if prefix[-1:].isalnum() else prefix,
         options["include"] or ("*",),
         options["exclude"],
@@ -154,7 +154,7 @@ def _from_root(config: Config, path: str) -> str:
     return Path(os.path.relpath(path, config.root)).as_posix()
 
 
-def _tool_lists(paths: tuple[str, ...], forward: bool) -> Found:
+def _tool_lists(paths: tuple[str, ...], forward: bool) -> Published:
     if re.match("https?://", paths[0]):
         raise CannotRun(
             "For an MCP server's URL, add --mcp. Save any other document as a file first."
@@ -171,4 +171,6 @@ def _tool_lists(paths: tuple[str, ...], forward: bool) -> Found:
             "A list of tools does not say where they run. "
             "--forward needs --mcp, --python or one OpenAPI description."
         )
-    return Found("stdin" if paths[0] == "-" else Path(paths[0]).resolve().stem, source)
+    return Published(
+        "stdin" if paths[0] == "-" else Path(paths[0]).resolve().stem, source
+    )

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..config import Settings
 from ..runtime.schema.field_types import FIELD_TYPES
-from ..runtime.upstreams.plan import Forwarded, Plan
+from ..runtime.upstreams.plan import Forwarded
 from ..spec.model import Forward, Upstream
 from ..spec.project import Project
 from .modules import MARK
@@ -19,21 +19,6 @@ def upstream_kinds(project: Project) -> set[str]:
     """The back ends that the project's tools use."""
     upstreams = project.specs.upstreams
     return {upstreams[t.forward.to].kind for t in project.tools.values() if t.forward}
-
-
-def forwarding_plan(project: Project, settings: Settings) -> Plan:
-    upstreams = project.specs.upstreams
-    tools = {
-        name: _forwarded(project, name, tool.forward)
-        for name, tool in project.tools.items()
-        if tool.forward
-    }
-    used = {tool.to for tool in tools.values()}
-    return Plan(
-        folder=os.path.relpath(".", settings.generated).replace(os.sep, "/"),
-        upstreams={n: _settings(u) for n, u in upstreams.items() if n in used},
-        tools=tools,
-    )
 
 
 def forwarding_files(project: Project, settings: Settings) -> dict[str, Any]:

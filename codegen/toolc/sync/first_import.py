@@ -15,12 +15,16 @@ from ..importing.python import write_stubs
 from ..names import snake
 from ..runtime.schema.descriptions import visible
 from ..spec.project import load
-from .origins import Choice, Found, Origin, PythonOrigin
+from .origins import Published, PythonOrigin, ToolFilter, ToolOrigin
 from .pin import Pin, identity, pin_file, pinned_names
 
 
 def add_tools(
-    config: Config, found: Found, choice: Choice, keep_open: bool, origin: Origin | None
+    config: Config,
+    found: Published,
+    choice: ToolFilter,
+    keep_open: bool,
+    origin: ToolOrigin | None,
 ) -> None:
     """With an `origin`, the tools forward to it."""
     _require_matches(found, choice)
@@ -50,7 +54,7 @@ def add_tools(
     report(imported)
 
 
-def _require_matches(found: Found, choice: Choice) -> None:
+def _require_matches(found: Published, choice: ToolFilter) -> None:
     """A misspelt --exclude would offer the very tool that was meant to be left out."""
     names = [definition.name for definition in found.source.definitions]
     if not names:

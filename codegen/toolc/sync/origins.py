@@ -37,7 +37,7 @@ class Job(Struct, frozen=True, kw_only=True):
     roots: Mapping[str, Path] = {}
 
 
-class Found(Struct, frozen=True):
+class Published(Struct, frozen=True):
     name: str
     """A name for the upstream and its spec."""
     source: Source
@@ -50,7 +50,7 @@ class Found(Struct, frozen=True):
 class McpOrigin(Struct, frozen=True, tag="mcp"):
     """The spec says where the server is."""
 
-    def read(self, job: Job) -> Found:
+    def read(self, job: Job) -> Published:
         from ..importing.mcp_server import Unlisted, list_tools
         from ..runtime.upstreams.mcp_address import Address
 
@@ -78,7 +78,7 @@ class McpOrigin(Struct, frozen=True, tag="mcp"):
             ]
             source = replace(source, definitions=routed)
         digests = {tool["name"]: tool_digest(tool) for tool in tools}
-        return Found(name, source, job.upstream, digests)
+        return Published(name, source, job.upstream, digests)
 
 
 class OpenApiOrigin(Struct, frozen=True, omit_defaults=True, tag="openapi"):
@@ -91,7 +91,7 @@ class OpenApiOrigin(Struct, frozen=True, omit_defaults=True, tag="openapi"):
     name: str | None = None
     """Credentials' variables are named after it, so it outlasts a change of title."""
 
-    def read(self, job: Job) -> Found:
+    def read(self, job: Job) -> Published:
         def path(text: str) -> Path:
             return Path(os.path.relpath(job.config.root / text))
 
@@ -104,22 +104,22 @@ class OpenApiOrigin(Struct, frozen=True, omit_defaults=True, tag="openapi"):
             references,
             self.name,
         )
-        return Found(api.name, api.source, api.upstream, notes=api.notes)
+        return Published(api.name, api.source, api.upstream, notes=api.notes)
 
 
 class PythonOrigin(Struct, frozen=True, tag="python"):
     target: str
     """`MODULE:NAME`"""
 
-    def read(self, job: Job) -> Found:
+    def read(self, job: Job) -> Published:
         name = self.target.partition(":")[0].replace(".", "_")
-        return Found(name, read_python(self.target, job.config, job.timeout))
+        return Published(name, read_python(self.target, job.config, job.timeout))
 
 
-Origin: TypeAlias = McpOrigin | OpenApiOrigin | PythonOrigin
+ToolOrigin: TypeAlias = McpOrigin | OpenApiOrigin | PythonOrigin
 
 
-class Choice(Struct, frozen=True, omit_defaults=True):
+class ToolFilter(Struct, frozen=True, omit_defaults=True):
     """Which tools to take, and what to call them."""
 
     prefix: str = ""

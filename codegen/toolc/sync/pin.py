@@ -12,12 +12,12 @@ from ..config import Config
 from ..importing.source import ImportOptions
 from ..output import replace
 from ..spec.pins import SUFFIX
-from .origins import Choice, Origin
+from .origins import ToolFilter, ToolOrigin
 
 
 class Pin(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    origin: Origin
-    choice: Choice = Choice()
+    origin: ToolOrigin
+    choice: ToolFilter = ToolFilter()
     options: ImportOptions = ImportOptions(forward=True)
     digests: dict[str, str] = {}
     """For an MCP server: each reviewed tool, by the server's name for it."""

@@ -16,7 +16,7 @@ from ..runtime.schema.descriptions import visible
 from ..spec.pins import read_pin
 from .documents import Documents, names_in
 from .merging import Change, Keys, shown
-from .origins import Choice, Job, McpOrigin, PythonOrigin
+from .origins import Job, McpOrigin, PythonOrigin, ToolFilter
 from .pin import Pin, pin_file
 from .update import Update
 
@@ -28,7 +28,7 @@ def sync_one(name: str, job: Job, check: bool, keep_mine: bool) -> None:
     config = job.config
     file, documents = pin_file(config, name), Documents(config)
     # A server that was added by hand has no pin yet, and none of its tools is imported.
-    by_hand = Pin(origin=McpOrigin(), choice=Choice(include=()))
+    by_hand = Pin(origin=McpOrigin(), choice=ToolFilter(include=()))
     pin = read_pin(file, Pin) if file.exists() else by_hand
     upstream = documents.entries.get(("upstreams", name))
     if upstream is None and (pin.upstreams or pin.digests):

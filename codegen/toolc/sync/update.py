@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ..importing.importer import Imported
 from .documents import Documents, names_in
 from .merging import Change, Conflict, Keys, Merge, same
-from .origins import Found
+from .origins import Published
 from .pin import Pin, identity, upstream_of
 
 
@@ -22,7 +22,7 @@ class Update(Merge):
         self,
         name: str,
         pin: Pin,
-        found: Found,
+        found: Published,
         imported: Imported,
         documents: Documents,
         refused: dict[Keys, str],

@@ -16,9 +16,8 @@ from typing import Any, TypeVar
 
 from ..gate.threads import on_background_loop
 from ..outcomes import SetupError
-from ..validation import package_data
 from .backend import Backend
-from .plan import Plan, load_plan
+from .plan import load_plan
 
 T = TypeVar("T")
 _CLOSING_SECONDS = 10
@@ -31,10 +30,7 @@ _KINDS = {
 
 class Pool:
     def __init__(self, package: str) -> None:
-        try:
-            self.plan = load_plan(package)
-        except SetupError:
-            self.plan = package_data.load(package, "forwards.json", Plan)
+        self.plan = load_plan(package)
         here = os.path.dirname(sys.modules[package].__file__ or "")
         self._folder = os.path.abspath(os.path.join(here, self.plan.folder))
         self.loop: asyncio.AbstractEventLoop | None = None
