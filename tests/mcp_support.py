@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 
+import uvicorn
 from mcp import Client, StdioServerParameters, types
 from mcp.client.oauth import BearerAuth
 
@@ -87,3 +88,38 @@ async def answer(client, name, arguments, state):
         input_responses={"approval": types.ElicitResult(action="accept")},
         allow_input_required=True,
     )
+
+
+def bearer(request):
+    return request.headers.get("authorization", "").removeprefix("Bearer ") or None
+
+
+@contextlib.asynccontextmanager
+async def served(server, **options):
+    config = uvicorn.Config(
+        server.streamable_http_app(**options), port=0, log_config=None, ws="none"
+    )
+    config.load()
+    web = uvicorn.Server(config)
+    web.lifespan = config.lifespan_class(config)
+    await web.startup()
+    try:
+        yield f"http://127.0.0.1:{web.servers[0].sockets[0].getsockname()[1]}/mcp"
+    finally:
+        await web.shutdown()
+
+
+async def post_call(http, url, name, arguments):
+    """Send the arguments as this very text, where a client would write them anew."""
+    response = await http.post(
+        url,
+        content=call_message(name, "ARGUMENTS").replace('"ARGUMENTS"', arguments),
+        headers={
+            "Content-Type": "application/json",
+            "Accept": "application/json, text/event-stream",
+            "MCP-Protocol-Version": "2026-07-28",
+            "Mcp-Method": "tools/call",
+            "Mcp-Name": name,
+        },
+    )
+    return response.json()

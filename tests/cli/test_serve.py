@@ -147,7 +147,7 @@ def test_only_protocol_messages_reach_standard_output(notes, interrupt):
 
 
 async def test_http_keeps_tokens_apart_and_checks_origins(example):
-    options = ("--http", "--port", "0", "--allow-host", "tools.example")
+    options = ("--http", "--port", "0", "--allow-host", "tools.example", "--no-auth")
     with listening(example, *SHOP, *options) as url:
         for mode in REVISIONS:
             user = User()
@@ -198,12 +198,19 @@ async def test_the_mounted_recipe_builds_each_gate_from_its_token(example):
                 return AccessToken(
                     token=token, client_id="app", subject=subject, scopes=scopes,
                     claims={"tenant": tenant},
+                    resource=f"https://{'other' if subject == 'eve' else 'tools'}.example.com/shop/mcp",
                 )
         """,
     )
     with listening(example, "-m", "uvicorn", "app:app", "--port", "0") as origin:
         url = f"{origin}/shop/mcp"
-        assert httpx2.post(url, json={}).status_code == 401
+        for headers in {}, {"Authorization": "Bearer eve.acme"}:
+            refused = httpx2.post(url, json={}, headers=headers)
+            assert refused.status_code == 401
+        (path,) = re.findall(
+            r'example.com(/[^"]+)', refused.headers["www-authenticate"]
+        )
+        assert httpx2.get(origin + path).json()["resource"].endswith("/shop/mcp")
         for mode in REVISIONS:
             user = User()
             async with http_client(
@@ -228,9 +235,46 @@ def test_the_import_recipe(example, project):
     assert result.exit_code == 0, result.output
     assert "specs/shop.yaml" in result.output
     imported, original = project.generate().Gate.catalog, example.package.Gate.catalog
-    assert {name: entry.effect for name, entry in imported.entries.items()} == {
-        name: entry.effect for name, entry in original.entries.items()
-    }
+    # MCP takes a write to be destructive unless it says otherwise.
+    assert imported.entries.keys() == original.entries.keys()
+    for name, entry in original.entries.items():
+        assert imported.entries[name].effect in (entry.effect, "irreversible")
+        assert (imported.entries[name].effect == "read") == (entry.effect == "read")
+
+
+async def test_only_the_given_tokens_are_admitted(notes, monkeypatch):
+    tokens = ["a" * 16, "b" * 16]
+    monkeypatch.setenv("TOKENS", " ".join(tokens))
+    options = (
+        "--http",
+        "--port",
+        "0",
+        "--token-env",
+        "TOKENS",
+        "--allow-host",
+        "a.example",
+    )
+    with listening(notes, *SERVE, *options) as url:
+        for header in {}, {"Authorization": f"Bearer {'c' * 16}"}:
+            assert httpx2.post(url, json={}, headers=header).status_code == 401
+        for token, mode in zip(tokens, REVISIONS, strict=True):
+            async with http_client(url, token, mode=mode) as client:
+                assert not (await client.call_tool("add_note", {"title": "a"})).is_error
+
+
+def test_convert_the_log_and_a_repeated_key_on_stdio(example):
+    command = [sys.executable, *SHOP, "--convert", "--log", "calls.jsonl"]
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    replies = []
+    with subprocess.Popen(command, cwd=example.root, text=True, **pipes) as server:
+        for limit in '"3"', "null", '1, "limit": 2':
+            message = call_message(
+                "search_products", {"query": "tea", "limit": "LIMIT"}
+            )
+            print(message.replace('"LIMIT"', limit), file=server.stdin, flush=True)
+            replies.append(json.loads(server.stdout.readline())["result"])
+    assert [reply["isError"] for reply in replies] == [False, False, True]
+    assert len(example.read("calls.jsonl").splitlines()) == 3
 
 
 @pytest.mark.parametrize(
@@ -238,6 +282,8 @@ def test_the_import_recipe(example, project):
     [
         (["--port", "9000"], "--port needs --http"),
         (["--http", "--single-user", "--allow-host", "a.example"], "loopback only"),
+        (["--http", "--allow-host", "a.example"], "--token-env NAME"),
+        (["--http", "--token-env", "NOT_SET_ANYWHERE"], "16 characters"),
     ],
 )
 def test_options_that_do_not_fit_together(project, options, message):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support import REPOSITORY
 from toolc.findings import Findings
 from toolc.spec.project import load_files
 
@@ -36,3 +37,10 @@ def test_one_finding(upstream, keys, message):
         load_files({"tools.yaml": spec.encode()})
     (finding,) = error.value.findings
     assert message in finding.message
+
+
+def test_the_page_on_upstreams_compiles():
+    page = (REPOSITORY / "docs/upstreams.md").read_text("utf-8")
+    spec = page.partition("```yaml\n")[2].partition("```")[0]
+    project = load_files({"tools.yaml": spec.encode()})
+    assert project.tools["find_issues"].forward.route == {"tool": "search"}

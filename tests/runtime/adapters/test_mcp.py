@@ -1,16 +1,24 @@
 """The MCP adapter in this process, driven by the official client."""
 
 import asyncio
-import contextlib
 import json
 
 import anyio
 import httpx2
 import pytest
-import uvicorn
 from mcp import Client, MCPError, types
 
-from mcp_support import REVISIONS, User, answer, ask, call_message, http_client, text
+from mcp_support import (
+    REVISIONS,
+    User,
+    answer,
+    ask,
+    bearer,
+    http_client,
+    post_call,
+    served,
+    text,
+)
 from support import case_yaml, shop_gate
 from toolc.runtime.adapters import mcp_approval, mcp_callers
 from toolc.runtime.adapters.mcp import mcp_http_server, mcp_server
@@ -58,25 +66,6 @@ def clock(monkeypatch):
     return now
 
 
-def bearer(request):
-    return request.headers.get("authorization", "").removeprefix("Bearer ") or None
-
-
-@contextlib.asynccontextmanager
-async def served(server, **options):
-    config = uvicorn.Config(
-        server.streamable_http_app(**options), port=0, log_config=None, ws="none"
-    )
-    config.load()
-    web = uvicorn.Server(config)
-    web.lifespan = config.lifespan_class(config)
-    await web.startup()
-    try:
-        yield f"http://127.0.0.1:{web.servers[0].sockets[0].getsockname()[1]}/mcp"
-    finally:
-        await web.shutdown()
-
-
 async def search(client):
     assert not (await client.call_tool("search_products", {"query": "tea"})).is_error
 
@@ -106,24 +95,7 @@ async def test_the_worked_calls_hold_on_the_wire(shop, workspace):
     async with served(server) as url, httpx2.AsyncClient() as http:
         for row in rows:
             arguments = row["args"] or "{}"
-            problems = getattr(
-                shop.package.parse(row["tool"], arguments), "problems", ()
-            )
-            if any(problem.code == "repeated_key" for problem in problems):
-                continue  # The SDK keeps the last value.
-            message = call_message(row["tool"], "ARGUMENTS")
-            response = await http.post(
-                url,
-                content=message.replace('"ARGUMENTS"', arguments),
-                headers={
-                    "Content-Type": "application/json",
-                    "Accept": "application/json, text/event-stream",
-                    "MCP-Protocol-Version": "2026-07-28",
-                    "Mcp-Method": "tools/call",
-                    "Mcp-Name": row["tool"],
-                },
-            )
-            reply = response.json()
+            reply = await post_call(http, url, row["tool"], arguments)
             if "error" in reply:
                 assert row["status"] == "rejected" or row.get("repaired"), row
                 continue

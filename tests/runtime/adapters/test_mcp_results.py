@@ -1,0 +1,185 @@
+"""Rich results, progress and limits over MCP, from the official client."""
+
+import asyncio
+import threading
+
+import anyio
+import httpx2
+import pytest
+from mcp import Client
+
+from mcp_support import (
+    REVISIONS,
+    User,
+    bearer,
+    http_client,
+    post_call,
+    served,
+    text,
+)
+from support import Project
+from toolc.runtime.adapters.mcp import mcp_http_server, mcp_server
+
+pytestmark = pytest.mark.anyio
+both_revisions = pytest.mark.parametrize("mode", REVISIONS)
+
+SPEC = """
+tools:
+  look: {effect: read}
+  timed: {effect: write, timeout: PT0.05S}
+  rows: {effect: read, max_result_chars: 300, returns: {ids: {type: array, items: integer}}}
+  pay: {effect: irreversible}
+  save: {effect: write}
+  price: {effect: read, parameters: {amount: decimal}}
+  order: {effect: read, parameters: {id: {type: string, from: user}}}
+"""
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(scope="module")
+def tools(tmp_path_factory):
+    made = Project(tmp_path_factory.mktemp("tools"))
+    made.generate(SPEC)
+    return made
+
+
+async def call(tools, mode, name, handler, arguments=None, **options):
+    async with Client(mcp_server(tools.gate({name: handler})), mode=mode) as client:
+        return await client.call_tool(name, arguments or {}, **options)
+
+
+@both_revisions
+async def test_each_kind_of_part_is_its_own_block(tools, mode):
+    made = tools.package
+    parts = [
+        "Here:",
+        made.Image(b"a", "image/png"),
+        made.Audio(b"b", "audio/wav"),
+        made.File(b"c", "application/pdf", "a b.pdf"),
+        made.File("thé".encode(), "text/plain"),
+        made.Link("a://b", "b"),
+    ]
+    result = await call(tools, mode, "look", lambda args, gate: parts)
+    words, image, audio, pdf, plain, link = result.content
+    assert (words.text, image.data, audio.mime_type) == ("Here:", "YQ==", "audio/wav")
+    assert (pdf.resource.blob, pdf.resource.uri) == ("Yw==", "attachment:///a%20b.pdf")
+    assert (plain.resource.text, link.type) == ("thé", "resource_link")
+
+
+@both_revisions
+async def test_progress_from_a_thread_arrives_in_order(tools, mode):
+    news = []
+
+    def work(args, gate):
+        for done in range(20):
+            gate.progress(done, 20, "busy")
+
+    async def note(progress, total, message):
+        news.append((progress, total, message))
+
+    await call(tools, mode, "look", work, progress_callback=note)
+    assert news == [(done, 20, "busy") for done in range(20)]
+
+
+@both_revisions
+async def test_a_timeout_and_an_exit_are_failures(tools, mode):
+    async def sleep(args, gate):
+        await asyncio.sleep(30)
+
+    def leave(args, gate):
+        raise SystemExit(2)
+
+    late = await call(tools, mode, "timed", sleep)
+    assert late.is_error and "may have taken effect" in text(late)
+    assert "failed on the server" in text(await call(tools, mode, "look", leave))
+
+
+@both_revisions
+async def test_a_cut_result_is_not_offered_as_structured_content(tools, mode):
+    cut = await call(tools, mode, "rows", lambda args, gate: {"ids": list(range(999))})
+    assert cut.is_error and cut.structured_content is None and "Cut off" in text(cut)
+
+
+@both_revisions
+async def test_the_refusal_says_that_the_server_cannot_hear(tools, mode):
+    refused = await call(tools, mode, "order", lambda args, gate: 1, {"id": "A77"})
+    assert refused.is_error and "does not see the user's messages" in text(refused)
+
+
+@both_revisions
+async def test_a_write_waits_while_a_question_is_open(tools, mode):
+    saved = []
+
+    class Busy(User):
+        async def __call__(self, context, params):
+            saved.append(await client.call_tool("save", {}))
+            return await super().__call__(context, params)
+
+    server = mcp_server(tools.gate())
+    async with Client(server, mode=mode, elicitation_callback=Busy()) as client:
+        assert not (await client.call_tool("pay", {})).is_error
+        assert saved[0].is_error and "approval" in text(saved[0])
+        assert not (await client.call_tool("save", {})).is_error
+
+
+@both_revisions
+async def test_abandoned_reads_do_not_stall_other_callers(tools, mode):
+    release, started = threading.Event(), []
+
+    def stuck(args, gate):
+        started.append(1)
+        release.wait(60)
+
+    server = mcp_http_server(lambda _: tools.gate({"look": stuck}), caller=bearer)
+    async with served(server) as url, http_client(url, "a", mode=mode) as first:
+        try:
+            with anyio.fail_after(20):
+                async with anyio.create_task_group() as group:
+                    for _ in range(12):
+                        group.start_soon(first.call_tool, "look", {})
+                    while len(started) < 12:
+                        await asyncio.sleep(0.01)
+                    group.cancel_scope.cancel()
+                async with http_client(url, "b", mode=mode) as second:
+                    assert text(await second.call_tool("save", {})) == "done"
+        finally:
+            release.set()
+
+
+async def test_a_decimal_keeps_its_digits(tools):
+    gate = tools.gate({"price": lambda args, gate: str(args.amount)})
+    server = mcp_http_server(lambda _: gate, caller=lambda _: "one")
+    async with served(server) as url, httpx2.AsyncClient() as http:
+        reply = await post_call(
+            http, url, "price", '{"amount": 0.10000000000000000001}'
+        )
+    assert reply["result"]["content"][0]["text"] == "0.10000000000000000001"
+
+
+async def test_a_gate_is_closed_when_it_is_dropped(tools):
+    closed = []
+
+    def gate_for(who):
+        gate = tools.gate()
+        gate.close = lambda: closed.append(who)
+        return gate
+
+    async with served(mcp_http_server(gate_for, caller=bearer, max_callers=1)) as url:
+        for token in "a", "b", None:
+            async with http_client(url, token) as client:
+                await client.session.call_tool("look", {})
+    assert closed[:2] == ["a", None] and "b" not in closed
+
+
+async def test_a_handler_runs_in_the_clients_trace(tools):
+    from opentelemetry import trace
+
+    def look(args, gate):
+        return f"{trace.get_current_span().get_span_context().trace_id:032x}"
+
+    meta = {"traceparent": f"00-{'ab' * 16}-{'cd' * 8}-01"}
+    assert text(await call(tools, "auto", "look", look, meta=meta)) == "ab" * 16
