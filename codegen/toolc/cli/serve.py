@@ -16,6 +16,7 @@ from ..findings import CannotRun
 from ..runtime.gate.state import digest
 from .extras import require_mcp
 from .gates import gate_factory, gate_options
+from .search import searching
 
 if TYPE_CHECKING:
     from starlette.requests import Request
@@ -31,6 +32,15 @@ _SHORTEST_TOKEN = 16
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
     default=".",
     help="The project's folder, for clients that start the server elsewhere.",
+)
+@click.option(
+    "--search", is_flag=True, help="List a search tool in place of the catalog."
+)
+@click.option(
+    "--pin",
+    multiple=True,
+    metavar="TOOL",
+    help="With --search, a tool to list as well. May be repeated.",
 )
 @click.option("--http", is_flag=True, help="Serve streamable HTTP at /mcp, not stdio.")
 @click.option(
@@ -78,6 +88,8 @@ def serve(
     context: tuple[str, ...],
     roots: tuple[str, ...],
     project: Path,
+    search: bool,
+    pin: tuple[str, ...],
     http: bool,
     host: str,
     port: int,
@@ -92,6 +104,8 @@ def serve(
     for option in _HTTP_OPTIONS:
         if not http and source(option) is not ParameterSource.DEFAULT:
             raise CannotRun(f"--{option.replace('_', '-')} needs --http.")
+    if pin and not search:
+        raise CannotRun("--pin needs --search.")
     local = all(map(_is_loopback, (host, *allow_host)))
     if single_user and not local:
         raise CannotRun(
@@ -105,6 +119,8 @@ def serve(
     config = find_config(project)
     given = {name: value for name, value in gate_settings.items() if value}
     build = gate_factory(config, context, roots, **given)
+    if search:
+        build = searching(build, config, pin)
     if not http:
         # The SDK waits for input in a thread, which KeyboardInterrupt cannot stop.
         signal.signal(signal.SIGINT, signal.SIG_DFL)

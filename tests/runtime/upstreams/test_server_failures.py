@@ -21,12 +21,12 @@ def pid(outcome):
     [
         ("crash", "exited before it had answered", True),
         ("flood", "keeps printing lines that are not MCP", True),
-        ("freeze", "no answer in 2 seconds", True),
-        ("rubbish", "no answer in 2 seconds", False),
+        ("freeze", "no answer in 0.5 seconds", True),
+        ("rubbish", "printed lines that are not MCP", False),
     ],
 )
 def test_a_write_fails_once_and_the_next_call_works(front, act, words, restarts):
-    shop = front({"timeout": "PT2S"})
+    shop = front({"timeout": "PT0.5S"} if act in ("freeze", "rubbish") else {})
     gate = shop.open()
     first = pid(gate.call("look", {}))
     failed = gate.call("save", {"act": act})
@@ -34,7 +34,9 @@ def test_a_write_fails_once_and_the_next_call_works(front, act, words, restarts)
     assert "may have taken effect" in failed.text
     assert (pid(gate.call("look", {})) != first) == restarts
     assert shop.sent() == [{}, {"act": act}, {}]
-    assert not restarts or eventually(lambda: not is_running(first))
+    assert (
+        is_running(first) if not restarts else eventually(lambda: not is_running(first))
+    )
 
 
 @pytest.mark.parametrize(

@@ -126,12 +126,15 @@ def _server(
         origin: Origin,
     ) -> types.CallToolResult | types.InputRequiredResult:
         gate = conversation.gate
-        tool = gate.catalog.find(params.name, "mcp")
-        exact = tool is not None and tool.node.holds_decimals
-        arguments = await sent_arguments(ctx, params, exact)
-        call = gate.acall(params.name, arguments, "mcp", origin)
+        called = gate.find_tool(params.name, "mcp")
+        for_search = called is not None and called.name not in gate.catalog.entries
+        exact = for_search or (called is not None and called.node.holds_decimals)
+        sent = await sent_arguments(ctx, params, exact)
+        name, arguments = gate.unwrap(params.name, sent, "mcp")
+        tool = gate.catalog.find(name, "mcp")
+        call = gate.acall(name, arguments, "mcp", origin)
         outcome = await to_the_end(gate, tool.name if tool else None, call)
-        offered = tool is not None and tool.name in gate.tools
+        offered = for_search or (tool is not None and tool.name in gate.tools)
         if outcome.status == "rejected" and not offered:
             raise MCPError(types.INVALID_PARAMS, outcome.text)
         if outcome.status == "needs_approval":

@@ -28,7 +28,8 @@ from .keep import json_in, keep, kept_fields
 from .pool import pool_of
 from .values import Values
 
-DEFAULT_TIMEOUT = 60.0
+DEFAULT_TIMEOUT = 45.0
+"""Many MCP clients give up after 60 seconds, and would never see the failure."""
 
 
 class Forwarder:
@@ -85,9 +86,11 @@ class Forwarder:
         try:
             async with asyncio.timeout(request.timeout):
                 return await backend.send(request)
-        except TimeoutError:
+        except TimeoutError as error:
+            # A back end may add what it knows to the cancellation.
+            notes = "".join(getattr(error.__cause__, "__notes__", ()))
             what = f"{request.tool} got no answer in {request.timeout:g} seconds"
-            raise ToolError(f"{what}. {after_failure(request)}") from None
+            raise ToolError(f"{what}{notes}. {after_failure(request)}") from None
 
     def _arguments(self, call: CallState, tool: Tool) -> dict[str, Any]:
         """What was sent, which the Struct may spell in another way, and what the gate added."""

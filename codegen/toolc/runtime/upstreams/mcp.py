@@ -103,7 +103,9 @@ class McpBackend(Backend):
         try:
             name = request.route["tool"]
             result = await server.session.call(name, arguments, request.progress)
-        except asyncio.CancelledError:
+        except asyncio.CancelledError as cancelled:
+            if server.session.strays:
+                cancelled.add_note(f". The server was running{server.session.strays}")
             server.doubt()
             raise
         except Exception as error:  # noqa: BLE001 - every failure has its words
