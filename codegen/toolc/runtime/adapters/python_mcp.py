@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import atexit
-import base64
 import contextvars
 import sys
 import threading
@@ -18,11 +17,9 @@ from mcp import Client, types
 from mcp.server import Server
 from mcp.server.mcpserver import MCPServer
 
-from ..content import Link, Result
-from ..outcomes import ToolError
+from ..upstreams.mcp_content import handler_value
 from .python_functions import function_name
 from .python_original import Invocation, Original, Unusable
-from .python_results import media
 
 
 def members(source: Any) -> list[Any]:
@@ -111,22 +108,4 @@ class McpOriginal(Original):
         self.parameters = tool.input_schema.get("properties", {})
 
     async def acall(self, invocation: Invocation) -> Any:
-        result = await self._server.call(self.name, invocation)
-        parts = tuple(map(_part, result.content))
-        if result.is_error:
-            raise ToolError("\n".join(map(str, parts)))
-        return Result(parts, result.structured_content)
-
-
-def _part(block: Any) -> Any:
-    match block:
-        case types.ImageContent() | types.AudioContent():
-            return media(base64.b64decode(block.data), block.mime_type)
-        case types.ResourceLink():
-            return Link(str(block.uri), block.name, block.mime_type, block.description)
-        case types.EmbeddedResource(resource=types.BlobResourceContents() as held):
-            kind = held.mime_type or "application/octet-stream"
-            return media(base64.b64decode(held.blob), kind)
-        case types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
-            return text
-    return block.text
+        return handler_value(await self._server.call(self.name, invocation))
