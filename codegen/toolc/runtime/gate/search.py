@@ -70,12 +70,13 @@ class Searcher:
         catalog = conversation.catalog
         if isinstance(settings.pinned, str):
             raise SetupError("`pinned` takes a list of names, not one string.")
-        if unknown := [n for n in settings.pinned if n not in catalog.entries]:
+        pinned = set(settings.pinned)
+        if unknown := sorted(pinned - catalog.entries.keys()):
             raise SetupError(f"There is no tool named {listing(unknown, 'or')} to pin.")
         if settings.loading not in get_args(Loading):
             raise SetupError(f"`loading` is {listing(get_args(Loading), 'or')}.")
         # In the catalog's order, which is the same in every process even for a set.
-        wanted = set(settings.pinned) & conversation.offered.keys()
+        wanted = pinned & conversation.offered.keys()
         self._pinned = [name for name in catalog.entries if name in wanted]
         if not 0 < settings.limit < settings.max_tools - len(self._pinned):
             raise SetupError(
@@ -168,7 +169,12 @@ class Searcher:
 
     def _search(self, args: Query, gate: Any) -> Found | LoadedTools:
         conversation, provider = self._conversation, gate.current.provider
-        names = best_tools(conversation, args.query, self.settings.limit)
+        # The model knows a tool by the provider's name for it, which may be numbered.
+        named = conversation.catalog.find(args.query.strip(), provider)
+        query = (
+            named.name if named and named.name in conversation.offered else args.query
+        )
+        names = best_tools(conversation, query, self.settings.limit)
         if not names:
             return Found([], "No tool matches. Try other words, or English ones.")
         loading = self._loading(provider)
