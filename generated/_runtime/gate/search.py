@@ -43,7 +43,7 @@ class Search(Struct, frozen=True, kw_only=True):
     """Returns a vector for each text, so that a search goes by meaning as well as words."""
 
 
-class Found(Struct):
+class SearchResult(Struct):
     """A search's result: the tools' names, or their definitions if the list is fixed."""
 
     tools: list[Any]
@@ -72,12 +72,13 @@ class Searcher:
         catalog = conversation.catalog
         if isinstance(settings.pinned, str):
             raise SetupError("`pinned` takes a list of names, not one string.")
-        if unknown := [n for n in settings.pinned if n not in catalog.entries]:
+        pinned = set(settings.pinned)
+        if unknown := sorted(pinned - catalog.entries.keys()):
             raise SetupError(f"There is no tool named {listing(unknown, 'or')} to pin.")
         if settings.loading not in get_args(Loading):
             raise SetupError(f"`loading` is {listing(get_args(Loading), 'or')}.")
         # In the catalog's order, which is the same in every process even for a set.
-        wanted = set(settings.pinned) & conversation.offered.keys()
+        wanted = pinned & conversation.offered.keys()
         self._pinned = [name for name in catalog.entries if name in wanted]
         if not 0 < settings.limit < settings.max_tools - len(self._pinned):
             raise SetupError(
@@ -168,21 +169,28 @@ class Searcher:
         offered, found = self._conversation.offered, self._conversation.state.found
         return [name for name in found if name in offered and name not in self._pinned]
 
-    def _search(self, args: Query, gate: Any) -> Found | LoadedTools:
+    def _search(self, args: Query, gate: Any) -> SearchResult | LoadedTools:
         conversation, provider = self._conversation, gate.current.provider
-        names = best_tools(conversation, args.query, self.settings.limit)
+        # The model knows a tool by the provider's name for it, which may be numbered.
+        named = conversation.catalog.find(args.query.strip(), provider)
+        query = (
+            named.name if named and named.name in conversation.offered else args.query
+        )
+        names = best_tools(conversation, query, self.settings.limit)
         if not names:
-            return Found([], "No tool matches. Try other words, or English ones.")
+            return SearchResult(
+                [], "No tool matches. Try other words, or English ones."
+            )
         loading = self._loading(provider)
         if loading == "fixed":
             tools = self._definitions(provider or "mcp", names).values()
             listed = [without(tool, "icons") for tool in tools]
-            return Found(listed, f"Run one with {self._call_tool.name}.")
+            return SearchResult(listed, f"Run one with {self._call_tool.name}.")
         self._remember([name for name in names if name not in self._pinned])
         if loading == "deferred" and (loaded := self._deferred(provider, names)):
             return LoadedTools(list(loaded.values()))
         shown = [conversation.catalog.shown_name(name, provider) for name in names]
-        return Found(
+        return SearchResult(
             shown, "These are now among your tools. Call one, or search again."
         )
 

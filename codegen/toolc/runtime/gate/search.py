@@ -41,7 +41,7 @@ class Search(Struct, frozen=True, kw_only=True):
     """Returns a vector for each text, so that a search goes by meaning as well as words."""
 
 
-class Found(Struct):
+class SearchResult(Struct):
     """A search's result: the tools' names, or their definitions if the list is fixed."""
 
     tools: list[Any]
@@ -167,7 +167,7 @@ class Searcher:
         offered, found = self._conversation.offered, self._conversation.state.found
         return [name for name in found if name in offered and name not in self._pinned]
 
-    def _search(self, args: Query, gate: Any) -> Found | LoadedTools:
+    def _search(self, args: Query, gate: Any) -> SearchResult | LoadedTools:
         conversation, provider = self._conversation, gate.current.provider
         # The model knows a tool by the provider's name for it, which may be numbered.
         named = conversation.catalog.find(args.query.strip(), provider)
@@ -176,17 +176,19 @@ class Searcher:
         )
         names = best_tools(conversation, query, self.settings.limit)
         if not names:
-            return Found([], "No tool matches. Try other words, or English ones.")
+            return SearchResult(
+                [], "No tool matches. Try other words, or English ones."
+            )
         loading = self._loading(provider)
         if loading == "fixed":
             tools = self._definitions(provider or "mcp", names).values()
             listed = [without(tool, "icons") for tool in tools]
-            return Found(listed, f"Run one with {self._call_tool.name}.")
+            return SearchResult(listed, f"Run one with {self._call_tool.name}.")
         self._remember([name for name in names if name not in self._pinned])
         if loading == "deferred" and (loaded := self._deferred(provider, names)):
             return LoadedTools(list(loaded.values()))
         shown = [conversation.catalog.shown_name(name, provider) for name in names]
-        return Found(
+        return SearchResult(
             shown, "These are now among your tools. Call one, or search again."
         )
 
