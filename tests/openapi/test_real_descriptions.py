@@ -1,6 +1,6 @@
 """Published descriptions import whole, and openapi-core reads the requests as they were meant."""
 
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import pytest
 from openapi_core import Config, OpenAPI
@@ -21,7 +21,6 @@ from openapi_support import (
     record,
     sent,
     taking,
-    written,
 )
 from parts import part
 from support import Project, shared
@@ -29,6 +28,39 @@ from toolc.importing.tool_lists import load_document
 
 GITHUB = "node_modules/@octokit/openapi/generated/api.github.com.json"
 EXAMPLES = "node_modules/@readme/oas-examples"
+# The number of operations, and one call with its request.
+PUBLISHED = {
+    "slack.json": (
+        174,
+        "chat_postMessage",
+        {"channel": "C1", "text": "hi"},
+        "POST /chat.postMessage channel=C1&text=hi",
+    ),
+    "discord.json": (
+        242,
+        "create_message",
+        {"channel_id": "1", "content": None},
+        'POST /channels/1/messages {"content":null}',
+    ),
+    "box.json": (
+        296,
+        "get_files_id#get_shared_link",
+        {"file_id": "1", "fields": "shared_link"},
+        "GET /files/1?fields=shared_link",
+    ),
+    "stripe.yaml": (
+        468,
+        "PostSubscriptions",
+        {"customer": "c", "items": [{"price": "p", "metadata": {"a": "b"}}]},
+        "POST /v1/subscriptions customer=c&items[0][price]=p&items[0][metadata][a]=b",
+    ),
+    "github": (
+        1234,
+        "repos/update",
+        {"owner": "o", "repo": "r", "name": "n"},
+        'PATCH /repos/o/r {"name":"n"}',
+    ),
+}
 FORMATTED = {
     "date-time": "2027-03-01T10:00:00Z",
     "date": "2027-03-01",
@@ -94,25 +126,16 @@ def reader(file, mock):
     return read
 
 
-@pytest.mark.parametrize(
-    ("name", "operations"),
-    [
-        ("petstore.yaml", 19),
-        ("notion.json", 24),
-        ("slack.json", 174),
-        ("discord.json", 242),
-        ("box.json", 296),
-        ("stripe.yaml", 468),
-        ("github", 1234),
-    ],
-)
-def test_every_operation_imports_generates_and_loads(project, mock, name, operations):
+@pytest.mark.parametrize("name", PUBLISHED)
+def test_every_operation_imports_generates_and_loads(project, mock, name):
+    operations, tool, arguments, request = PUBLISHED[name]
     file = part(GITHUB) if name == "github" else shared(f"openapi/{name}")
     package = forwarding(project, mock, file)
     gate = open_gate(package, roots={"uploads": project.root})
-    tools = written(project)
-    assert len(package.definitions("mcp")) == len(tools) == operations
-    assert {gate.call(tool, "[1]").status for tool in tools} == {"rejected"}
+    assert len(package.definitions("mcp")) == len(gate.tools) == operations
+    assert {gate.call(each, "[1]").status for each in gate.tools} == {"rejected"}
+    got = sent(gate, mock, tool, arguments)
+    assert unquote(f"{got.method} {got.target} {got.body.decode()}").strip() == request
 
 
 def test_every_small_example_imports(tmp_path, mock):
@@ -124,8 +147,10 @@ def test_every_small_example_imports(tmp_path, mock):
         assert result.exit_code == (2 if file.stem == "webhooks" else 0), result.output
 
 
-@pytest.mark.parametrize("name", ["petstore.yaml", "notion.json"])
-def test_openapi_core_accepts_a_call_to_each_tool(project, mock, name):
+@pytest.mark.parametrize(
+    ("name", "operations"), [("petstore.yaml", 19), ("notion.json", 24)]
+)
+def test_openapi_core_accepts_a_call_to_each_tool(project, mock, name, operations):
     file = shared(f"openapi/{name}")
     package = forwarding(project, mock, file)
     project.write("uploads/7", "tea")
@@ -133,6 +158,7 @@ def test_openapi_core_accepts_a_call_to_each_tool(project, mock, name):
         open_gate(package, roots={"uploads": project.root / "uploads"}),
         reader(file, mock),
     )
+    assert len(gate.tools) == operations
     for tool in package.definitions("mcp"):
         arguments = sample(tool["inputSchema"], tool["inputSchema"].get("$defs"))
         found = read(sent(gate, mock, tool["name"], arguments))
