@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 from urllib.parse import urlsplit
 
-from ..runtime.upstreams.http_route import PLACEHOLDER, Route
+from ..runtime.upstreams.http_route import PLACEHOLDER, HttpRoute
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE")
 CLIENT_HEADERS = frozenset(
@@ -29,7 +29,7 @@ def is_base_url(text: str) -> bool:
 
 
 def route_problems(
-    route: Route, names: set[str], schemes: Collection[str], is_open: bool = False
+    route: HttpRoute, names: set[str], schemes: Collection[str], is_open: bool = False
 ) -> Iterator[str]:
     """`names` are the tool's parameters and its fixed values. An open tool takes others too."""
     if route.method not in METHODS or not route.path.startswith("/"):

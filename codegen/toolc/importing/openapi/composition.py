@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from .document import Document, Object
+from .document import ApiDocument, Object
 
 UNIONS = ("oneOf", "anyOf")
 
 
 class Composition:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: ApiDocument) -> None:
         self._document = document
 
     def parts(self, schema: Any) -> list[Object]:

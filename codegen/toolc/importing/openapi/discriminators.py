@@ -8,23 +8,23 @@ from typing import Any
 from msgspec import Struct
 
 from .composition import UNIONS, Composition, branches, properties, without
-from .document import Document, Object, Unreadable, last_name
+from .document import ApiDocument, BadDescription, Object, last_name
 
 
-class Choice(Struct):
+class Variant(Struct):
     ref: str
     field: str
     values: list[Any]
 
 
 class Discriminators:
-    def __init__(self, document: Document, composition: Composition) -> None:
+    def __init__(self, document: ApiDocument, composition: Composition) -> None:
         self._document = document
         self._composition = composition
         # Each schema is held, so that its id stays its own.
-        self._known: dict[int, tuple[Object, dict[int, Choice]]] = {}
+        self._known: dict[int, tuple[Object, dict[int, Variant]]] = {}
 
-    def choices(self, schema: Object) -> dict[int, Choice]:
+    def choices(self, schema: Object) -> dict[int, Variant]:
         """By the id of the schema chosen. Empty unless a discriminator selects named schemas."""
         if "discriminator" not in schema and not branches(schema):
             return {}
@@ -42,7 +42,7 @@ class Discriminators:
             for part in parts
         ]
 
-    def _find(self, schema: Object) -> dict[int, Choice]:
+    def _find(self, schema: Object) -> dict[int, Variant]:
         options = branches(schema)
         if not all(isinstance(option, dict) and "$ref" in option for option in options):
             return {}
@@ -64,7 +64,7 @@ class Discriminators:
             lists_values = self._allowed(target, field) is not None
             if not (is_base and (mapping or lists_values)):
                 values = self._values(ref, field, mapped.get(id(target)))
-                choices[id(target)] = Choice(ref, field, values)
+                choices[id(target)] = Variant(ref, field, values)
         return {} if choices.keys() == {id(schema)} else choices
 
     def _common_base(self, options: list[Any]) -> Object:
@@ -121,7 +121,7 @@ class Discriminators:
         for ref in self._document.schemas.values():
             try:
                 parts = self._composition.parts(self._document.target(ref))
-            except Unreadable:
+            except BadDescription:
                 continue  # It is reported for any operation that uses it.
             for base in filter(_field, parts):
                 heirs.setdefault(id(base), []).append(self._last_reference(ref))

@@ -19,11 +19,11 @@ Object = dict[str, Any]
 _REMOTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|[/\\]{2}")
 
 
-class Unreadable(Exception):
+class BadDescription(Exception):
     """The message says why a part of the description cannot be imported."""
 
 
-class Document:
+class ApiDocument:
     def __init__(self, file: Path, folder: Path | None = None) -> None:
         """References may lead to any file under `folder`, by default the file's own."""
         self._file = file.resolve()
@@ -38,7 +38,7 @@ class Document:
     def target(self, ref: Any) -> Any:
         """What a `$ref` points at. It is the same object however the reference is spelled."""
         if not isinstance(ref, str):
-            raise Unreadable("a `$ref` is not text")
+            raise BadDescription("a `$ref` is not text")
         if ref not in self._targets:
             self._targets[ref] = self._find(ref)
         return self._targets[ref]
@@ -49,7 +49,7 @@ class Document:
         while isinstance(value, dict) and "$ref" in value:
             ref = value["$ref"]
             if ref in seen:
-                raise Unreadable(f"`{ref}` leads back to itself")
+                raise BadDescription(f"`{ref}` leads back to itself")
             seen.append(ref)
             beside = {key: item for key, item in value.items() if key != "$ref"}
             value = self.target(ref)
@@ -63,7 +63,7 @@ class Document:
         holder = "definitions" if "swagger" in self.root else "components/schemas"
         try:
             named = self.target(f"#/{holder}")
-        except Unreadable:
+        except BadDescription:
             return {}
         return {
             name: f"#/{holder}/{quote(name.replace('~', '~0').replace('/', '~1'))}"
@@ -78,7 +78,7 @@ class Document:
     def _listed_names(self) -> dict[int, str]:
         names = {}
         for name, ref in self.schemas.items():
-            with suppress(Unreadable):
+            with suppress(BadDescription):
                 entry = self.target(ref)
                 inner = entry.get("$ref") if isinstance(entry, dict) else None
                 if isinstance(inner, str) and not inner.startswith("#"):
@@ -102,14 +102,14 @@ class Document:
             try:
                 value = value[int(key) if isinstance(value, list) else key]
             except (LookupError, TypeError, ValueError):
-                raise Unreadable(f"`{ref}` points at nothing") from None
+                raise BadDescription(f"`{ref}` points at nothing") from None
         return value
 
     def _through(self, step: Any, ref: str) -> Any:
         try:
             return self.target(step)
         except RecursionError:
-            raise Unreadable(f"`{ref}` leads back to itself") from None
+            raise BadDescription(f"`{ref}` leads back to itself") from None
 
     @cached_property
     def _identified(self) -> dict[str, Any]:
@@ -123,23 +123,23 @@ class Document:
 
     def _load(self, address: str) -> Any:
         if _REMOTE.match(address):
-            raise Unreadable(f"`{address}` is not a file, and nothing is fetched")
+            raise BadDescription(f"`{address}` is not a file, and nothing is fetched")
         try:
             file = (self._file.parent / unquote(address)).resolve()
             if file in self._files:
                 found = self._files[file]
             elif not file.is_relative_to(self._folder):
-                raise Unreadable(
+                raise BadDescription(
                     f"`{address}` is outside the description's folder; "
                     "name a folder that holds both with --references"
                 )
             elif not file.is_file():
-                raise Unreadable(f"there is no file `{address}`")
+                raise BadDescription(f"there is no file `{address}`")
             else:
                 found = self._files[file] = self._read(file)
         except (OSError, RuntimeError, ValueError):
-            raise Unreadable(f"`{address}` cannot be read") from None
-        if isinstance(found, Unreadable):
+            raise BadDescription(f"`{address}` cannot be read") from None
+        if isinstance(found, BadDescription):
             raise found
         return found
 
@@ -149,7 +149,7 @@ class Document:
         try:
             content = load_document(name, file.read_bytes())
         except (CannotRun, Findings) as error:
-            return Unreadable(str(error).partition("\n")[0].rstrip("."))
+            return BadDescription(str(error).partition("\n")[0].rstrip("."))
 
         def rebased(ref: str) -> str:
             address, mark, fragment = ref.partition("#")

@@ -11,11 +11,11 @@ from ...names import Namespace, snake
 from ...runtime.upstreams.http_route import PLACEHOLDER
 from ...spec.http_routes import METHODS
 from .composition import listed
-from .document import Document, Object, Unreadable
+from .document import ApiDocument, BadDescription, Object
 from .model import read
 
 
-class Entry(Struct):
+class ListedOperation(Struct):
     """An operation, as it stands in the description."""
 
     method: str
@@ -29,7 +29,7 @@ class Entry(Struct):
         return [str(tag) for tag in listed(self.source, "tags")]
 
 
-def entries(document: Document, broken: dict[str, str]) -> list[Entry]:
+def entries(document: ApiDocument, broken: dict[str, str]) -> list[ListedOperation]:
     """Every operation, named. `broken` gets the reason for each that cannot be read."""
     found = list(_entries(document, broken))
     names = Namespace(entry.name for entry in found)
@@ -45,30 +45,32 @@ def entries(document: Document, broken: dict[str, str]) -> list[Entry]:
     return found
 
 
-def _entries(document: Document, broken: dict[str, str]) -> Iterator[Entry]:
+def _entries(
+    document: ApiDocument, broken: dict[str, str]
+) -> Iterator[ListedOperation]:
     paths = document.follow(document.root.get("paths")) or {}
     if not isinstance(paths, dict):
-        raise Unreadable("`paths` is not an object")
+        raise BadDescription("`paths` is not an object")
     for path, value in paths.items():
         if path.startswith("x-"):
             continue
         try:
             item = read(document, value or {}, dict[str, Any], "it")
-        except Unreadable as error:
+        except BadDescription as error:
             broken[path] = str(error)
             continue
         for key, operation in item.items():
             if key.upper() in METHODS:
                 try:
                     source = read(document, operation, dict[str, Any], "it")
-                except Unreadable as error:
+                except BadDescription as error:
                     broken[f"{key.upper()} {path}"] = str(error)
                 else:
                     name = str(source.get("operationId") or "").strip()
-                    yield Entry(key.upper(), path, source, item, name)
+                    yield ListedOperation(key.upper(), path, source, item, name)
 
 
-def stated_parameters(document: Document, entry: Entry) -> list[Object]:
+def stated_parameters(document: ApiDocument, entry: ListedOperation) -> list[Object]:
     """The path's parameters and the operation's, which replace those of the same name."""
     found = {}
     for holder in entry.path_item, entry.source:

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct, field
 
 from ...runtime.upstreams.http_route import Style
-from .document import Document, Unreadable
+from .document import ApiDocument, BadDescription
 
 T = TypeVar("T")
 
@@ -69,7 +69,7 @@ class SecurityScheme(Struct):
     location: str = field(default="", name="in")
 
 
-def read(document: Document, value: Any, kind: type[T], what: str) -> T:
+def read(document: ApiDocument, value: Any, kind: type[T], what: str) -> T:
     """One part of the description, which may be a reference. A null key counts as absent."""
     value = document.follow(value)
     if isinstance(value, dict):
@@ -77,4 +77,4 @@ def read(document: Document, value: Any, kind: type[T], what: str) -> T:
     try:
         return msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError as error:
-        raise Unreadable(f"{what} is not as OpenAPI defines it ({error})") from None
+        raise BadDescription(f"{what} is not as OpenAPI defines it ({error})") from None

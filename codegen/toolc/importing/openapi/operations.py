@@ -9,15 +9,15 @@ import msgspec
 from msgspec import Struct
 
 from ...findings import Position
-from ...runtime.upstreams.http_route import PLACEHOLDER, Route, is_json
+from ...runtime.upstreams.http_route import PLACEHOLDER, HttpRoute, is_json
 from ...spec.http_routes import CLIENT_HEADERS, route_problems
 from ..source import Definition
 from . import swagger
 from .arguments import arguments
 from .bodies import Body, read_body
 from .composition import without
-from .document import Document, Object, Unreadable
-from .entries import Entry, stated_parameters
+from .document import ApiDocument, BadDescription, Object
+from .entries import ListedOperation, stated_parameters
 from .keywords import marked_deprecated
 from .model import Operation, Parameter, RequestBody, read
 from .prose import tool_description
@@ -43,7 +43,7 @@ class DraftTool(Struct):
 
 
 def draft(
-    entry: Entry, schemas: Schemas, security: Security, at: Position
+    entry: ListedOperation, schemas: Schemas, security: Security, at: Position
 ) -> DraftTool:
     document = schemas.document
     operation = _operation(document, entry)
@@ -65,8 +65,8 @@ def draft(
     schemas.finish(schema)
     route = {"request": f"{entry.method} {path}"} | keys
     names = set(schema["properties"])
-    for problem in route_problems(msgspec.convert(route, Route), names, ()):
-        raise Unreadable(problem)
+    for problem in route_problems(msgspec.convert(route, HttpRoute), names, ()):
+        raise BadDescription(problem)
 
     text = (
         tool_description(operation.summary, operation.description) or route["request"]
@@ -84,7 +84,7 @@ def draft(
     return DraftTool(definition, route, choices, server_url(operation.servers))
 
 
-def _operation(document: Document, entry: Entry) -> Operation:
+def _operation(document: ApiDocument, entry: ListedOperation) -> Operation:
     """The operation as OpenAPI 3 has it, with what it takes from its path."""
     stated = stated_parameters(document, entry)
     source = {"servers": entry.path_item.get("servers")} | entry.source

@@ -16,7 +16,7 @@ from ...names import snake
 from ...spec.http_routes import is_base_url
 from ..source import Source
 from . import servers
-from .document import Document, Object, Unreadable
+from .document import ApiDocument, BadDescription, Object
 from .entries import entries
 from .operations import DraftTool, draft
 from .schemas import Schemas
@@ -66,23 +66,23 @@ def read_description(
 
     `name` is the API's, if its title is not to give it one.
     """
-    document = Document(file, references)
+    document = ApiDocument(file, references)
     try:
         return _Reader(document, file, selection, name).read(base_url, forward)
-    except Unreadable as error:
+    except BadDescription as error:
         raise CannotRun(f"Cannot import {file}: {error}.") from None
 
 
 class _Reader:
     def __init__(
-        self, document: Document, file: Path, selection: Selection, name: str | None
+        self, document: ApiDocument, file: Path, selection: Selection, name: str | None
     ) -> None:
         root = document.root
         if not is_description(root):
-            raise Unreadable("it has no `openapi` or `swagger` key")
+            raise BadDescription("it has no `openapi` or `swagger` key")
         version = str(root.get("openapi", root.get("swagger")))
         if version.split(".")[0] != ("2" if "swagger" in root else "3"):
-            raise Unreadable(f"its version is {version}, and not 2.0, 3.0 or 3.1")
+            raise BadDescription(f"its version is {version}, and not 2.0, 3.0 or 3.1")
         self._document = document
         self._at = Position(file.name)
         self._name = name or _api_name(root, file)
@@ -96,7 +96,7 @@ class _Reader:
 
     def read(self, base_url: str | None, forward: bool) -> Described:
         if not self._all and not self._broken:
-            raise Unreadable("it has no operations under `paths`")
+            raise BadDescription("it has no operations under `paths`")
         drafts = self._drafts()
         upstream = self._upstream(drafts, base_url) if forward else {}
         definitions = [
@@ -122,7 +122,7 @@ class _Reader:
         for entry in self._chosen:
             try:
                 drafts.append(draft(entry, self._schemas, self._security, self._at))
-            except Unreadable as error:
+            except BadDescription as error:
                 self._broken[entry.name] = str(error)
             except RecursionError:
                 self._broken[entry.name] = "it is nested too deeply"

@@ -17,8 +17,8 @@ from .composition import (
     properties,
     without,
 )
-from .discriminators import Choice, Discriminators
-from .document import Document, Object, Unreadable, last_name
+from .discriminators import Discriminators, Variant
+from .document import ApiDocument, BadDescription, Object, last_name
 from .keywords import INTEGER_RANGES, RESTATED_FORMATS, restated
 
 _KEPT = KEYWORDS | {"nullable", "example", "dependencies", "additionalItems"}
@@ -30,7 +30,7 @@ _NOTES = ("description", "default", "example", "examples")
 class Schemas:
     """Each schema that is referred to is converted once, and becomes one of `shared`."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: ApiDocument) -> None:
         self.document = document
         self.composition = Composition(document)
         self.discriminators = Discriminators(document, self.composition)
@@ -56,12 +56,12 @@ class Schemas:
         return self._own(source, self.composition.read_only([source]))
 
     def finish(self, schema: Any) -> None:
-        """Convert what a schema refers to. Raises `Unreadable` if any of it is."""
+        """Convert what a schema refers to. Raises `BadDescription` if any of it is."""
         while self._pending:
             name, make = self._pending.pop()
             try:
                 self.shared[name] = make()
-            except Unreadable as error:
+            except BadDescription as error:
                 self._faults[name] = str(error)
             except RecursionError:
                 self._faults[name] = f"`{name}` is nested too deeply"
@@ -69,7 +69,7 @@ class Schemas:
         seen = set(reached)
         for name in reached:
             if name in self._faults:
-                raise Unreadable(self._faults[name])
+                raise BadDescription(self._faults[name])
             new = [n for n in references(self.shared[name]) if n not in seen]
             seen.update(new)
             reached += new
@@ -99,13 +99,13 @@ class Schemas:
                 item = self._reference(item)["$ref"]
             elif key in HOLDS_LIST or (key == "items" and isinstance(item, list)):
                 if not isinstance(item, list):
-                    raise Unreadable(f"a schema's `{key}` is not a list")
+                    raise BadDescription(f"a schema's `{key}` is not a list")
                 item = [self.convert(member) for member in item]
             elif key in HOLDS_ONE:
                 item = self.convert(item)
             elif key in HOLDS_MAP:
                 if not isinstance(item, dict):
-                    raise Unreadable(f"a schema's `{key}` is not an object")
+                    raise BadDescription(f"a schema's `{key}` is not an object")
                 item = {k: self.convert(v) for k, v in item.items() if k not in hidden}
             elif key == "required" and isinstance(item, list):
                 item = [name for name in map(str, item) if name not in hidden]
@@ -175,7 +175,7 @@ class Schemas:
         choices = self.discriminators.choices(union).values()
         return {"anyOf": [self._choice(union, choice) for choice in choices]}
 
-    def _choice(self, union: Object, choice: Choice) -> Object:
+    def _choice(self, union: Object, choice: Variant) -> Object:
         """One of a discriminator's schemas, with the value that selects it."""
         target = self.document.target(choice.ref)
         field, values = choice.field, choice.values

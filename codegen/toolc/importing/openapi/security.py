@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from ...names import snake
-from .document import Document, Object, Unreadable
-from .entries import Entry, stated_parameters
+from .document import ApiDocument, BadDescription, Object
+from .entries import ListedOperation, stated_parameters
 from .model import Parameter, SecurityScheme, read
 
 _KEY_NAME = re.compile(
@@ -18,7 +18,9 @@ _TOKEN_NAME = re.compile(r"(?i)(access[-_]?)?token")
 
 
 class Security:
-    def __init__(self, document: Document, api: str, found: list[Entry]) -> None:
+    def __init__(
+        self, document: ApiDocument, api: str, found: list[ListedOperation]
+    ) -> None:
         self._prefix = snake(api, "api").strip("_").upper()
         root = document.root
         components = document.follow(root.get("components"))
@@ -31,7 +33,7 @@ class Security:
         for name, value in (declared if isinstance(declared, dict) else {}).items():
             try:
                 scheme = read(document, value, SecurityScheme, f"`{name}`")
-            except Unreadable:
+            except BadDescription:
                 continue  # `choices` notes it for the operations that need it.
             if credential := self._credential(name, scheme):
                 self._schemes[name] = credential
@@ -123,8 +125,8 @@ class Security:
         return {name: self._schemes[name] for name in names}
 
 
-def _has_token_header(document: Document, entry: Entry) -> bool:
-    with suppress(Unreadable):
+def _has_token_header(document: ApiDocument, entry: ListedOperation) -> bool:
+    with suppress(BadDescription):
         return any(
             p.get("in") == "header" and p.get("name", "").lower() == "token"
             for p in stated_parameters(document, entry)

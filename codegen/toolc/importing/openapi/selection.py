@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ...findings import CannotRun, suggestion
 from ...spec.http_routes import METHODS
-from .entries import Entry
+from .entries import ListedOperation
 
 _MANY_UNTAGGED = 50
 
@@ -20,7 +20,7 @@ class Selection(Struct, frozen=True, omit_defaults=True):
     methods: list[str] = []
 
 
-def chosen(found: list[Entry], selection: Selection) -> list[Entry]:
+def chosen(found: list[ListedOperation], selection: Selection) -> list[ListedOperation]:
     known = {tag.casefold(): tag for entry in found for tag in entry.tags}
     for tag in selection.tags:
         if tag.casefold() not in known:
@@ -44,7 +44,7 @@ def chosen(found: list[Entry], selection: Selection) -> list[Entry]:
     return kept
 
 
-def groups(found: list[Entry], selection: Selection) -> dict[str, str]:
+def groups(found: list[ListedOperation], selection: Selection) -> dict[str, str]:
     """Each tool's first chosen tag. Many without one are split by the start of their paths."""
     starts = {entry.name: _first_word(entry.path) for entry in found if not entry.tags}
     sizes = Counter(starts.values() if len(starts) > _MANY_UNTAGGED else ())

@@ -6,11 +6,11 @@ from ...findings import CannotRun
 from ...runtime.upstreams.http_route import PLACEHOLDER
 from ...spec.http_routes import is_base_url
 from . import swagger
-from .document import Document
+from .document import ApiDocument
 from .model import Server, read
 
 
-def published_url(document: Document) -> str:
+def published_url(document: ApiDocument) -> str:
     root = document.root
     stated = swagger.servers(root) if "swagger" in root else root.get("servers") or []
     return server_url(read(document, stated, list[Server], "`servers`"))

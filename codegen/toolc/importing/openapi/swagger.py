@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...runtime.upstreams.http_route import FORM, bare_type
-from .document import Document, Object
+from .document import ApiDocument, Object
 
 _MULTIPART = "multipart/form-data"
 _OWN_KEYS = ("name", "in", "description", "required")
@@ -19,7 +19,9 @@ def servers(root: Object) -> list[Object]:
     return [{"url": f"{origin}/{str(root.get('basePath') or '').lstrip('/')}"}]
 
 
-def operation(document: Document, source: Object, parameters: list[Object]) -> Object:
+def operation(
+    document: ApiDocument, source: Object, parameters: list[Object]
+) -> Object:
     """`parameters` are the operation's and its path's, with their references followed."""
     consumes = source.get("consumes") or document.root.get("consumes") or []
     consumes = [

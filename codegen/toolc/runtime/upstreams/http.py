@@ -21,7 +21,7 @@ from .backend import Backend, Request
 from .http_bodies import payload
 from .http_credentials import Credentials, choose
 from .http_requests import CONTROL, Message, build
-from .http_route import Route, Scheme
+from .http_route import HttpRoute, Scheme
 from .http_styles import text
 
 MAX_REDIRECTS = 10
@@ -51,7 +51,7 @@ class HttpBackend(Backend):
 
     async def send(self, request: Request) -> object:
         deadline = time.monotonic() + request.timeout
-        route = msgspec.convert(request.route, Route)
+        route = msgspec.convert(request.route, HttpRoute)
         message = build(route, request.arguments, self._taken)
         credentials = choose(route, self._schemes, request.resolve)
         url = self._url(request, route, message, credentials)
@@ -80,7 +80,11 @@ class HttpBackend(Backend):
             await asyncio.sleep(pause)
 
     def _url(
-        self, request: Request, route: Route, message: Message, credentials: Credentials
+        self,
+        request: Request,
+        route: HttpRoute,
+        message: Message,
+        credentials: Credentials,
     ) -> URL:
         base = _base(route.base_url or str(request.resolve(self.settings["base_url"])))
         query = "&".join([*message.query, *credentials.query_pairs()])
@@ -106,7 +110,7 @@ class HttpBackend(Backend):
 
     async def _follow(
         self,
-        route: Route,
+        route: HttpRoute,
         value: Any,
         url: URL,
         headers: CIMultiDict[str],

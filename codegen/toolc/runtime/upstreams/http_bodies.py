@@ -10,14 +10,14 @@ from urllib.parse import parse_qsl
 
 from aiohttp import MultipartWriter, Payload, get_payload
 
-from .http_route import FORM, Encoding, Route, bare_type, is_json
+from .http_route import FORM, Encoding, HttpRoute, bare_type, is_json
 from .http_styles import bracketed, expand, text, to_json, unsendable
 
 _JSON = "application/json"
 _TEXT = "text/plain; charset=utf-8"
 
 
-def payload(route: Route, content: str, value: Any) -> Payload:
+def payload(route: HttpRoute, content: str, value: Any) -> Payload:
     """A payload is used up when it is sent, so each attempt needs a new one."""
     kind = bare_type(content)
     if isinstance(value, Path):
@@ -41,19 +41,19 @@ def payload(route: Route, content: str, value: Any) -> Payload:
     return get_payload(written.encode(), content_type=content)
 
 
-def _styled(route: Route, how: Encoding) -> bool:
+def _styled(route: HttpRoute, how: Encoding) -> bool:
     stated = how.style or route.style or how.explode is not None or how.allow_reserved
     return bool(stated) and how.content is None
 
 
-def _form_field(route: Route, name: str, value: Any) -> str:
+def _form_field(route: HttpRoute, name: str, value: Any) -> str:
     how = route.encoding.get(name, Encoding())
     if isinstance(value, dict) and not _styled(route, how):
         how = Encoding(content=_JSON)
     return expand(name, value, how, route.style or "form")
 
 
-def _parts(route: Route, name: str, value: Any) -> list[Payload]:
+def _parts(route: HttpRoute, name: str, value: Any) -> list[Payload]:
     how = route.encoding.get(name, Encoding())
     several = isinstance(value, list)
     named: list[tuple[str, Any]]

@@ -14,7 +14,7 @@ from ..feedback.masking import MASK
 from ..outcomes import ToolError
 from .backend import Unset
 from .http_requests import CONTROL
-from .http_route import Route, Scheme
+from .http_route import HttpRoute, Scheme
 
 
 class Credentials(Struct):
@@ -70,7 +70,7 @@ class Credentials(Struct):
 
 
 def choose(
-    route: Route, schemes: dict[str, Scheme], resolve: Callable[[Any], Any]
+    route: HttpRoute, schemes: dict[str, Scheme], resolve: Callable[[Any], Any]
 ) -> Credentials:
     """The first choice that has all its values, or else the one that has most.
 

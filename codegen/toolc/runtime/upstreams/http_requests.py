@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from msgspec import UNSET, Struct
 
-from .http_route import PLACEHOLDER, Place, Route, is_json
+from .http_route import PLACEHOLDER, HttpRoute, Place, is_json
 from .http_styles import expand, joined, unsendable
 
 CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]")
@@ -27,7 +27,9 @@ class Message(Struct):
     body: Any = UNSET
 
 
-def build(route: Route, arguments: dict[str, Any], taken: Collection[str]) -> Message:
+def build(
+    route: HttpRoute, arguments: dict[str, Any], taken: Collection[str]
+) -> Message:
     """`taken` holds the names that credentials have in the query and among the cookies."""
     message = Message("", [], {}, [])
     segments: dict[str, str] = {}

@@ -42,7 +42,7 @@ class Place(Encoding, frozen=True, kw_only=True):
     """The API's name for it, where the tool's differs."""
 
 
-class Route(Struct, frozen=True, forbid_unknown_fields=True):
+class HttpRoute(Struct, frozen=True, forbid_unknown_fields=True):
     """A tool's `forward`."""
 
     request: str
@@ -115,3 +115,6 @@ def bare_type(media_type: str) -> str:
 
 def is_json(media_type: str) -> bool:
     return bare_type(media_type).endswith(("/json", "+json"))
+
+
+Route = HttpRoute
