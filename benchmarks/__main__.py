@@ -8,7 +8,17 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-GROUPS = ("parsing", "calls", "startup", "compiling", "commands", "scaling", "openapi")
+GROUPS = (
+    "parsing",
+    "calls",
+    "startup",
+    "compiling",
+    "commands",
+    "scaling",
+    "openapi",
+    "proxy",
+    "features",
+)
 
 
 def main(groups: list[str]) -> None:

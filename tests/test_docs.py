@@ -16,7 +16,9 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```$", text, re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/gate.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/gate.md", "docs/approvals.md", "docs/middleware.md"]
+)
 def test_sessions_print_what_the_page_shows(project, page):
     for name in "specs", "handlers":
         shutil.copytree(REPOSITORY / name, project.root / name)
@@ -30,6 +32,16 @@ def test_the_spec_page_compiles_and_shows_a_real_finding(project):
     assert len(project.generate(spec, "rooms.yaml").definitions("mcp")) == 2
     project.write("specs/rooms.yaml", spec.replace("maxLength", "maxLenght"))
     assert [project.toolc("check").output] == blocks("docs/specs.md", "text")
+
+
+def test_the_handlers_page_passes_its_own_test(project):
+    handler, test = blocks("docs/handlers.md", "python")
+    project.write("handlers/crm.py", handler)
+    project.write("test_crm.py", test)
+    project.generate(blocks("docs/handlers.md", "yaml")[0], "crm.yaml")
+    assert project.read("handlers/crm.py") == handler
+    ran = project.process("-c", "import test_crm; test_crm.test_find_customer()")
+    assert (ran.returncode, ran.stderr) == (0, "")
 
 
 def test_the_object_store_recipe_confines_keys(project):

@@ -36,7 +36,7 @@ class Group(Struct):
     examples: list[Difference] = []
 
 
-class Result(Struct):
+class Replayed(Struct):
     calls: int = 0
     same: int = 0
     different: int = 0
@@ -84,11 +84,11 @@ class Replay:
                     group.examples.append(found)
                 yield found
 
-    def result(self) -> Result:
+    def result(self) -> Replayed:
         """The totals of what `differences` has read."""
         changes = self._changes
         groups = [group for _, group in self._groups.ranked()]
-        return Result(
+        return Replayed(
             calls=changes.total(),
             same=changes["same"],
             different=changes["now_refused"] + changes["now_accepted"],

@@ -19,7 +19,7 @@ from framework_support import (
     LangGraph,
     PydanticAI,
 )
-from support import CASES, Project, call_rows, search_products, shop_gate
+from support import CASES, REPOSITORY, Project, call_rows, search_products, shop_gate
 from turn_support import run_recipe
 
 FRAMEWORKS = [Agents, PydanticAI, LangChain, LangGraph]
@@ -358,3 +358,23 @@ def test_only_the_named_adapters_are_copied(project):
     project.generate()
     copied = {f.name for f in project.root.glob("generated/**/adapters/*.py")}
     assert copied == {"__init__.py", "bridge.py", "pydantic_ai.py"}
+
+
+def test_a_stored_version_1_state_answers_its_paused_run(project, ran):
+    """Its context has a field of type `any`, and its approval belongs to a framework."""
+    stored = REPOSITORY / "tests/data/state-v1-frameworks"
+    project.write("pyproject.toml", ADAPTERS)
+    package = project.generate(stored.with_suffix(".yaml").read_text())
+    found = {"id": "0a1b2c3d-0000-4000-8000-00000000abcd"}
+    functions = {
+        "find": lambda args, gate: found,
+        "erase": lambda args, gate: ran.append(1),
+    }
+    context = package.Context(user={"name": "a"})
+    driver = PydanticAI(project, [[("find", {})], [("erase", found)]])
+    paused = driver.start(project.gate(functions, context=context))
+    state = stored.with_suffix(".json").read_text()
+    gate = project.gate(functions, context=context, state=state, claim=lambda key: True)
+    driver.resume(paused, gate)
+    assert (ran, gate.pending) == ([1], [])
+    assert gate.call("erase", found).status == "needs_approval"
