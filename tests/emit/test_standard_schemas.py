@@ -43,7 +43,7 @@ def test_every_schema_loads(project):
 
 
 def test_ajv_holds_what_json_schema_can_say(project):
-    project.generate("""
+    project.generate(r"""
         tools:
           t:
             effect: read
@@ -52,11 +52,23 @@ def test_ajv_holds_what_json_schema_can_say(project):
               site: {type: url, optional: true}
               file: {type: path, root: r, optional: true}
               price: {type: decimal, minimum: 0, optional: true}
+              odd:
+                optional: true
+                schema:
+                  properties: {ab: {maximum: 5}}
+                  patternProperties: {'^a\-?': {minimum: 1}}
+                  then: false
     """)
-    valid = [{}, {"site": "https://例え.jp"}, {"price": 1.5}, {"price": "1.50"}]
+    valid = [
+        {},
+        {"site": "https://例え.jp"},
+        {"price": 1.5, "odd": {"ab": 3}},
+        {"price": "1.50"},
+    ]
     invalid = [{"name": " a"}, {"site": "ftp://a"}, {"price": -1}, {"other": 1}]
+    invalid += [{"odd": {"ab": 0}}, {"odd": {"ab": 6}}]
     values = [{"name": "a", **more} for more in valid + invalid]
     (verdicts,) = ajv([(project.root / "generated/schemas/t.json", values)])
-    assert verdicts == [True] * 4 + [False] * 4
+    assert verdicts == [True] * 4 + [False] * 6
     schemas = project.root.glob("generated/*schemas/*.json")
     assert not [file for file in schemas if "x-struct" in file.read_text()]

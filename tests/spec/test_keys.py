@@ -123,3 +123,21 @@ def test_live_objects_are_typed_and_never_imported(project):
 )
 def test_a_wrong_live_object(field):
     assert finding(f"context: {{db: {field}}}").rule in ("bad-value", "misplaced-key")
+
+
+def test_type_checkers_see_a_live_object_s_class(project):
+    project.generate("""
+        context:
+          db: {python: "sqlite3:Connection"}
+          queue: {python: "asyncio:Queue", optional: true}
+          folder: {python: "pathlib:Path", optional: true}
+    """)
+    file = "generated/_context.py"
+    assert project.process("-m", "ruff", "check", file).returncode == 0
+    project.write(
+        "context.py", project.read(file) + "reveal_type(Context(db=1).queue)\n"
+    )
+    said = project.process("-m", "mypy", "--strict", "context.py").stdout
+    assert "asyncio.queues.Queue[Any] | " in said
+    assert 'expected "Connection"' in said
+    assert "Found 1 error" in said

@@ -95,7 +95,8 @@ def structs_module(
         else ""
     )
     live = live_imports(plan.context) if module == CONTEXT_MODULE else ""
-    used = (used | names_used("\n".join([live, *decorators]))) - exported
+    used = (used | names_used("\n".join(decorators))) - exported
+    used |= {"TYPE_CHECKING", "Any"} if live else set()
     return render(
         "module.py.jinja",
         header=header(plan.project.specs.modules.get(module)),

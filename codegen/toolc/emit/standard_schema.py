@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..runtime.schema.nodes import Schema, map_subschemas
+from ..runtime.schema.patterns import validator
 from ..spec.portable_patterns import portable
 
 # Ajv refuses a format that it does not know, and ajv-formats lacks these.
@@ -54,7 +55,19 @@ def standard(schema: Any) -> Any:
     if None in map(portable, kept.get("patternProperties", ())):
         del kept["patternProperties"]
         kept["additionalProperties"] = True
+    if "patternProperties" in kept and "properties" in kept:
+        _separate_overlap(kept)
     for key in kept.keys() & _NEEDS.keys():
         if schema.keys().isdisjoint(_NEEDS[key]):
             del kept[key]
     return map_subschemas(kept, standard)
+
+
+def _separate_overlap(schema: Schema) -> None:
+    """Ajv refuses a listed key that a pattern also matches, unless the two stand apart."""
+    patterns = [{"pattern": pattern} for pattern in schema["patternProperties"]]
+    matches = validator({"anyOf": [False, *patterns]}).is_valid
+    listed = schema["properties"]
+    if both := {key: inner for key, inner in listed.items() if matches(key)}:
+        schema["properties"] = {key: listed[key] for key in listed if key not in both}
+        schema["allOf"] = [*schema.get("allOf", ()), {"properties": both}]
