@@ -186,6 +186,15 @@ def test_a_shared_schema_is_one_named_type(project, mock):
     )
 
 
+def test_a_schema_that_states_its_own_tag_is_not_copied(project, mock):
+    schemas = {
+        name: record(["kind"], kind={"enum": [name]}, next=ref(name)) for name in "AB"
+    }
+    union = {"oneOf": [ref("A"), ref("B")], "discriminator": BY_KIND}
+    forwarding(project, mock, description({"POST /a a": body(union)}, schemas))
+    assert list(written(project, "types")) == ["A", "B"]
+
+
 @pytest.mark.parametrize("extra", [{}, {"id": ID}])
 def test_schemas_that_double_at_each_level_stay_small(project, mock, extra):
     schemas = {"L0": record(name=TEXT, **extra)}

@@ -15,6 +15,8 @@ class Variant(Struct):
     ref: str
     field: str
     values: list[Any]
+    is_tagged: bool
+    """Whether the schema alone already asks for one of these values."""
 
 
 class Discriminators:
@@ -61,10 +63,13 @@ class Discriminators:
         for ref in refs:
             target = self._document.target(ref)
             is_base = target is schema and id(target) not in mapped
-            lists_values = self._allowed(target, field) is not None
-            if not (is_base and (mapping or lists_values)):
+            allowed = self._allowed(target, field)
+            if not (is_base and (mapping or allowed is not None)):
                 values = self._values(ref, field, mapped.get(id(target)))
-                choices[id(target)] = Variant(ref, field, values)
+                is_tagged = allowed == values and field in self._composition.required(
+                    target
+                )
+                choices[id(target)] = Variant(ref, field, values, is_tagged)
         return {} if choices.keys() == {id(schema)} else choices
 
     def _common_base(self, options: list[Any]) -> Object:

@@ -179,6 +179,10 @@ class Schemas:
         """One of a discriminator's schemas, with the value that selects it."""
         target = self.document.target(choice.ref)
         field, values = choice.field, choice.values
+        if choice.is_tagged and not (
+            properties(union) or self.discriminators.choices(target)
+        ):
+            return self._reference(choice.ref)
 
         def make() -> Object:
             parts = self.discriminators.parts(target)
