@@ -18,7 +18,7 @@ from .change import ToolChange, steps_to
 from .narrowing import NodePair, narrowed
 from .ordering import straining, unproven_pairs
 from .proofs import covers, difference, same
-from .samples import Sampler
+from .samples import Sampler, accepts
 from .scalars import has_bounds, is_numeric_text, sample_quoted_numbers
 
 JsonObject = dict[str, Any]
@@ -33,6 +33,7 @@ class ArgumentComparison:
         self._reads_only = reads_only
         self._old = old
         self._new = new
+        self._fillers: dict[str, list[Any]] = {}
 
     def changes(self) -> Iterator[ToolChange]:
         for place in narrowed(self._old, self._new):
@@ -56,10 +57,10 @@ class ArgumentComparison:
         wanted: Callable[[JsonObject], object] = lambda call: True,
     ) -> JsonObject | None:
         """A call that was valid, with one of these values at the place."""
-        sampler = Sampler()
+        sampler = Sampler(self._fillers)
         calls = (call for value in values for call in sampler.calls(place.trail, value))
         for call in islice(calls, _MAX_CALLS):
-            if wanted(call) and _sendable(call) and not value_fault(self._old, call):
+            if wanted(call) and _sendable(call) and accepts(self._old, call):
                 found: JsonObject = call
                 return found
         return None
@@ -67,8 +68,8 @@ class ArgumentComparison:
     def _refusal(
         self, place: NodePair, values: Iterable[Any], *keys: str
     ) -> ToolChange | None:
-        refused = (value for value in values if value_fault(place.new, value))
-        call = self._example(place, refused, lambda call: value_fault(self._new, call))
+        refused = (value for value in values if not accepts(place.new, value))
+        call = self._example(place, refused, lambda call: not accepts(self._new, call))
         if call is None:
             return None
         words = f"refuses what it took: {value_fault(self._new, call)}"
@@ -181,7 +182,7 @@ class ArgumentComparison:
                     for low, high in loose
                     for fixed in straining(sampler, pair.old, rule, low, high)
                     for made in islice(sampler.objects(pair.old, fixed), 8)
-                    if pair.new.is_valid(made) and not value_fault(pair.old, made)
+                    if pair.new.is_valid(made) and accepts(pair.old, made)
                 )
                 words = f"now needs {rule_words(rule)}"
                 change = self._refusal(pair, objects)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from ..runtime.schema.nodes import Node
 from .narrowing import NodePair, unlisted_key
-from .proofs import covers, overlap, same
+from .proofs import covers, identical, overlap, same
 
 
 def fields(old: Node, new: Node) -> Iterator[NodePair]:
-    """Each place that both versions have. A pair of named types is entered once."""
+    """Each place that both have and that may differ. A pair of named types is entered once."""
     places = [NodePair((), old, new)]
     entered = set()
     for place in places:
@@ -73,5 +73,5 @@ def _inside(pair: NodePair) -> Iterator[NodePair]:
     steps: list[str | int] = [*{**old.properties, **new.properties}]
     for step in *steps, unlisted_key(old, new), 0:
         before, after = old.inside(step), new.inside(step)
-        if before and after:
+        if before and after and not identical(before, after):
             yield pair.into(step, before, after)

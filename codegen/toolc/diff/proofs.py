@@ -32,10 +32,15 @@ _CLEAN_FORMATS = (
 )
 
 
+def identical(one: Node, other: Node) -> bool:
+    """A quick test, which holds only where no named type could make a difference."""
+    has_no_types = not one.document.defs and not other.document.defs
+    return has_no_types and same(one.schema, other.schema)
+
+
 def covers(new: Node, old: Node) -> bool:
     """Whether `new` takes every value that `old` takes."""
-    has_no_types = not new.document.defs and not old.document.defs
-    if has_no_types and same(new.schema, old.schema):
+    if identical(old, new):
         return True
     if same(_meaning(new), _meaning(old)):
         return True

@@ -31,13 +31,22 @@ _MAX_FILLER = 20_000
 """Characters in a value that only fills a call. Named types can double it at each level."""
 
 
+def accepts(node: Node, value: Any) -> bool:
+    """Whether the gate would take the value, without the cost of wording a refusal."""
+    # A pattern that backtracks has a time budget, which only `value_fault` renews.
+    may_fit = node.document.backtracking or node.is_valid(value)
+    return may_fit and value_fault(node, value) is None
+
+
 class Sampler:
     """One search for example values, with a bound on its work."""
 
-    def __init__(self) -> None:
+    def __init__(self, found: dict[str, list[Any]] | None = None) -> None:
+        """`found` lets searches in one version of a tool share their plain values."""
+        self._found = {} if found is None else found
         self._work = 0
         self._open: list[str] = []
-        self._plain: dict[str, list[Any]] = {}
+        self._plain = self._found.copy()
 
     def values(self, node: Node, rival: Node | None = None) -> Iterator[Any]:
         """Valid values for `node`, among them some just past the limits of `rival`."""
@@ -67,7 +76,7 @@ class Sampler:
             self._work += 1 + _nested_size(value) // 20
             if self._work > _MAX_WORK:
                 return
-            if value_fault(node, value) is None:
+            if accepts(node, value):
                 yield value
 
     def plain(self, node: Node) -> list[Any]:
@@ -80,6 +89,8 @@ class Sampler:
             first = islice(self.values(node), 1)
             self._plain[key] = [v for v in first if len(compact(v)) <= _MAX_FILLER]
             self._open.pop()
+            if self._plain[key]:
+                self._found[key] = self._plain[key]
         return self._plain[key]
 
     def calls(self, trail: Trail, value: Any) -> Iterator[Any]:
