@@ -159,3 +159,12 @@ def test_names_that_the_struct_generator_also_uses(project):
         for name in own
     ] == own
     assert "    date: dt.date\n" in project.read("generated/tools.py")
+
+
+def test_names_survive_an_upgrade_that_comes_with_a_new_tool(project):
+    old = {"symbol": "a_b", "struct": "AB", "dialects": {"anthropic": {"name": "a_b"}}}
+    project.write("generated/catalog.json", {"a.b": old})
+    tools = {name: {"effect": "read"} for name in ("a_b", "a.b")}
+    entry = project.generate({"tools": tools}).Gate.catalog.entries["a.b"]
+    assert (entry.symbol, entry.struct) == ("a_b", "AB")
+    assert entry.dialects["anthropic"].name == "a_b"

@@ -20,12 +20,26 @@ from .package import Package
 
 def earlier_names(generated: Path) -> NameTable:
     """The names in the output on disk. A damaged file has none."""
-    table: NameTable = {}
+    table = _names_in_old_catalog(generated / "catalog.json")
     for file in sorted(generated.glob("_catalog/*.json")):
         with suppress(msgspec.MsgspecError, UnicodeDecodeError):
             listed = msgspec.json.decode(file.read_bytes(), type=ModuleNames)
             for scope, names in listed.names.items():
                 table.setdefault(scope, {}).update(names)
+    return table
+
+
+def _names_in_old_catalog(file: Path) -> NameTable:
+    """toolc 0.1 wrote one catalog, whose names the first run after an upgrade must keep."""
+    table: NameTable = {"handlers": {}, "classes": {}}
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        for tool, entry in msgspec.json.decode(file.read_bytes()).items():
+            table["handlers"][tool] = str(entry["symbol"])
+            table["classes"][f"{tool}#parameters"] = str(entry["struct"])
+            for symbol, (check, _) in entry.get("checks", {}).items():
+                table["handlers"][f"{tool}#checks/{check}"] = symbol
+            for provider, dialect in entry.get("dialects", {}).items():
+                table.setdefault(provider, {})[tool] = str(dialect.get("name", tool))
     return table
 
 

@@ -1,4 +1,4 @@
-"""A spec's long numbers arrive as `Decimal`. Only decimal fields keep all their digits."""
+"""A number that no float holds arrives as a `Decimal`. Only decimal fields keep it so."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from decimal import Decimal
 from typing import Any
 
 from ..runtime.schema.nodes import Schema
-from ..runtime.validation.schemas import exact_number
 
 
 def has_decimals(value: Any) -> bool:
@@ -23,13 +22,10 @@ def rounded(value: Any) -> Any:
 
 def exact_keywords(keywords: Schema) -> Schema:
     """Values that a model may copy become strings. Bounds and listed values stay numbers."""
-    listed = "enum" in keywords or "const" in keywords
-    return {
-        key: _convert(item, str)
-        if key in ("default", "examples") and not listed
-        else _convert(item, lambda number: exact_number(str(number)))
-        for key, item in keywords.items()
-    }
+    if "enum" in keywords or "const" in keywords:
+        return dict(keywords)
+    copied = keywords.keys() & {"default", "examples"}
+    return keywords | {key: _convert(keywords[key], str) for key in copied}
 
 
 def _convert(value: Any, convert: Callable[[Decimal], Any]) -> Any:

@@ -6,7 +6,6 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from decimal import Decimal
 from typing import Any
 
 from yaml import (
@@ -19,6 +18,7 @@ from yaml import (
 )
 
 from ..findings import Finding, Findings, Position
+from ..runtime.validation.schemas import exact_number
 from ..workers import collector_paused
 from .yaml_events import NeedsYaml12, libyaml_events, yaml12_events
 
@@ -238,8 +238,8 @@ class _TreeBuilder:
             return int(text, 10 if number["whole"] else 0)
         if number["fraction"] and math.isfinite(float(text)):
             # A spec's `decimal` fields need the digits that a float may not hold.
-            long = len(text) > 15 and len(Decimal(text).as_tuple().digits) > 15
-            return Decimal(text) if long and self._with_places else float(text)
+            exact = self._with_places and float(text)
+            return exact_number(text) if exact else float(text)
         message = f"JSON has no number `{text}`"
         raise self._stop(event, message, "Quote or remove it.", "bad-value")
 
