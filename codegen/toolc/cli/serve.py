@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import ipaddress
 import os
 import signal
@@ -113,8 +114,13 @@ def serve(
             "conversation. Use it on loopback only."
         )
     tokens = _tokens(token_env, no_auth, local)
-    require_mcp("toolc serve")
-    from ..runtime.adapters.mcp import mcp_http_server, serve_stdio
+    gc.disable()  # What the SDK's import makes lasts as long as the process.
+    try:
+        require_mcp("toolc serve")
+        from ..runtime.adapters.mcp import mcp_http_server, serve_stdio
+    finally:
+        gc.freeze()
+        gc.enable()
 
     config = find_config(project)
     given = {name: value for name, value in gate_settings.items() if value}

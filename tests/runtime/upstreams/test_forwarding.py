@@ -72,8 +72,10 @@ def test_fixed_values_are_sent_and_never_shown(front):
 
 def test_an_open_object_cannot_override_a_fixed_value(front):
     shop = front(fixed={"tenant": "acme"}, additionalProperties=True)
-    shop.open().call("look", {"tenant": "other"})
-    assert shop.sent() == [{"tenant": "acme"}]
+    gate = shop.open()
+    assert gate.call("look", {"tenant": "other"}).status == "rejected"
+    assert gate.call("look", {"more": 1}).status == "ok"
+    assert shop.sent() == [{"more": 1, "tenant": "acme"}]
 
 
 def test_a_handler_takes_over_and_can_still_forward(front):
@@ -193,6 +195,20 @@ def test_an_unannounced_change_is_noticed(front, monkeypatch):
         shop.module("_runtime.upstreams.mcp_health"), "TRUST_SECONDS", 0
     )
     assert "no longer has look" in gate.call("look", {}).text
+
+
+@pytest.mark.parametrize("framework", ["Agents", "PydanticAI", "LangChain"])
+def test_the_frameworks_reach_the_server(front, framework):
+    import framework_support
+
+    shop = front()
+    adapters = '["openai-agents", "pydantic-ai", "langchain"]'
+    shop.write("pyproject.toml", f"[tool.toolc]\nadapters = {adapters}\n")
+    shop.generate()
+    script = [[("look", {"act": 1})], [("look", answer("Tea."))]]
+    driver = getattr(framework_support, framework)(shop, script)
+    driver.start(shop.open())
+    assert driver.results["id_1"] == "Tea." and len(shop.sent()) == 1
 
 
 def test_two_servers_in_one_project_answer_a_response(project):

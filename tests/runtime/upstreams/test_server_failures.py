@@ -7,7 +7,10 @@ import sys
 import time
 
 import pytest
+from mcp import Client
 
+from toolc.runtime.adapters.mcp import mcp_server
+from toolc.runtime.upstreams import mcp_lines
 from upstream_support import eventually, is_running
 
 
@@ -58,6 +61,13 @@ def test_a_bad_start_sends_nothing_and_is_tried_again(front, act, words):
     assert eventually(lambda: gate.call("look", {}).status == "ok")
 
 
+def test_an_endless_line_is_not_kept(monkeypatch):
+    monkeypatch.setattr(mcp_lines, "MAX_LINE", 5)
+    decode = mcp_lines._Decoder().decode
+    chunks = [b"a\nbb\xc3", b"\xa9", b"ccc", b"ddd", b"e\nf\n", b"g"]
+    assert "".join(map(decode, chunks)) == "a\nbbé\nf\ng"
+
+
 def test_a_missing_program(front):
     failed = front({"command": ["./absent"]}).open().call("look", {})
     assert "`shop` could not be started: No such file" in failed.text
@@ -81,18 +91,22 @@ def test_a_server_that_died_while_idle_is_started_before_a_write(front):
     assert pid(gate.call("save", {})) != first
 
 
-def test_cancellation_reaches_the_server_which_keeps_its_state(front):
+def test_a_clients_cancellation_reaches_the_server_which_keeps_its_state(front):
     shop = front()
     gate = shop.open()
 
+    def cancellations():
+        return shop.received("notifications/cancelled")
+
     async def cancel():
-        call = asyncio.create_task(gate.acall("save", {"act": "ignore"}))
-        await asyncio.to_thread(eventually, shop.sent)
-        call.cancel()
-        await asyncio.wait([call])
+        async with Client(mcp_server(gate), mode="legacy") as client:
+            call = asyncio.create_task(client.call_tool("save", {"act": "ignore"}))
+            await asyncio.to_thread(eventually, shop.sent)
+            call.cancel()
+            await asyncio.to_thread(eventually, cancellations)
 
     asyncio.run(cancel())
-    (told,) = eventually(lambda: shop.received("notifications/cancelled"))
+    (told,) = cancellations()
     assert told["params"]["requestId"] == shop.received()[0]["id"]
     assert gate.call("look", {}).text == f"{told['pid']} 2"
 

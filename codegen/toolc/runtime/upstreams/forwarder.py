@@ -19,7 +19,7 @@ from ..gate.conversation import Conversation, denied
 from ..gate.failures import Denial
 from ..gate.threads import loop_is_running
 from ..gate.to_json import to_json
-from ..outcomes import ToolError
+from ..outcomes import Problem, Refusal, ToolError
 from ..schema.nodes import Node, per_node, subschemas
 from ..validation.structs import attributes
 from ..validation.tool import Tool
@@ -53,13 +53,24 @@ class Forwarder:
         roots = self._conversation.roots
         values = Values(self._context_value, roots.folders)
         settings = self._pool.plan.upstreams[forwarded.to]
+        arguments = self._arguments(call, tool)
+        for key in forwarded.fixed.keys() & arguments:  # An open object let it through.
+            step = "Leave it out: the application sets it."
+            raise Refusal(
+                Problem(
+                    path=key,
+                    received=arguments[key],
+                    expected="no such parameter",
+                    next_step=step,
+                )
+            )
         try:
             fixed = {key: values.resolve(v) for key, v in forwarded.fixed.items()}
             request = Request(
                 tool=tool.name,
                 effect=tool.entry.effect,
                 route=forwarded.route,
-                arguments=self._arguments(call, tool) | fixed,
+                arguments=arguments | fixed,
                 timeout=tool.entry.timeout or settings.get("timeout", DEFAULT_TIMEOUT),
                 resolve=values.resolve,
                 progress=_reporter(gate, values),

@@ -18,6 +18,8 @@ from mcp.client.stdio import get_default_environment
 from mcp.client.streamable_http import streamable_http_client
 from msgspec import Struct
 
+from .mcp_lines import ENCODING
+
 MAX_BYTES = 64 * 1024 * 1024
 """The most that a list of tools, or one event over HTTP, may hold."""
 _SUPERVISOR = str(Path(__file__).with_name("mcp_supervisor.py"))
@@ -59,7 +61,11 @@ def stdio_transport(address: Address, log: TextIO) -> Any:
         supervisor = [sys.executable, "-I", "-S", _SUPERVISOR]
         command = [*supervisor, str(os.getpid()), "=".join(env), program, *command[1:]]
     server = StdioServerParameters(
-        command=command[0], args=command[1:], env=env, cwd=address.cwd
+        command=command[0],
+        args=command[1:],
+        env=env,
+        cwd=address.cwd,
+        encoding=ENCODING,
     )
     return stdio_client(server, log)
 
