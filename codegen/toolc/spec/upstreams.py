@@ -12,7 +12,7 @@ import msgspec
 from ..findings import Finding, Position, suggestion
 from ..runtime.schema.descriptions import show
 from ..runtime.schema.nodes import Schema, subschemas
-from ..runtime.upstreams.http_route import Route, Scheme
+from ..runtime.upstreams.http_route import HttpRoute, Scheme
 from ..runtime.upstreams.keep import keep_steps
 from ..runtime.upstreams.values import references
 from .http_routes import HEADER_NAME, is_base_url, route_problems
@@ -134,7 +134,7 @@ def _route(project: Project, tool: ToolSpec, forward: Forward) -> Iterator[Findi
         names = {*project.parameters[tool.name]["properties"], *forward.fixed}
         schemes = upstreams[forward.to].settings.get("auth", {})
         try:
-            route = msgspec.convert(forward.route, Route)
+            route = msgspec.convert(forward.route, HttpRoute)
             extras = project.parameters[tool.name].get("additionalProperties")
             problems = list(route_problems(route, names, schemes, extras is not False))
         except msgspec.ValidationError as error:

@@ -21,13 +21,9 @@ class _Message(Struct):
     params: _Params
 
 
-class _Repeated(Exception):
-    pass
-
-
 def _check_keys(pairs: list[tuple[str, Any]]) -> None:
     if len(pairs) > len(dict(pairs)):
-        raise _Repeated
+        raise KeyError("repeated")
 
 
 _decode = msgspec.json.Decoder(_Message).decode
@@ -45,8 +41,8 @@ async def sent_arguments(
         if not exact:
             _read_keys(text)
             return parsed
-    except _Repeated:
-        pass
+    except KeyError:
+        pass  # The gate says which key.
     except (ValueError, RecursionError):  # An in-process client sends no text.
         return parsed
     return text if json.loads(text) == parsed else parsed

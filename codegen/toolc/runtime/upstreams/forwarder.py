@@ -50,20 +50,12 @@ class Forwarder:
         call = running.get()
         assert call and call.tool
         tool, forwarded = call.tool, self.tools[call.tool.name]
-        roots = self._conversation.roots
-        values = Values(self._context_value, roots.folders)
+        values = Values(self._context_value, self._conversation.roots.folders)
         settings = self._pool.plan.upstreams[forwarded.to]
         arguments = self._arguments(call, tool)
-        for key in forwarded.fixed.keys() & arguments:  # An open object let it through.
+        if clash := forwarded.fixed.keys() & arguments:  # An open object let it in.
             step = "Leave it out: the application sets it."
-            raise Refusal(
-                Problem(
-                    path=key,
-                    received=arguments[key],
-                    expected="no such parameter",
-                    next_step=step,
-                )
-            )
+            raise Refusal(Problem(path=min(clash), expected="nothing", next_step=step))
         try:
             fixed = {key: values.resolve(v) for key, v in forwarded.fixed.items()}
             request = Request(
@@ -150,7 +142,7 @@ def _as_written(default: Any) -> Any:
 
 
 def _reporter(gate: Any, values: Values) -> Callable[..., object]:
-    """Progress comes on the background loop, and is reported on the caller's."""
+    """Progress comes on the back ends' loop, and is reported on the caller's."""
     loop, context = asyncio.get_running_loop(), copy_context()
 
     def report(done: float, total: float | None, message: str | None) -> None:

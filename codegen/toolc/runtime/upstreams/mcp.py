@@ -8,7 +8,7 @@ from contextvars import Context
 from pathlib import Path
 from typing import Any
 
-from mcp import ConnectionClosedError, MCPError, SessionNotFoundError, types
+from mcp import MCPError, types
 
 from ..outcomes import ToolError
 from .backend import Backend, Changed, Request, after_failure
@@ -19,6 +19,7 @@ from .mcp_session import Session
 
 START_TIMEOUT = 30.0
 MAX_SESSIONS = 64
+_REFUSALS = (types.INVALID_PARAMS, types.METHOD_NOT_FOUND)
 
 
 class McpBackend(Backend):
@@ -94,10 +95,10 @@ class McpBackend(Backend):
     ) -> types.CallToolResult:
         def write_path(path: Path) -> str:
             inside = request.relative(path) if self._relative_paths else None
+            if inside is None:
+                return str(path)
             # Without "./", a server could read "~/x" as a home folder or "-x" as an option.
-            return (
-                str(path) if inside is None else "." if inside == "." else f"./{inside}"
-            )
+            return inside if inside == "." else f"./{inside}"
 
         arguments = plain(request.arguments, write_path)
         try:
@@ -110,9 +111,10 @@ class McpBackend(Backend):
             raise
         except Exception as error:  # noqa: BLE001 - every failure has its words
             reason = server.session.reason(error)
-            lost = isinstance(error, (ConnectionClosedError, SessionNotFoundError))
-            if isinstance(error, MCPError) and not lost:
-                raise ToolError(f"The server `{self.name}` {reason}") from None
+            if isinstance(error, MCPError) and error.code in _REFUSALS:
+                raise self._failure(
+                    reason, "Correct the call, or tell the user."
+                ) from None
             server.doubt()
             raise self._failure(reason, after_failure(request)) from None
         if result is None:
