@@ -18,6 +18,7 @@ GROUPS = (
     "openapi",
     "proxy",
     "features",
+    "search",
 )
 
 

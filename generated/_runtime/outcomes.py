@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, ClassVar, Literal, TypeAlias
 
 from msgspec import Struct
@@ -137,19 +138,24 @@ def adopted(value: Any) -> Any:
 
     Each package has its own copy of them, and packages may share checks and middleware.
     """
-    for cls in type(value).__mro__:
-        module = cls.__module__.rpartition("runtime.")[2]
-        names = _MODULES.get(module, {})
-        own: Any = names.get(cls.__name__, cls)
-        if own is cls:
-            continue
-        if isinstance(value, Exception):
-            return own(*map(adopted, getattr(value, "problems", value.args)))
-        fields = {name: getattr(value, name) for name in own.__struct_fields__}
-        for name in fields.keys() & {"problems", "repairs", "parts"}:
-            fields[name] = tuple(map(adopted, fields[name]))
-        return own(**fields)
-    return value
+    cls: Any = type(value)
+    own = own_class(cls)
+    if own is None or isinstance(value, own):
+        return value
+    if isinstance(value, Exception):
+        return own(*map(adopted, getattr(value, "problems", value.args)))
+    fields = {name: getattr(value, name) for name in own.__struct_fields__}
+    for name in fields.keys() & {"problems", "repairs", "parts"}:
+        fields[name] = tuple(map(adopted, fields[name]))
+    return own(**fields)
 
 
-_MODULES = {"outcomes": globals(), "content": vars(content)}
+@lru_cache(maxsize=1024)
+def own_class(cls: Any) -> Any:
+    """This package's copy of that class or of its nearest base, if it has one."""
+    modules = {"outcomes": globals(), "content": vars(content)}
+    for base in cls.__mro__:
+        _, runtime, module = base.__module__.rpartition("runtime.")
+        if runtime and base.__name__ in modules.get(module, ()):
+            return modules[module][base.__name__]
+    return None

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import PurePath
 from typing import Any
 
@@ -18,6 +19,7 @@ from ..validation.paths import Escape, escapes
 from ..validation.structs import put
 from .call import CallState, outermost
 from .conversation import Conversation, Route, denied
+from .sources import known_values_only
 
 
 def route(conversation: Conversation, call: CallState) -> Route | Rejected | Denied:
@@ -33,16 +35,13 @@ def route(conversation: Conversation, call: CallState) -> Route | Rejected | Den
         hint = search.hint if search else None
         return catalog.unknown(call.name, call.provider, conversation.offered, hint)
     entry, dialect = tool.entry, tool.dialect(call.provider)
-    # Only the exact path lists the values that have a `from`, and keeps the JSON.
-    exact = entry.needs or entry.effect == "irreversible"
-    accept = never if exact else tool.acceptor(conversation.limits, dialect)
-    guards = (
-        exact,
-        entry.roots,
-        entry.max_calls,
-        entry.checks,
-        conversation.one_at_a_time,
-    )
+    asks = (
+        entry.effect == "irreversible"
+    )  # Only the exact path keeps the JSON for that.
+    accept = never if asks else tool.acceptor(conversation.limits, dialect)
+    if entry.needs:
+        accept = known_values_only(conversation, tool, accept)
+    guards = asks, entry.max_calls, entry.checks, conversation.one_at_a_time
     handler = conversation.bindings[entry.symbol]
     found = Route(tool, dialect, accept, handler, any(guards))
     conversation.routes[call.name, call.provider] = found
@@ -111,7 +110,8 @@ def _relative(
             _relative(conversation, call, leaf.items, item, (*steps, index))
             for index, item in enumerate(value)
         ]
-    if isinstance(value, str) and (root := leaf.schema.get(X_ROOT)):
+    root = leaf.schema.get(X_ROOT)
+    if root and isinstance(value, str) and os.path.isabs(value):
         inside = conversation.roots.inside(root, PurePath(value))
         if inside and node.is_valid(inside) and meant(node, inside) is leaf:
             assert call.absolute_paths is not None

@@ -41,7 +41,7 @@ class Route(Struct, frozen=True):
     accept: Accept
     handler: Binding
     is_guarded: bool
-    """Some stage between validation and the handler applies to every call."""
+    """Some stage between validation and the handler applies even on the fast path."""
 
 
 class Conversation(Struct, kw_only=True):

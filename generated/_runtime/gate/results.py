@@ -13,7 +13,9 @@ import msgspec
 
 from ..content import Link, Media, Part, Result
 from ..feedback.explain import first_problem
-from ..outcomes import Ok, adopted
+from ..outcomes import Ok, adopted, own_class
+from ..schema.keywords import X_ROOT
+from ..schema.nodes import Node, per_node, subschemas
 from ..validation.tool import Tool
 from .call import CallState
 from .conversation import Conversation
@@ -40,60 +42,76 @@ def render(
     """
     tool = call.tool
     assert tool
-    entry, beside = tool.entry, None
+    entry, data = tool.entry, None
     if isinstance(value, str) and not entry.returns:
-        if (
-            value.isascii()
-            and len(value) <= entry.max_result_chars
-            and not entry.supplies
-        ):
-            return Ok(value or '""', value, call.repairs)
-        parts: tuple[Part, ...] = (value,)
-        data = None
-    elif (rich := _rich(value)) is None:
-        data, text = _checked(conversation, tool, value)
-        parts = (text,)
+        text = value
+    elif rich := _as_parts(value):
+        return _render_parts(conversation, call, value, rich, shown)
     else:
-        parts, data = rich.parts, rich.data
-        if entry.returns or data is not None:
-            data, beside = _checked(conversation, tool, data)
-            parts = parts or (beside,)
-            if len(beside) > entry.max_result_chars:
-                data = beside = None
-    parts = tuple(map(_bounded, parts))
-    text = "\n".join(map(str, parts))
-    text.encode()  # A lone surrogate would break the next request.
+        data, text = _checked(conversation, tool, value)
+    if not text.isascii():
+        text.encode()  # A lone surrogate would break the next request.
     seen, partial = text, len(text) > entry.max_result_chars
     if partial:
         seen, text = _cut(tool, text)
+    if entry.supplies and shown:
+        _supply(
+            conversation,
+            tool,
+            _within(data, len(seen)) if partial else data,
+            None if data else seen,
+        )
+    return Ok(text or '""', value, call.repairs, (), partial)
+
+
+def _render_parts(
+    conversation: Conversation, call: CallState, value: Any, rich: Result, shown: bool
+) -> Ok:
+    tool, data, data_text = call.tool, None, None
+    assert tool
+    if tool.entry.returns or rich.data is not None:
+        data, data_text = _checked(conversation, tool, rich.data)
+    parts = tuple(map(_bounded, rich.parts)) or (data_text or "",)
+    seen = text = "\n".join(map(str, parts))
+    text.encode()
+    if partial := len(text) > tool.entry.max_result_chars:
+        seen, text = _cut(tool, text)
         parts = (text, *(part for part in parts if isinstance(part, Media)))
-    for source, steps in entry.supplies.items() if shown else ():
-        whole = _within(data, len(seen)) if partial and not beside else data
+    if partial or len(data_text or "") > tool.entry.max_result_chars:
+        data = data_text = None
+    if shown:
+        _supply(conversation, tool, data, seen)
+    if len(parts) == 1 and isinstance(parts[0], str):
+        parts = ()
+    return Ok(text or '""', value, call.repairs, parts, partial, data_text)
+
+
+def _supply(
+    conversation: Conversation, tool: Tool, data: Any, text: str | None
+) -> None:
+    """Remember what the model saw, for the fields whose `from` names this tool."""
+    for source, steps in tool.entry.supplies.items():
         if steps:
-            remember(conversation, source, values_at(whole, steps))
-        elif data is not None and not isinstance(value, Result):
-            remember_text(conversation, source, "\n".join(_texts(whole)))
-        else:  # A word that was cut must not look whole.
-            remember_text(conversation, source, seen + "_" * partial)
-    only_text = len(parts) < 2 and all(isinstance(part, str) for part in parts)
-    return Ok(
-        text or '""', value, call.repairs, () if only_text else parts, partial, beside
-    )
+            remember(conversation, source, values_at(data, steps))
+        else:
+            remember_text(conversation, source, text or "\n".join(_texts(data)))
 
 
-def _rich(value: Any) -> Result | None:
+def _as_parts(value: Any) -> Result | None:
     """The value as parts, if it is more than text or JSON."""
-    items = value if isinstance(value, (list, tuple)) else [value]
-    if not any(isinstance(item, msgspec.Struct) for item in items):
-        return None
-    if isinstance(result := adopted(value), Result):
-        return result
-    parts: list[Any] = []
-    for item in map(adopted, items):
-        if not isinstance(item, (str, Media, Link)):
+    if isinstance(value, (list, tuple)):
+        if not any(map(own_class, set(map(type, value)))):
             return None
-        parts.append(item)
-    return Result(tuple(parts))
+    elif own_class(type(value)) is None:
+        return None
+    elif isinstance(known := adopted(value), Result):
+        return known
+    else:
+        value = [known]
+    parts = tuple(map(adopted, value))
+    return (
+        Result(parts) if all(isinstance(p, (str, Media, Link)) for p in parts) else None
+    )
 
 
 def _bounded(part: Part) -> Part:
@@ -107,7 +125,7 @@ def _checked(conversation: Conversation, tool: Tool, value: Any) -> tuple[Any, s
     node = tool.result_node if entry.returns else None
     # msgspec does the usual result alone. It writes NaN as null and bytes as base64, so
     # its text counts only if that reads back the same.
-    if entry.plain_result and not entry.result_roots:
+    if entry.plain_result and (node is None or _is_plain(node)):
         try:
             data = msgspec.to_builtins(value, builtin_types=_BINARY)
             text = _encode(data)
@@ -133,8 +151,18 @@ def _checked(conversation: Conversation, tool: Tool, value: Any) -> tuple[Any, s
     return data, _encode(data).decode()
 
 
+@per_node
+def _is_plain(root: Node) -> bool:
+    """Whether the schema has no path, and would refuse any field that it does not declare."""
+    return not any(
+        X_ROOT in part
+        or ("properties" in part and part.get("additionalProperties") is not False)
+        for part in subschemas(root.schema)
+    )
+
+
 def _cut(tool: Tool, text: str) -> tuple[str, str]:
-    """The start of a long text, alone and with the words that say it is not whole."""
+    """The start of a long text, to remember, and with the words that say it is not whole."""
     most = tool.entry.max_result_chars
     advice = (
         "Ask for less, with a narrower call, or tell the user that it is incomplete."
@@ -146,7 +174,8 @@ def _cut(tool: Tool, text: str) -> tuple[str, str]:
     last_word = _LAST_WORD.search(start, max(0, len(start) - 200))
     if last_word and len(last_word[0]) < min(200, len(start)):
         start = start[: last_word.start()]
-    return start, start + notice
+        return start, start + notice
+    return start[:-1] + "_", start + notice  # The last word must not look whole.
 
 
 def _within(value: Any, room: int) -> Any:

@@ -128,7 +128,7 @@ def _work(inbox: SimpleQueue[Callable[[], None]]) -> None:
 def on_background_loop(awaitable: Awaitable[T]) -> Future[Future[T]]:
     """Start on the one loop that lives as long as the process, as async clients need.
 
-    The result comes in a future of its own, since a `SystemExit` would end the loop.
+    The result comes in a future of its own, so that a handler's `CancelledError` stays one.
     """
     import asyncio
 
@@ -144,8 +144,16 @@ def on_background_loop(awaitable: Awaitable[T]) -> Future[Future[T]]:
         if not _loops:
             _loops.append(asyncio.new_event_loop())
             # The first caller's context would keep its gate alive for ever.
-            Context().run(in_thread, _loops[0].run_forever)
+            Context().run(in_thread, _keep_running, _loops[0])
     return asyncio.run_coroutine_threadsafe(wait(), _loops[0])
+
+
+def _keep_running(loop: AbstractEventLoop) -> None:
+    while True:
+        with suppress(
+            SystemExit, KeyboardInterrupt
+        ):  # The task that raised it keeps it.
+            loop.run_forever()
 
 
 def wait_for(awaitable: Awaitable[T]) -> T:

@@ -9,15 +9,16 @@ import math
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from enum import Enum
+from functools import lru_cache
 from pathlib import Path, PurePath
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 import msgspec
 from msgspec import UNSET
 
 from ..content import Media
 from ..schema.keywords import X_ROOT
-from ..schema.nodes import Node, Steps, path_text, problem_at
+from ..schema.nodes import Node, Steps, path_text, per_node, problem_at
 from ..schema.unions import closest, meant
 from ..validation.structs import attributes, is_open
 
@@ -25,6 +26,7 @@ WritePath: TypeAlias = Callable[[PurePath, str | None], str | None]
 """A path's text, given its field's root if it has one. None if it is outside."""
 
 _PACKAGE = __name__.rsplit(".", 3)[0] + "."
+_ROWS = frozenset({("sqlite3", "Row"), ("sqlalchemy", "Row"), ("asyncpg", "Record")})
 _VALUE_MODULES = frozenset({"builtins", "datetime", "uuid"})
 
 
@@ -40,9 +42,12 @@ def to_json(
     value: Any, node: Node | None, write_path: WritePath, steps: Steps = ()
 ) -> Any:
     """Raises `NotJson`. Whether the JSON is valid is for the caller to check."""
+    cls = type(value)
+    if cls is int or cls is bool or (cls is str and not (node and _takes_paths(node))):
+        return value
     if isinstance(value, Enum):
         value = value.value
-    elif getattr(type(value), "__pydantic_root_model__", False):
+    elif getattr(cls, "__pydantic_root_model__", False):
         value = value.root
     if value is None or isinstance(value, bool):
         return value
@@ -57,11 +62,12 @@ def to_json(
     fields = _fields(value, node)
     if fields is not None:
         leaf = node and meant(node, fields)
-        keys = map(_key, fields)
-        return {
-            key: to_json(item, leaf and leaf.inside(key), write_path, (*steps, key))
-            for key, item in zip(keys, fields.values(), strict=True)
-        }
+        written = {}
+        for key, item in fields.items():
+            name = key if type(key) is str else str(getattr(key, "value", key))
+            inner = leaf and leaf.inside(name)
+            written[name] = to_json(item, inner, write_path, (*steps, name))
+        return written
     if isinstance(value, (list, tuple, set, frozenset)):
         items = node and meant(node, list(value)).items
         return [
@@ -76,8 +82,9 @@ def to_json(
         raise NotJson(steps, f"a {type(value).__name__}, which is not JSON") from None
 
 
-def _key(key: object) -> str:
-    return str(key.value if isinstance(key, Enum) else key)
+@per_node
+def _takes_paths(node: Node) -> bool:
+    return any(X_ROOT in leaf.schema for leaf in node.leaves)
 
 
 def _number(number: float | Decimal, node: Node | None, steps: Steps) -> Any:
@@ -116,29 +123,48 @@ def _fields(value: Any, node: Node | None) -> dict[Any, Any] | None:
     if isinstance(value, dict):
         return value
     declared = [leaf for leaf in node.leaves if leaf.properties] if node else []
+    cls = type(value)
     if isinstance(value, msgspec.Struct):
         fields = _struct_fields(value)
-        if not declared or type(value).__module__.startswith(_PACKAGE):
+        if not declared or cls.__module__.startswith(_PACKAGE):
             return fields
         return _declared_fields(
-            declared, lambda key: fields.get(key, _read(value, key))
+            declared, lambda key: fields.get(key, getattr(value, key, UNSET))
         )
-    is_row = hasattr(value, "_fields") or hasattr(value, "keys")
-    if declared and (is_row or type(value).__module__ not in _VALUE_MODULES):
-        return _declared_fields(declared, lambda key: _read(value, key))
-    if isinstance(value, Mapping) or (is_row and hasattr(value, "keys")):
-        return dict(value)
-    if hasattr(value, "_mapping"):  # A SQLAlchemy row.
-        return dict(value._mapping)
-    if hasattr(value, "model_dump"):
+    if (
+        isinstance(value, Mapping)
+        or (cls.__module__.partition(".")[0], cls.__name__) in _ROWS
+    ):
+        row = dict(getattr(value, "_mapping", value))
+        return (
+            _declared_fields(declared, lambda key: row.get(key, UNSET))
+            if declared
+            else row
+        )
+    if declared and cls.__module__ not in _VALUE_MODULES:
+        names = _aliases(cls)
+        return _declared_fields(
+            declared, lambda key: getattr(value, names.get(key, key), UNSET)
+        )
+    if hasattr(cls, "model_dump"):
         return dict(value.model_dump(by_alias=True))
-    if hasattr(value, "__mapper__"):  # A SQLAlchemy model.
-        names = [column.key for column in value.__mapper__.column_attrs]
-    elif dataclasses.is_dataclass(value):
-        names = [field.name for field in dataclasses.fields(value)]
-    else:
-        return None
-    return {name: getattr(value, name) for name in names}
+    if hasattr(cls, "__mapper__"):  # A SQLAlchemy model.
+        return {c.key: getattr(value, c.key) for c in cls.__mapper__.column_attrs}
+    if dataclasses.is_dataclass(value):
+        return {f.name: getattr(value, f.name) for f in dataclasses.fields(value)}
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _aliases(cls: Any) -> dict[str, str]:
+    """A Pydantic model's attributes, by the other names that it gives them."""
+    fields = getattr(cls, "model_fields", {}).items()
+    return {
+        alias: name
+        for name, f in fields
+        for alias in (f.alias, f.serialization_alias)
+        if alias
+    }
 
 
 def _struct_fields(value: msgspec.Struct) -> dict[Any, Any]:
@@ -160,16 +186,9 @@ def _declared_fields(leaves: list[Node], read: Callable[[str], Any]) -> dict[str
             absent = item is None and key not in leaf.required and not field.nullable
             if item is not UNSET and not absent:
                 fields[key] = item
-        if leaf.required <= fields.keys() and closest(leaves, fields) is leaf:
+        is_last = leaf is leaves[-1]
+        if is_last or (
+            leaf.required <= fields.keys() and closest(leaves, fields) is leaf
+        ):
             break
     return fields
-
-
-def _read(value: Any, key: str) -> Any:
-    keys: Any = getattr(value, "keys", None)
-    if callable(keys):
-        return value[key] if key in cast(Any, keys()) else UNSET
-    for name, field in getattr(type(value), "model_fields", {}).items():
-        if key in (field.serialization_alias, field.alias):
-            return getattr(value, name)
-    return getattr(value, key, UNSET)

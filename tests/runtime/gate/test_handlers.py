@@ -130,6 +130,32 @@ def test_system_exit_only_fails_the_call(gate_with, send_call, asynchronous):
     assert send_call(gate, "look").status == "ok"
 
 
+def test_the_background_loop_outlives_an_exit_in_a_handlers_task(gate_with):
+    async def leave():
+        sys.exit(2)
+
+    async def store(args, gate):
+        await asyncio.create_task(leave())
+
+    gate = gate_with({"store": store, "look": done})
+    assert gate.call("store", {"key": "a"}).status == "failed"
+    assert gate.call("look").status == "ok"
+
+
+def test_a_live_object_of_type_any_is_never_called(features, gate_with):
+    class Client:
+        def keys(self):
+            raise AssertionError
+
+        def __getattr__(self, name):
+            raise AssertionError
+
+    assert (
+        gate_with(context=features.package.Context(user=Client())).call("look").status
+        == "ok"
+    )
+
+
 def test_a_tool_error_reaches_the_model_and_is_no_refusal(features, gate_with, caplog):
     error = features.package.ToolError("The branch does not exist.")
     gate = gate_with({"look": raising(error)})

@@ -70,11 +70,11 @@ def tools(
     check_has_turns(provider)
     catalog: ProviderCatalog = import_module(__name__.rsplit(".", 3)[0]).Gate.catalog
     search = SearchTool(catalog).definition()
-    return [_Hooks(search.name, search, provider, gate).tool(irreversible=False)] + [
-        _Hooks(name, definition, provider, gate).tool(
-            catalog.entries[name].effect == "irreversible"
-        )
-        for name, definition in catalog.unwrapped(provider).items()
+    shown = {search.name: search, **catalog.unwrapped(provider)}
+    asks = {n for n, entry in catalog.entries.items() if entry.effect == "irreversible"}
+    return [
+        _Hooks(name, definition, provider, gate).tool(irreversible=name in asks)
+        for name, definition in shown.items()
     ]
 
 

@@ -40,7 +40,7 @@ def telemetry(
         call: Call, proceed: Callable[[], Awaitable[Outcome]]
     ) -> Outcome:
         # A model can make up any name, and may write a whole call as one.
-        is_known = call.tool in call.gate.catalog.entries
+        is_known = call.gate.find_tool(call.tool, call.provider) is not None
         is_plain = len(call.tool) <= 128 and like_a_tool(call.tool)
         name = call.tool if is_known or is_plain else "unknown"
         measured = {

@@ -58,7 +58,7 @@ def check_context(package: str, cls: type[Any], context: object) -> CheckedConte
         values = typed if field.leaves[0].types else untyped
         try:
             values[key] = to_json(item, field, lambda path, _: str(path), (key,))
-        except NotJson as error:
+        except (NotJson, RecursionError) as error:
             if values is typed:
                 raise SetupError(f"The context is wrong: {error}") from None
             values[key] = None

@@ -18,8 +18,11 @@ from ..outcomes import Problem, Rejected
 from ..schema.descriptions import listing
 from ..schema.field_types import FIELD_TYPES
 from ..schema.keywords import X_FROM, X_ROOT
-from ..schema.nodes import Node, Steps, problem_at
+from ..schema.nodes import Node, Steps, problem_at, subschemas
 from ..validation.catalog import Catalog
+from ..validation.fast_path import Accept, never
+from ..validation.structs import attributes
+from ..validation.tool import Tool
 from .call import CallState
 from .conversation import Conversation, Route
 from .state import digest
@@ -87,6 +90,33 @@ def values_at(value: Any, steps: tuple[str | None, ...]) -> Iterator[Any]:
         yield from values_at(value.get(steps[0]), steps[1:])
 
 
+def known_values_only(conversation: Conversation, tool: Tool, accept: Accept) -> Accept:
+    """The fast path, for calls whose `from` values are parameters that were seen as written."""
+    names, seen = attributes(tool.struct), conversation.state.seen
+    fields = [
+        (names[key], [source["source"] for source in field.schema[X_FROM]])
+        for key, field in tool.node.properties.items()
+        if X_FROM in field.schema
+    ]
+    if len(fields) != sum(X_FROM in part for part in subschemas(tool.node.schema)):
+        return never
+
+    def accept_known(arguments: Any) -> Any:
+        args = accept(arguments)
+        for name, sources in fields if args is not None else ():
+            value = getattr(args, name)
+            if value is not msgspec.UNSET:
+                key = _key(value)
+                for source in sources:
+                    if key in seen.get(source, ()):
+                        break
+                else:
+                    return None
+        return args
+
+    return accept_known
+
+
 def check_sources(
     conversation: Conversation, call: CallState, route: Route
 ) -> Rejected | None:
@@ -96,21 +126,24 @@ def check_sources(
     if conversation.trusts_every_value:
         return None
 
-    @cache
-    def meanings(source: str, node: Node) -> set[object]:
-        return {_meaning(node, key.strip('"')) for key in state.seen.get(source, ())}
-
-    @cache
-    def text_of(source: str) -> str:
-        return "\n".join(state.texts.get(source, ()))
+    meanings: dict[tuple[str, Node], set[object]] = {}
+    texts: dict[str, str] = {}
 
     def is_supplied(source: str, node: Node, sent: Any) -> bool:
-        if _key(sent) in state.seen.get(source, ()):
+        seen = state.seen.get(source, ())
+        if _key(sent) in seen:
             return True
         meaning = _meaning(node, sent)
-        if meaning is not None and meaning in meanings(source, node):
-            return True
-        return has_word(text_of(source), sent, meaning)
+        if meaning is not None:
+            if (source, node) not in meanings:
+                meanings[source, node] = {
+                    _meaning(node, key.strip('"')) for key in seen
+                }
+            if meaning in meanings[source, node]:
+                return True
+        if source not in texts:
+            texts[source] = "\n".join(state.texts.get(source, ()))
+        return has_word(texts[source], sent, meaning)
 
     problems = []
     for steps, node, _ in reading.sourced:

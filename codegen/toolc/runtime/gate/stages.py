@@ -47,7 +47,8 @@ async def run_stages(conversation: Conversation, call: CallState) -> Outcome:
             outcome = route
         else:
             outcome = admission.admit(conversation, call, route)
-            if outcome is None and (route.is_guarded or call.origin.turn):
+            guarded = route.is_guarded or call.reading or conversation.state.pending
+            if outcome is None and guarded:
                 outcome = await _guard_and_run(conversation, call, route)
             elif outcome is None:
                 value = run_handler(conversation, call, route)
@@ -73,7 +74,11 @@ async def _guard(
     entry = route.tool.entry
     if entry.roots and (denied := admission.resolve_paths(conversation, call)):
         return denied
-    if entry.needs and (rejected := check_sources(conversation, call, route)):
+    if (
+        entry.needs
+        and call.reading
+        and (rejected := check_sources(conversation, call, route))
+    ):
         return rejected
     if entry.max_calls and (denied := check_budget(conversation, call)):
         return denied
