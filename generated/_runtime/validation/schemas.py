@@ -45,12 +45,15 @@ def _class_names(package: str, module: str) -> dict[str, str]:
 def struct_maker(package: str, module: str) -> Maker:
     """Makes the Structs of one module's tools. An object that has none stays a dict."""
 
-    def make(node: Node, fields: dict[str, Any]) -> Any:
+    @cache
+    def class_at(location: str) -> Any:
         for home in module, SHARED_MODULE:
-            if name := _class_names(package, home).get(node.location):
-                return construct(
-                    getattr(import_module(f"{package}.{home}"), name), fields
-                )
-        return fields
+            if name := _class_names(package, home).get(location):
+                return getattr(import_module(f"{package}.{home}"), name)
+        return None
+
+    def make(node: Node, fields: dict[str, Any]) -> Any:
+        cls = class_at(node.location)
+        return construct(cls, fields) if cls else fields
 
     return make

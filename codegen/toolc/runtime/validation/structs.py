@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 from itertools import pairwise
@@ -112,17 +111,19 @@ class Builder:
         return self._number(core, value, steps) if isinstance(value, Decimal) else value
 
     def _string(self, core: Node, text: str, steps: Steps) -> Any:
-        if core.field_type is None:
+        name = core.field_type
+        if name is None or name == "string":
             return text
-        row = FIELD_TYPES[core.field_type]
-        words = row.words
-        if core.field_type == "path" and len(text) > _MAX_PATH:
+        words = FIELD_TYPES[name].words
+        if name == "path" and len(text) > _MAX_PATH:
             words = f"a path of at most {_MAX_PATH} characters"
         else:
-            if core.field_type == "path":
+            if name == "path":
                 self.paths.append(Located(steps, core, text))
-            with suppress(ValueError, msgspec.ValidationError):
-                return row.read(text)
+            try:
+                return FIELD_TYPES[name].read(text)
+            except (ValueError, msgspec.ValidationError):
+                pass
         self.refuse(steps, "format", text, words, "Send a value in that range.")
         return None
 
