@@ -8,31 +8,22 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..runtime.schema.field_types import FIELD_TYPES
-from ..runtime.schema.keywords import X_RULE, X_TYPE
 from ..runtime.schema.nodes import (
     NOTHING,
     Document,
     Node,
     Schema,
-    is_annotation,
     map_subschemas,
     references,
-    subschemas,
 )
 from ..spec.combining import or_null
 from . import compatible, strictness
 from .abilities import Abilities
 from .choices import one_type_for_each_enum, respell_choices
+from .keyword_filter import KeywordFilter, public
 from .naming import legal_names, with_keys
 from .unions import apart
-from .words import (
-    NamedPhrase,
-    Wording,
-    described,
-    enforced_words,
-    keyword_words,
-)
+from .words import NamedPhrase, Wording, described, enforced_words, keyword_words
 
 _ALL_TYPES = ("string", "number", "boolean", "object", "array", "null")
 # Loosening what stands under these would refuse calls that are valid.
@@ -42,31 +33,16 @@ _NAMING_KEYS = frozenset(
     {"$ref", "not", "if", "then", "else", "enum", "const", "default", "examples"}
     | {"propertyNames", "patternProperties", "dependentRequired", "dependentSchemas"}
 )
-_EVALUATING = frozenset(
-    {"$ref", "allOf", "anyOf", "oneOf", "if", "dependentSchemas"}
-    | {"patternProperties", "prefixItems", "contains"}
-)
-# Each of these means something else once one of its neighbours is left out.
-_LEANS_ON = {
-    "additionalProperties": {"patternProperties"},
-    "items": {"prefixItems"},
-    "unevaluatedProperties": _EVALUATING,
-    "unevaluatedItems": _EVALUATING,
-}
 
 
 class Lowering:
     """Lowers one tool's schema for one set of abilities. May raise `NotStrict`."""
 
-    def __init__(
-        self,
-        whole: Schema,
-        can: Abilities,
-        wording: Wording,
-    ) -> None:
+    def __init__(self, whole: Schema, can: Abilities, wording: Wording) -> None:
         self._can = can
         self._wording = wording
         self._document = Document(whole.get("$defs", {}), backtracking=True)
+        self._filter = KeywordFilter(can, self._document.defs)
         self._exact_names: list[str] = []
         """The `$defs` that are used where nothing may be loosened."""
         self._worded_names: list[str] = []
@@ -81,7 +57,7 @@ class Lowering:
         """The spec's name for each parameter that is shown under another."""
         allowed = can.keywords - can.not_at_root
         self.schema, self.words = self._lower(
-            root, allowed - _NAMING_KEYS if self.aliases else allowed
+            root, allowed - _NAMING_KEYS if self.aliases else allowed, at_root=True
         )
         """The schema, and the phrases that belong in the tool's own description."""
         if self.aliases:
@@ -142,20 +118,20 @@ class Lowering:
         """A subschema with words for what JSON Schema cannot say, and nothing loosened."""
         if isinstance(source, bool):
             return source
-        schema = map_subschemas(_public(source), self._exact)
+        schema = map_subschemas(public(source), self._exact)
         self._add_items(schema)
         if words := enforced_words(source, self._wording, format_shown=True):
             schema["description"] = described(source.get("description"), words)
         return schema
 
     def _lower(
-        self, source: Schema, allowed: frozenset[str]
+        self, source: Schema, allowed: frozenset[str], at_root: bool = False
     ) -> tuple[Schema, list[str]]:
         can = self._can
         node = Node(source, self._document)
-        schema = _public(source)
+        schema = public(source)
         schema.pop("description", None)
-        self._drop_worded(source, schema, allowed)
+        self._filter.drop_worded(source, schema, allowed)
         words = enforced_words(source, self._wording, "format" in schema)
         respell_choices(schema, can, allowed)
         union = "oneOf" if "oneOf" in source else "anyOf"
@@ -170,7 +146,7 @@ class Lowering:
             elif "anyOf" in allowed and not schema.keys() & {"anyOf", "type", "$ref"}:
                 schema["anyOf"] = schema.pop("oneOf")
                 words += ["must fit exactly one alternative"] * overlaps
-        if unwanted := self._unwanted(schema, allowed, inverting):
+        if unwanted := self._filter.unwanted(schema, allowed, inverting, at_root):
             dropped = {key: schema.pop(key) for key in unwanted}
             words += keyword_words(map_subschemas(dropped, self._exact))
             self._worded_names += references(dropped)
@@ -212,80 +188,6 @@ class Lowering:
             return source
         return self._described(source)
 
-    def _drop_worded(
-        self, source: Schema, schema: Schema, allowed: frozenset[str]
-    ) -> None:
-        """Remove the keywords that `enforced_words` has already said better."""
-        if row := FIELD_TYPES.get(source.get(X_TYPE, "")):
-            # A pattern that spells a number or narrows a format tells a model little.
-            long = row.numeric or "format" in row.keywords
-            worded = ("not", "pattern") if long else ("not",)
-            for key, item in row.keywords.items():
-                shown = (
-                    key in allowed
-                    and key not in worded
-                    and self._takes(key, item, False)
-                )
-                if schema.get(key) == item and not shown and key != "maxLength":
-                    del schema[key]
-        if "allOf" not in schema or "allOf" in allowed:
-            return
-        for member in schema.pop("allOf"):
-            keys = set(member) if isinstance(member, dict) else set()
-            if keys == {"pattern"} and "pattern" not in schema:
-                schema.update(member)  # It takes the place of a built-in one.
-            elif X_RULE not in keys:
-                schema.setdefault("allOf", []).append(member)
-
-    def _unwanted(
-        self, schema: Schema, allowed: frozenset[str], inverting: list[str]
-    ) -> list[str]:
-        """The keywords that must go into words."""
-        keys = {
-            key
-            for key, item in schema.items()
-            if key not in allowed or not self._takes(key, item, key in inverting)
-        }
-        if not self._can.ref_siblings:
-            if "$ref" in schema:
-                keys |= {k for k in schema if k != "$ref" and not is_annotation(k)}
-            elif "anyOf" in schema and ("type" in schema or "properties" in schema):
-                keys.add("anyOf")
-        if self._can.compatible_servers:
-            keys |= compatible.refused_keywords(
-                schema, at_root=allowed is not self._can.keywords
-            )
-        if keys:
-            keys |= {
-                key for key, near in _LEANS_ON.items() if not keys.isdisjoint(near)
-            }
-        return [key for key in schema if key in keys]
-
-    def _takes(self, key: str, item: Any, exactly: bool) -> bool:
-        """Whether the provider takes this value of a keyword that it knows."""
-        can = self._can
-        if exactly:
-            inside = subschemas({key: item})[1:]
-            if references({key: item}):
-                inside += subschemas({"$defs": self._document.defs})[1:]
-            return all(
-                k in can.keywords and self._takes(k, v, False)
-                for part in inside
-                for k, v in _public(part).items()
-            )
-        match key:
-            case "format":
-                return can.takes_format(item)
-            case "pattern":
-                return can.takes_pattern(item)
-            case "patternProperties":
-                return all(map(can.takes_pattern, item))
-            case "minItems":
-                return can.max_min_items is None or item <= can.max_min_items
-            case "enum" | "const":
-                return can.takes_choices(item if key == "enum" else [item])
-        return True
-
     def _with_fields(self, node: Node, schema: Schema) -> Schema:
         can = self._can
         required = list(schema.get("required", ()))
@@ -305,7 +207,3 @@ class Lowering:
         if can.all_required or "required" in schema:
             schema["required"] = list(fields) if can.all_required else required
         return schema
-
-
-def _public(schema: Schema) -> Schema:
-    return {key: item for key, item in schema.items() if not key.startswith("x-")}
