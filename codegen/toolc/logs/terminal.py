@@ -13,7 +13,7 @@ from ..findings import counted
 from ..runtime.schema.descriptions import clip, visible
 from . import words
 from .reading import line_of
-from .replay import Difference, Result
+from .replay import Difference, Replayed
 from .summary import FLAG_PERCENT, Count, Example, Summary
 from .tally import field_of
 
@@ -135,7 +135,7 @@ def _more(count: int) -> list[str]:
     return [more] if count > _ROWS else []
 
 
-def replay_text(result: Result) -> str:
+def replay_text(result: Replayed) -> str:
     lines = []
     for group in result.groups[:_ROWS]:
         first = group.examples[0]
