@@ -80,7 +80,9 @@ def not_withdrawn(blocks: list[Json]) -> list[Json]:
     The first model's thinking is void, and so are its calls that have no result yet.
     """
     kinds = [str(block.get("type")) for block in blocks]
-    end = max((n for n, kind in enumerate(kinds) if kind == "fallback"), default=0)
+    if "fallback" not in kinds:
+        return blocks
+    end = max(number for number, kind in enumerate(kinds) if kind == "fallback")
     answered = [block.get("tool_use_id") for block in blocks]
     return [
         block

@@ -48,8 +48,10 @@ class ChatResponse(Response):
         )
 
     def results(self, outcomes: Sequence[Outcome], status: bool = True) -> list[Json]:
-        texts = [self._message.get(key) for key in ("content", "reasoning_content")]
-        if not self.calls and (markup := _CALL_MARKUP.search(str(texts))):
+        if self.calls:
+            return super().results(outcomes)
+        texts = self._message.get("content"), self._message.get("reasoning_content")
+        if markup := _CALL_MARKUP.search(str(texts)):
             import logging  # Slow to import, and seldom needed.
 
             logging.getLogger("toolc").warning(
@@ -57,7 +59,7 @@ class ChatResponse(Response):
                 "not parse the model's call: check its chat template and tool parser.",
                 markup[0],
             )
-        return super().results(outcomes)
+        return []
 
     def result_block(self, call: ToolCall, outcome: Outcome) -> Json:
         text = result_text(outcome)

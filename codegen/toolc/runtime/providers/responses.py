@@ -102,8 +102,9 @@ class Response(ABC):
 
     def content(self, call: ToolCall, outcome: Outcome) -> str | list[Json]:
         """An outcome as text, or as blocks if it has media that the provider takes."""
-        parts = outcome.parts if isinstance(outcome, Ok) else ()
-        return self.rich_blocks(parts, call.id) or result_text(outcome)
+        if isinstance(outcome, Ok) and outcome.parts:
+            return self.rich_blocks(outcome.parts, call.id) or result_text(outcome)
+        return result_text(outcome)
 
     def with_id(self, block: Json, key: str) -> Json:
         """The call with an id of its own. A made-up id is the same on every reading."""
