@@ -115,6 +115,3 @@ def bare_type(media_type: str) -> str:
 
 def is_json(media_type: str) -> bool:
     return bare_type(media_type).endswith(("/json", "+json"))
-
-
-Route = HttpRoute
