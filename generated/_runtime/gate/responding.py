@@ -12,7 +12,8 @@ from ..providers.registry import Provider
 from ..providers.responses import ToolCall
 from ..providers.turns import read_response
 from .call import Origin, Turn
-from .core import BaseGate, ContextT
+from .core import BaseGate
+from .setup import ContextT
 
 _MAX_AT_ONCE = 32
 

@@ -13,7 +13,7 @@ from langchain.agents import create_agent
 from framework_support import Agents
 from gate_support import ADAPTERS
 from support import CASES, Project
-from turn_support import body, scripted_server
+from turn_support import CHAT, body, scripted_server
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*strict-schema transformation")
 AWKWARD = """
@@ -38,6 +38,11 @@ def shop(tmp_path_factory):
     return made
 
 
+def named(provider):
+    """OpenAI's client says nothing of the server behind it, so this one must be named."""
+    return provider if provider == "openai-compatible" else None
+
+
 def run_agents(shop, provider, url, gate):
     sdk = openai.AsyncOpenAI(api_key="test", base_url=url, max_retries=0)
     responses = provider == "openai-responses"
@@ -58,6 +63,7 @@ def run_pydantic_ai(shop, provider, url, gate):
 
     model, source = {
         "openai-chat": (OpenAIChatModel, OpenAIProvider),
+        "openai-compatible": (OpenAIChatModel, OpenAIProvider),
         "anthropic": (anthropic.AnthropicModel, AnthropicProvider),
         "gemini": (google.GoogleModel, GoogleProvider),
     }[provider]
@@ -68,7 +74,7 @@ def run_pydantic_ai(shop, provider, url, gate):
             provider=source(api_key="test", base_url=url),
             settings={"max_tokens": 99},
         ),
-        toolsets=[shop.module("adapters.pydantic_ai").GateToolset()],
+        toolsets=[shop.module("adapters.pydantic_ai").GateToolset(named(provider))],
     )
     asyncio.run(agent.run("Go.", deps=gate))
 
@@ -81,7 +87,7 @@ def run_langchain(shop, provider, url, gate):
     else:
         from langchain_openai import ChatOpenAI as Model
     model = Model(model="m", api_key="test", base_url=url, max_retries=0, max_tokens=99)
-    middleware = shop.module("adapters.langchain").GateMiddleware()
+    middleware = shop.module("adapters.langchain").GateMiddleware(named(provider))
     agent = create_agent(model, middleware=[middleware])
     agent.invoke({"messages": [("user", "Go.")]}, context=gate)
 
@@ -91,10 +97,11 @@ each_pair = pytest.mark.parametrize(
     [
         (run_agents, "openai-responses"),
         (run_agents, "openai-chat"),
+        (run_agents, "openai-compatible"),
         *(
             (run, p)
             for run in (run_pydantic_ai, run_langchain)
-            for p in ("openai-chat", "anthropic", "gemini")
+            for p in ("openai-chat", "openai-compatible", "anthropic", "gemini")
         ),
     ],
 )
@@ -169,6 +176,6 @@ def test_an_image_is_a_block_or_words(shop, gate, run, provider):
     ):
         run(shop, provider, url, gate)
     sent = json.dumps(requests[1])
-    in_words = provider == "openai-chat" and run is not run_pydantic_ai
+    in_words = provider in CHAT and run is not run_pydantic_ai
     assert "Look." in sent and ("cannot be shown" in sent) == in_words
     assert (base64.b64encode(PICTURE).decode() in sent) != in_words
