@@ -57,6 +57,11 @@ def canonical(project, name):
     return json.loads(project.read(f"generated/_schemas/{symbol}.json"))
 
 
+def _as_copied(corrected):
+    """A corrected call as the model reads it, with each `Decimal` as a JSON number."""
+    return json.loads(msgspec.json.Encoder(decimal_format="number").encode(corrected))
+
+
 def _shown(sent):
     try:
         return f"{sent!a:.600}"
@@ -101,7 +106,10 @@ class Comparison:
                     yield "refused without saying why", sent
                 elif got.corrected is not None:
                     self.counts["corrected calls"] += 1
-                    if oracle.arguments(got.corrected) is None:
+                    if (
+                        oracle.arguments(_as_copied(got.corrected), as_text=True)
+                        is None
+                    ):
                         yield f"offered an invalid call, {got.corrected!a:.400}", sent
             elif want is None:
                 yield "accepted an invalid call", sent

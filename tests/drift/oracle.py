@@ -212,7 +212,11 @@ class Oracle:
             if isinstance(sent, float) and long and not as_text:
                 raise Broken("x-type", steps)
         if decimals and (error := next(self.validator.descend(numbers, schema), None)):
-            raise Broken("x-type", tuple(error.absolute_path))
+            # In a union, the error stands at the union and not at the decimal in it.
+            at = tuple(error.absolute_path)
+            raise Broken(
+                "x-type", next((s for s in decimals if s[: len(at)] == at), at)
+            )
         return made
 
     def _typed(self, schema, value, steps, decimals):
@@ -274,9 +278,9 @@ def _with_numbers(value, steps, decimals):
         return {k: _with_numbers(v, (*steps, k), decimals) for k, v in value.items()}
     if isinstance(value, list):
         return [_with_numbers(v, (*steps, i), decimals) for i, v in enumerate(value)]
-    if steps not in decimals or not isinstance(value, str):
+    if steps not in decimals:
         return value
-    number = Decimal(value)
+    number = Decimal(str(value))
     return int(number) if number == number.to_integral_value() else number
 
 

@@ -15,11 +15,11 @@ from ..runtime.schema.field_types import FIELD_TYPES, UNCLEAN
 from ..runtime.schema.keywords import X_RULES
 from ..runtime.schema.nodes import Schema
 from ..runtime.validation.quick_checks import EXACT
+from .bounds import held
 from .class_layout import default_value
 from .fast_path import own_rules, unchecked
 from .shapes import CLASSES, Shape, Slot, StructClass
 from .source import Block, lay_out, literal
-from .structs import held
 
 _QUOTED = ("string", *CLASSES)
 _SCALARS = (*_QUOTED, "integer", "number", "boolean", "literal")

@@ -16,8 +16,8 @@ from ..runtime.schema.nodes import (
 )
 from ..runtime.validation.plan import FastPath
 from ..spec.model import rule_names
+from .bounds import held
 from .shapes import CLASSES, Shape, Slot, StructClass, reach
-from .structs import held
 
 _MAX_NESTED_RECORDS = 40
 _FAMILIES = {

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 from msgspec import UNSET, structs
 
@@ -145,7 +145,7 @@ class Masking:
             if not _has(masked, step):
                 rest = (s if self._is_public(s) else MASK for s in steps[index:])
                 return (*steps[:index], *rest), MASK
-            original, masked = original[step], masked[step]
+            original, masked = original[step], cast(Any, masked)[step]
         return steps, UNSET if masked is original else masked
 
     def _inside(self, place: list[Node], step: str | int) -> list[Node] | None:

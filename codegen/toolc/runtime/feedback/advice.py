@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from decimal import Decimal
 from typing import Any, TypeAlias
 
 from msgspec import UNSET
@@ -10,7 +11,7 @@ from msgspec import UNSET
 from ..outcomes import Fix
 from ..schema.descriptions import compact, listing, outline, spaced
 from ..schema.keywords import X_FROM, X_HINT
-from ..schema.nodes import Node, Steps, json_type, per_node
+from ..schema.nodes import Node, Steps, per_node
 from ..schema.unions import plausible
 from .corrections import certain_value, is_placeholder
 from .guesses import likely_value
@@ -115,7 +116,7 @@ def _known_mistake(field: Node, value: Any, steps: Steps) -> Advice | None:
     if isinstance(value, str):
         fraction = bool(re.fullmatch(r"-?[0-9]+\.[0-9]*[1-9]", value))
     else:
-        fraction = json_type(value) == "number" and value != int(value)
+        fraction = isinstance(value, (float, Decimal)) and value != int(value)
     numbers = {t for leaf in field.leaves for t in leaf.types} & {"integer", "number"}
     return (_ONLY_WHOLE, None) if fraction and numbers == {"integer"} else None
 

@@ -251,7 +251,8 @@ class Node:
     @cached_property
     def reachable(self) -> list[Node]:
         """This node, its leaves, and those of every value that it can hold."""
-        found, seen = [self], {self}
+        found: list[Node] = [self]
+        seen = set(found)
         for node in found:
             parts = *node.properties.values(), node.items, node.values
             for inner in *node.leaves, *parts:
