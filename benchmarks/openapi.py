@@ -18,6 +18,7 @@ import bpe_openai  # type: ignore[import-untyped]
 import httpx2
 from fastmcp import FastMCP
 
+from .projects import ENVIRONMENT
 from .timing import awaited, duration, elapsed, race, ratio, row, table
 
 GITHUB = (
@@ -62,7 +63,7 @@ def _process(*arguments: object, folder: Path) -> Iterator[subprocess.Popen[byte
     command = [sys.executable, *map(str, arguments)]
     pipe, none = subprocess.PIPE, subprocess.DEVNULL
     with subprocess.Popen(
-        command, cwd=folder, stdin=pipe, stdout=pipe, stderr=none
+        command, cwd=folder, env=ENVIRONMENT, stdin=pipe, stdout=pipe, stderr=none
     ) as child:
         try:
             yield child
@@ -118,7 +119,7 @@ def run(folder: Path) -> None:
         }
         starts: dict[str, list[float]] = {name: [] for name in commands}
         servers, tools = {}, {}
-        for _ in range(3):
+        for _ in range(4):  # The first round writes the bytecode, and is not counted.
             for name, command in commands.items():
                 started = time.perf_counter()
                 servers[name] = stack.enter_context(_process(*command, folder=folder))
@@ -126,7 +127,7 @@ def run(folder: Path) -> None:
                 starts[name].append(time.perf_counter() - started)
         table(["", "toolc", "FastMCP", "Ratio"])
         row("Tools", *map(len, tools.values()), "")
-        ours, theirs = map(statistics.median, starts.values())
+        ours, theirs = (statistics.median(taken[1:]) for taken in starts.values())
         row(
             "From start to listed",
             duration(ours),
@@ -145,7 +146,9 @@ def _build(folder: Path, url: str) -> None:
         ["generate"],
     ):
         toolc = [sys.executable, "-m", "toolc", *command]
-        subprocess.run(toolc, cwd=folder, check=True, capture_output=True)
+        subprocess.run(
+            toolc, cwd=folder, env=ENVIRONMENT, check=True, capture_output=True
+        )
     clock, processor = (
         time.perf_counter() - started,
         sum(os.times()[2:4]) - sum(before[2:4]),
