@@ -2,6 +2,7 @@
 
 python3 dev.py demo     compile specs/, then send a wrong call and the corrected one
 python3 dev.py test     run the tests; further arguments go to pytest
+python3 dev.py docs     write the parts of docs/reference that come from the code
 python3 dev.py lint     ruff, strict mypy and `toolc check`
 python3 dev.py bench    time toolc beside its peers; further arguments name the groups
 """
@@ -51,13 +52,15 @@ def demo() -> None:
 
 
 def main(command: str = "", *arguments: str) -> None:
-    if command not in ("demo", "test", "lint", "bench"):
+    if command not in ("demo", "test", "docs", "lint", "bench"):
         sys.exit(__doc__)
     install("." if command == "demo" else ".[dev]")
     if command == "demo":
         demo()
     elif command == "test":
         run("pytest", *arguments)
+    elif command == "docs":
+        run("docs.writer")
     elif command == "bench":
         run("benchmarks", *arguments)
     else:

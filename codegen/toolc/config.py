@@ -19,12 +19,17 @@ Adapter = Literal[
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     specs: str = "specs"
+    """The folder of the specs."""
     generated: str = "generated"
+    """The package that toolc writes: any folder that Python can import."""
     handlers: str = "handlers"
+    """The package of your handlers, where stubs are added."""
     gate: str | None = None
-    """`module:function` that builds the gate for `toolc call` and `toolc serve`."""
+    """`module:function` that takes nothing and returns the gate for `call` and `serve`."""
     strict: tuple[Literal["anthropic", "bedrock"], ...] = ()
+    """The providers, besides OpenAI, whose definitions use strict mode."""
     adapters: tuple[Adapter, ...] = ()
+    """The optional parts to copy into the generated package."""
 
 
 class Config(Struct, frozen=True):

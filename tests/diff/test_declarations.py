@@ -3,8 +3,6 @@
 import pytest
 
 from diff_support import differences, field, rules, spec
-from support import REPOSITORY
-from toolc.diff.rules import CHANGE_RULES
 
 
 def keys(more):
@@ -82,8 +80,3 @@ def test_a_tool_that_only_reads_may_always_have_its_root():
         for more in (", allow_root: true", "")
     )
     assert rules(old, new) == []
-
-
-def test_the_docs_list_every_rule():
-    page = (REPOSITORY / "docs/changes.md").read_text("utf-8")
-    assert [rule for rule in CHANGE_RULES if f"| `{rule}` |" not in page] == []

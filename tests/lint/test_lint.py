@@ -4,7 +4,7 @@ import json
 
 from lint_support import findings, fired, said, spec
 from support import REPOSITORY, Project
-from toolc.lint.rules import RULES, reference
+from toolc.lint.rules import RULES
 
 NAMED = """\
 types:
@@ -137,8 +137,3 @@ def test_the_worked_shop_has_no_errors(project):
         "specs/shop.yaml", (REPOSITORY / "tests/cases/shop.yaml").read_bytes()
     )
     assert "Lint: 0 errors" in project.toolc("lint").output
-
-
-def test_the_reference_is_current():
-    page = (REPOSITORY / "docs/lint.md").read_text("utf-8")
-    assert reference() in page, "Paste toolc.lint.rules.reference() into docs/lint.md."

@@ -11,27 +11,61 @@ _TELL_USERS = "Check that the applications that use `{}` expect this."
 
 
 class ChangeRule(Struct, frozen=True):
+    finds: str
+    """For the reference page."""
     breaking: bool = True
     fix: str = _ADD_BESIDE
     """`{}` stands for the tool's name."""
 
 
 CHANGE_RULES = {
-    "call-refused": ChangeRule(),
-    "undecided": ChangeRule(),
-    "default-changed": ChangeRule(),
-    "source-added": ChangeRule(),
-    "root-changed": ChangeRule(),
-    "check-added": ChangeRule(),
-    "calls-limited": ChangeRule(),
-    "tag-removed": ChangeRule(fix="Keep the tag on `{}` until no gate selects by it."),
-    "tool-removed": ChangeRule(
-        fix="Keep `{}`, add the new tool beside it, and mark the old one `deprecated`."
+    "call-refused": ChangeRule(
+        "A valid call is now refused: a tighter type, bound, pattern, `enum` or rule, or a field that was removed or is now required."
     ),
-    "effect-weaker": ChangeRule(),
-    "result-lost": ChangeRule(),
-    "result-changed": ChangeRule(),
-    "effect-stronger": ChangeRule(False, _TELL_USERS),
-    "limit-tighter": ChangeRule(False, _TELL_USERS),
-    "forward-changed": ChangeRule(False, _TELL_USERS),
+    "undecided": ChangeRule(
+        "Neither a refused call nor a proof that there is none was found."
+    ),
+    "default-changed": ChangeRule(
+        "A field that can be left out gained, lost or changed its default."
+    ),
+    "source-added": ChangeRule("A field gained `from`, or lost one of its sources."),
+    "root-changed": ChangeRule(
+        "A path resolves inside another root, or lost `allow_root`."
+    ),
+    "check-added": ChangeRule(
+        "A tool has a new business check, whose code toolc cannot judge."
+    ),
+    "calls-limited": ChangeRule("`max_calls` is new or lower."),
+    "tag-removed": ChangeRule(
+        "A tool lost a tag, so a gate that selects by it no longer offers the tool.",
+        fix="Keep the tag on `{}` until no gate selects by it.",
+    ),
+    "tool-removed": ChangeRule(
+        "A tool was removed or renamed.",
+        fix="Keep `{}`, add the new tool beside it, and mark the old one `deprecated`.",
+    ),
+    "effect-weaker": ChangeRule(
+        "`irreversible` became `write` or `read`, so the tool runs without approval; or a tool became `read`, so a read-only gate lets it through."
+    ),
+    "result-lost": ChangeRule(
+        "A field of the result was removed or may now be absent, or `keep` shows less."
+    ),
+    "result-changed": ChangeRule(
+        "A field of the result may now have another JSON type, or be null."
+    ),
+    "effect-stronger": ChangeRule(
+        "Calls that ran now wait for approval, or are denied by a read-only gate.",
+        breaking=False,
+        fix=_TELL_USERS,
+    ),
+    "limit-tighter": ChangeRule(
+        "`timeout` or `max_result_chars` is new or lower.",
+        breaking=False,
+        fix=_TELL_USERS,
+    ),
+    "forward-changed": ChangeRule(
+        "`forward`, `fixed` or the upstream's settings changed. The keys are named, and never their values.",
+        breaking=False,
+        fix=_TELL_USERS,
+    ),
 }

@@ -150,18 +150,3 @@ RULES = {
         "Remove it.",
     ),
 }
-
-
-def reference() -> str:
-    """The rules as Markdown, for docs/lint.md."""
-    lines = []
-    for severity in "error", "warning":
-        lines += [f"### {severity.title()}s", "", "| Rule | Finds | Why | Fix |"]
-        lines.append("|---|---|---|---|")
-        lines += [
-            f"| `{name}` | {rule.finds} | {rule.reason} | {rule.fix} |"
-            for name, rule in RULES.items()
-            if rule.severity == severity
-        ]
-        lines.append("")
-    return "\n".join(lines)

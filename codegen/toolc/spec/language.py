@@ -63,13 +63,17 @@ _ICON = {
     "additionalProperties": False,
 }
 RULE_KEYS = {
-    "ordered": names_key("Each field is at most the next."),
+    "ordered": names_key(
+        "Each field is at most the next, after defaults. For numbers, decimals, dates, times and durations."
+    ),
     "within": Key(
         "With `ordered`: the most that the first and last may differ.",
         "a number, or a duration such as P92D",
         {"type": ["string", "number"], "minimum": 0},
     ),
-    "exactly_one": names_key("Exactly one of these fields is given."),
+    "exactly_one": names_key(
+        "Exactly one of these fields is given. A `null` counts as given."
+    ),
     "at_least_one": names_key("One or more of these fields is given."),
     "at_most_one": names_key("No two of these fields are given together."),
     "requires": Key(
@@ -89,14 +93,14 @@ _COMMON = {
         {"items": defs_ref("rule")},
     ),
     "additionalProperties": Key(
-        "Opens the object: true, or the field that every unlisted key must fit.",
+        "Opens the object: true, or the field that every unlisted key must fit. Such keys arrive in `extras`.",
         "true, false or a field",
         {"type": ["boolean", "object", "string"]},
         frozenset({"object", "map"}),
         {"anyOf": [{"type": "boolean"}, defs_ref("field")]},
     ),
     "schema": Key(
-        "Plain JSON Schema, for what the other keys cannot say.",
+        "Plain JSON Schema, applied as well, for what the other keys cannot say. `#/$defs/Name` can name one of `types`.",
         "a JSON Schema",
         {"type": ["object", "boolean"]},
     ),
@@ -121,7 +125,7 @@ BOUND_KEYS = {
     "minLength": count_key("The fewest characters.", *STRINGS),
     "maxLength": count_key("The most characters.", *STRINGS),
     "pattern": text_key(
-        "An ECMA-262 regular expression. Anchor it with ^ and $.", STRINGS
+        "An ECMA-262 regular expression. Anchor it with `^` and `$`.", STRINGS
     ),
     "format": Key(
         "A JSON Schema format, which is enforced.",
@@ -143,7 +147,9 @@ FIELD_KEYS = {
         {"type": "string"},
         holds={"anyOf": [{"enum": list(TYPES)}, {"type": "string"}]},
     ),
-    "fields": named_key("A nested object.", "field"),
+    "fields": named_key(
+        "A nested object, which becomes a Struct. It takes no other keys.", "field"
+    ),
     "items": Key(
         "Each item of an array, or each value of a map.",
         "a field",
@@ -151,17 +157,25 @@ FIELD_KEYS = {
         frozenset({"array", "map"}),
         defs_ref("field"),
     ),
-    "oneOf": union_key("Exactly one of these fits."),
+    "oneOf": union_key(
+        "Exactly one of these fits. Objects are best told apart by one `const` field."
+    ),
     "anyOf": union_key("One or more of these fits."),
     "enum": Key(
-        "The allowed values.",
+        "The allowed values, which become a `Literal`.",
         "a list of one or more values",
         {"type": "array", "minItems": 1},
     ),
     "const": Key("The only allowed value.", "any value", {}),
-    "optional": flag_key("The field may be left out."),
-    "nullable": flag_key("The field may be null."),
-    "default": Key("The value when the field is left out.", "any value", {}),
+    "optional": flag_key("The field may be left out, and is then `msgspec.UNSET`."),
+    "nullable": flag_key(
+        "The field may be null. With `optional`, left out and null stay apart."
+    ),
+    "default": Key(
+        "The field may be left out, and is then a new copy of this value.",
+        "any value",
+        {},
+    ),
     "examples": Key(
         "Valid values, shown to the model.",
         "a list of values",
@@ -172,11 +186,11 @@ FIELD_KEYS = {
         "The named folder that the path stays inside.", frozenset({"path"})
     ),
     "allow_root": flag_key(
-        "A tool that changes things may be given the root folder itself.",
+        "A tool that changes things may be given the root folder itself, as `.`.",
         frozenset({"path"}),
     ),
     "from": Key(
-        "Where this value must have appeared: the user's words or an earlier result.",
+        "Where this value must have appeared: the user's words or an earlier result. On an array, it applies to each item.",
         "`user`, a tool, a place in a result such as 'search.items[].id', or a list of them",
         _ONE_OR_MORE,
     ),
@@ -198,7 +212,8 @@ TOOL_KEYS = {
     ),
     "parameters": named_key("What the model sends.", "field"),
     "returns": named_key(
-        "What the handler returns. Without it, any JSON value.", "field"
+        "What the handler returns, which is checked. Without it, any JSON value.",
+        "field",
     ),
     "checks": Key(
         "Business checks, each with a sentence for the model.",
@@ -237,19 +252,23 @@ TOOL_KEYS = {
         },
     ),
     "max_calls": limit_key("The most runs in one conversation."),
-    "max_result_chars": limit_key("A longer result is cut, and the model is told."),
+    "max_result_chars": limit_key(
+        "A longer result is cut, and the model is told. The default is 400,000."
+    ),
     "title": text_key("For people: the name that an MCP client shows."),
     "icons": Key(
         "The icons that an MCP client shows.",
         "a list such as [{src: 'https://example.com/a.png', mimeType: image/png, sizes: [48x48], theme: dark}]",
         {"type": "array", "items": _ICON},
     ),
-    "idempotent": flag_key("For MCP clients: a repeated call changes nothing more."),
+    "idempotent": flag_key(
+        "A hint for MCP clients: a repeated call changes nothing more."
+    ),
     "destructive": flag_key(
-        "For MCP clients: it may delete or overwrite, not only add."
+        "A hint for MCP clients: it may delete or overwrite, not only add."
     ),
     "open_world": flag_key(
-        "For MCP clients: it reaches outside systems, such as the web."
+        "A hint for MCP clients: it reaches outside systems, such as the web."
     ),
     **_COMMON,
 }
