@@ -1,14 +1,17 @@
 """The examples in the README and the docs are real."""
 
 import re
+import shlex
 import shutil
 import types
 
+import click
 import pytest
 
 from support import REPOSITORY
+from toolc.cli import main
 
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -75,3 +78,25 @@ def test_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
             ]
+
+
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    paths = [page.relative_to(REPOSITORY).as_posix() for page in PAGES[1:]]
+    assert [path for path in paths if f"]({path})" not in readme] == []
+
+
+def test_each_command_that_a_page_shows_has_those_options():
+    shown = r"(?:^|`|\$ |&& |run: )toolc ([a-z][^`#&\n]*)"
+    context, seen = click.Context(main), set()
+    for page in PAGES:
+        typed = "".join(blocks(page, "sh") + blocks(page, "console"))
+        typed += "\n".join(re.findall(r"`toolc [^`\n]*`", page.read_text("utf-8")))
+        for line in re.findall(shown, typed, re.MULTILINE):
+            name, *words = shlex.split(line.partition(" -- ")[0])
+            command = main.get_command(context, name)
+            assert command, f"{page.name}: toolc {line}"
+            options = {option for each in command.params for option in each.opts}
+            assert {w for w in words if w.startswith("--")} <= options, page.name
+            seen.add(name)
+    assert seen == set(main.list_commands(context))
