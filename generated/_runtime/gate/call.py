@@ -10,13 +10,20 @@ from concurrent.futures import Future
 from contextvars import ContextVar
 from copy import deepcopy
 from datetime import timedelta
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+import msgspec
 from msgspec import Struct, field
 
 from ..outcomes import Denied, Problem, Repair
+from ..schema.nodes import Steps
+from ..validation.entries import Dialect, Entry
 from ..validation.tool import Reading, Tool
-from .threads import Run
+from .conversation import Binding, Conversation
+from .threads import FairLock, run_blocking, run_on_loop
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
 
 Progress: TypeAlias = Callable[[float, float | None, str | None], object]
 """Takes how much is done, the total and a message."""
@@ -50,57 +57,83 @@ class Origin(Struct, frozen=True, kw_only=True):
 
 
 NO_ORIGIN = Origin()
-
-
-class Binding(Struct, frozen=True):
-    """A handler or a check, as the gate calls it."""
-
-    symbol: str
-    function: Callable[..., Any]
-    is_async: bool
-    inner: Binding | None = None
-    """What `implements` decorated, when `function` is a decorator around that."""
+snapshot = msgspec.json.Encoder(enc_hook=repr).encode
+NO_TOOL = Tool("", "the call", Entry("", "", "read", "", max_result_chars=4_000))
+"""A call's tool until it is found, and for good if there is none by that name."""
+NO_HANDLER = Binding("", lambda args, gate: None, is_async=False)
 
 
 class CallState(Struct):
     """One call, with what each stage has found out about it."""
 
     gate: Any
+    conversation: Conversation
     name: object
     arguments: Any
     provider: str | None
-    run: Run
+    blocking: bool
+    """The call is not on an event loop, so no stage may suspend."""
     origin: Origin = NO_ORIGIN
     caller: CallState | None = None
     """The call whose handler, check or middleware made this one."""
-    handler: Binding | None = None
-    answer: bool | None = None
-    """The user's answer, when the call is being resumed."""
-    approval_id: str | None = None
     id: str | None = None
     began: float = 0.0
     inner_calls: tuple[CallState, ...] = ()
     """For an outermost call, those made below it that had sensitive fields."""
-    tool: Tool | None = None
-    repairs: tuple[Repair, ...] = ()
+
+    # What routing, reading and validating have found.
+    tool: Tool = NO_TOOL
+    handler: Binding = NO_HANDLER
     reading: Reading | None = None
     """None if the fast path accepted the call."""
-    absolute_paths: dict[tuple[str | int, ...], tuple[str, str]] | None = None
+    repairs: tuple[Repair, ...] = ()
+    absolute_paths: dict[Steps, tuple[str, str]] | None = None
     """The root and the text as sent of each path that was made relative."""
     args: Any = None
+    snapshot: bytes = b""
+    """Of `args`, if the application's code gets them before they are used."""
     invalid: bool | None = None
     """Whether the specs alone refuse the call. None if it was not judged."""
+    is_guarded: bool = True
+    """False if no stage between validation and the handler applies."""
+
+    # Its approval.
+    answer: bool | None = None
+    """The user's answer, when the call is being resumed."""
+    approval_id: str | None = None
+
+    # Its handler's run.
     started: bool = False
-    """The handler has been called."""
     thread: Future[Any] | None = None
+    loop: AbstractEventLoop | None = None
+    """The event loop that waits for `thread`."""
+    inner_lock: FairLock | None = None
+    """With live objects, the calls that this one makes take turns among themselves."""
+    reads_context: bool = False
+    last_progress: Future[Any] | None = None
+    """The latest report to an async listener."""
+
+    # How it ended.
     interrupted: str | None = None
     repeated: bool = False
     recorded: bool = False
 
     @property
+    def dialect(self) -> Dialect | None:
+        return self.tool.dialect(self.provider)
+
+    @property
     def has_stopped(self) -> bool:
         """Whether none of the application's code is running for this call any more."""
         return self.recorded and (self.thread is None or self.thread.done())
+
+    def admitted(self, args: Any) -> bool:
+        """Whether these are the call's arguments, with no list in them changed since."""
+        return args is self.args and snapshot(args) == self.snapshot
+
+    def run(self, function: Callable[..., Any], *args: Any) -> Awaitable[Any]:
+        """Run a function of the application's, async or not, as this call allows."""
+        return (run_blocking if self.blocking else run_on_loop)(function, *args)
 
 
 running: ContextVar[CallState | None] = ContextVar("toolc call", default=None)
@@ -139,7 +172,7 @@ class Call:
     def tool(self) -> str:
         """The tool's name in the spec, or an unknown name as it was sent."""
         state = self._state
-        return state.tool.name if state.tool else str(state.name)
+        return str(state.name) if state.tool is NO_TOOL else state.tool.name
 
     @property
     def arguments(self) -> Any:
@@ -166,6 +199,7 @@ class Call:
 
     @property
     def gate(self) -> Any:
+        """The gate that the call is passing."""
         return self._state.gate
 
     def __repr__(self) -> str:

@@ -7,22 +7,23 @@ from __future__ import annotations
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
 from queue import SimpleQueue
-from typing import Any
 
-from ..outcomes import Failed, Outcome, adopted
-from .call import Call, CallState, Middleware, running
-from .conversation import Conversation
+import msgspec
+
+from ..outcomes import Ok, Outcome, adopted
+from .call import NO_TOOL, Call, CallState, Middleware, running
 from .failures import failure
 from .reporting import announce, record
-from .stages import run_stages
+from .sources import remember_result
+from .stages import record_cancelled, run_stages
 from .threads import (
     loop_is_running,
     on_background_loop,
     result_of,
-    run_blocking,
     run_to_end,
     running_future,
     settle,
@@ -31,58 +32,79 @@ from .threads import (
 _Proceed = Callable[[], Awaitable[Outcome]]
 
 
-async def run_with_middleware(
-    chain: Sequence[Middleware], conversation: Conversation, call: CallState
-) -> Outcome:
+async def run_with_middleware(chain: Sequence[Middleware], call: CallState) -> Outcome:
     """The stages run at most once, and a call that never reaches them is recorded too."""
     call.began = time.perf_counter()
-    call.tool = conversation.find(call.name, call.provider)
-    stages = partial(run_stages, conversation, call)
-    proceeded = False
-
-    async def through(stages: _Proceed) -> Outcome:
-        first = running_future()
-
-        async def once() -> Outcome:
-            nonlocal proceeded
-            if proceeded or call.recorded:
-                return first.result() if first.done() else await result_of(first)  # type: ignore[no-any-return]
-            proceeded = True
-            try:
-                outcome = await stages()
-            except BaseException as error:
-                first.set_exception(error)
-                raise
-            first.set_result(outcome)
-            return outcome
-
-        proceed: _Proceed = once
-        for middleware in reversed(chain):
-            proceed = partial(_step, middleware, Call(call), proceed)
-        try:
-            return await proceed()
-        finally:
-            if not proceeded:
-                first.set_exception(RuntimeError("The call has already been answered."))
-
+    call.tool = call.conversation.find(call.name, call.provider) or NO_TOOL
+    stages = _Once(call)
+    proceed: _Proceed = stages.proceed
+    for middleware in reversed(chain):
+        proceed = partial(_step, middleware, Call(call), proceed)
     token = running.set(call)
     try:
-        if call.run is run_blocking and not loop_is_running():
-            outcome = _blocking(through, stages)
+        if call.blocking and not loop_is_running():
+            outcome = stages.serve(proceed)
         else:
-            outcome = await through(stages)
+            outcome = await proceed()
     except (Exception, SystemExit) as error:  # noqa: BLE001 - kept from the model
-        outcome = failure(conversation, call, error)
-        if proceeded:
-            announce(conversation, call, outcome)
+        outcome = failure(call, error)
+        if stages.result:
+            announce(call, outcome)
     except BaseException as error:
-        if not proceeded:
-            call.interrupted = "cancelled"
-            record(conversation, call, Failed("Error: the call was cancelled.", error))
+        if not stages.result:
+            record_cancelled(call, error)
         raise
     finally:
         running.reset(token)
-    return outcome if proceeded else record(conversation, call, outcome)
+    if isinstance(outcome, Ok) and not stages.gave(outcome):
+        _remember(call, outcome)
+    return outcome if stages.result else record(call, outcome)
+
+
+class _Once:
+    """The stages as the innermost `proceed`."""
+
+    def __init__(self, call: CallState) -> None:
+        self._call = call
+        self._jobs: SimpleQueue[Callable[[], None] | None] | None = None
+        self.result: Future[Outcome] | None = None
+
+    async def proceed(self) -> Outcome:
+        if self.result is None:
+            if self._call.recorded:
+                raise RuntimeError("The call has already been answered.")
+            self.result, stages = running_future(), run_stages(self._call)
+            if self._jobs:
+                context = copy_context()
+                self._jobs.put(
+                    partial(settle, self.result, context.run, run_to_end, stages)
+                )
+            else:
+                try:
+                    self.result.set_result(await stages)
+                except BaseException as error:
+                    self.result.set_exception(error)
+                    raise
+        done = self.result.done()
+        return self.result.result() if done else await result_of(self.result)
+
+    def serve(self, outermost: _Proceed) -> Outcome:
+        """Middleware may wait, so it gets the background loop. The stages keep this thread."""
+        jobs = self._jobs = SimpleQueue()
+        done = on_background_loop(outermost())
+        done.add_done_callback(lambda _: jobs.put(None))
+        try:
+            while job := jobs.get():
+                job()
+            return done.result().result()
+        finally:
+            done.cancel()
+
+    def gave(self, outcome: Outcome) -> bool:
+        result = self.result
+        if result is None or not result.done() or result.exception():
+            return False
+        return result.result() is outcome
 
 
 async def _step(middleware: Middleware, call: Call, proceed: _Proceed) -> Outcome:
@@ -94,26 +116,11 @@ async def _step(middleware: Middleware, call: Call, proceed: _Proceed) -> Outcom
     return outcome
 
 
-def _blocking(
-    through: Callable[[_Proceed], Awaitable[Outcome]], stages: Callable[[], Any]
-) -> Outcome:
-    """Middleware may wait, so it gets the background loop. The stages keep this thread."""
-    jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-
-    def stages_here() -> Awaitable[Outcome]:
-        job: Future[Outcome] = running_future()
-        jobs.put(partial(settle, job, copy_context().run, _run_here, stages))
-        return result_of(job)
-
-    done = on_background_loop(through(stages_here))
-    done.add_done_callback(lambda _: jobs.put(None))
-    try:
-        while job := jobs.get():
-            job()
-        return done.result().result()
-    finally:
-        done.cancel()
-
-
-def _run_here(stages: Callable[[], Any]) -> Any:
-    return run_to_end(stages())
+def _remember(call: CallState, outcome: Ok) -> None:
+    """The model may use an ID from middleware's own result, such as a cached one."""
+    if call.tool.entry.supplies:
+        data = None
+        with suppress(msgspec.DecodeError):
+            data = msgspec.json.decode(outcome.json or outcome.text)
+        is_json = data is not None and not outcome.json
+        remember_result(call, data, outcome.text, is_json)

@@ -21,20 +21,17 @@ from ..schema.descriptions import listing
 from ..validation.paths import Roots
 from ..validation.tool import Tool
 from . import approvals, offering, sources
-from .call import (
-    Binding,
-    Middleware,
-)
+from .call import Middleware
 from .context import check_context
-from .conversation import Approve, Claim, Conversation
+from .conversation import Approve, Binding, Claim, Conversation
 from .execution import OnProgress
 from .handlers import discover
+from .live import TurnTaking
 from .middleware import run_with_middleware
 from .refusals import is_stuck
-from .search import Search, Searcher, best_tools
+from .search import Search, best_tools
 from .stages import run_stages
 from .state import State, restore
-from .threads import FairLock
 
 ContextT = TypeVar("ContextT")
 
@@ -102,7 +99,8 @@ class GateSetup(Generic[ContextT]):
             max_refusals=max_refusals,
             debug=debug,
             log=None if log is None else os.path.abspath(log),
-            one_at_a_time=FairLock() if checked.is_live and not concurrent else None,
+            on_progress=on_progress,
+            turn_taking=TurnTaking() if checked.live and not concurrent else None,
             state=State(context=typed, untyped_context=untyped)
             if state is None
             else restore(state, typed, untyped),
@@ -110,6 +108,7 @@ class GateSetup(Generic[ContextT]):
         make_forwarder = type(self).forwarder
         self._forwarding = make_forwarder(conversation) if make_forwarder else None
         forwarded = self._forwarding.tools if self._forwarding else ()
+        conversation.forwarded = forwarded
         for name in forwarded:
             conversation.bindings.setdefault(entries[name].symbol, self._forwards())
         wanted = {name: entries[name] for name in names if name not in hidden}
@@ -120,9 +119,7 @@ class GateSetup(Generic[ContextT]):
         )
         """The tools that this gate offers to the model."""
         conversation.offered = dict.fromkeys(self.tools)
-        self.context: ContextT = checked.value
         self.read_only = read_only
-        self._on_progress = on_progress
         chain = tuple(middleware)
         self._stages = partial(run_with_middleware, chain) if chain else run_stages
         if search:
@@ -142,6 +139,14 @@ class GateSetup(Generic[ContextT]):
         gate = cls(handlers, **{"tools": ready, **options})
         gate._conversation.trusts_every_value = True
         return gate
+
+    @property
+    def context(self) -> ContextT:
+        """The application's `Context`."""
+        if self._conversation.turn_taking:
+            self._conversation.turn_taking.note_use(self)
+        context: ContextT = self._conversation.context.value
+        return context
 
     @property
     def roots(self) -> dict[str, Path]:
@@ -178,6 +183,9 @@ class GateSetup(Generic[ContextT]):
 
     def use_search(self, settings: Search) -> None:
         """What `search=` does, for a gate that other code has built."""
+        from .searcher import Searcher  # Most gates never need it.
+
+        self._conversation.routes.clear()
         self._conversation.search = Searcher(self._conversation, settings)
 
     def trust(self, source: str, *values: object) -> None:

@@ -123,7 +123,7 @@ def _fields(value: Any, node: Node | None) -> dict[Any, Any] | None:
     if isinstance(value, dict):
         return value
     declared = [leaf for leaf in node.leaves if leaf.properties] if node else []
-    cls = type(value)
+    cls: Any = type(value)
     if isinstance(value, msgspec.Struct):
         fields = _struct_fields(value)
         if not declared or cls.__module__.startswith(_PACKAGE):
@@ -146,10 +146,10 @@ def _fields(value: Any, node: Node | None) -> dict[Any, Any] | None:
         return _declared_fields(
             declared, lambda key: getattr(value, names.get(key, key), UNSET)
         )
-    if hasattr(cls, "model_dump"):
-        return dict(value.model_dump(by_alias=True))
     if hasattr(cls, "__mapper__"):  # A SQLAlchemy model.
         return {c.key: getattr(value, c.key) for c in cls.__mapper__.column_attrs}
+    if hasattr(cls, "model_dump"):
+        return dict(value.model_dump(by_alias=True))
     if dataclasses.is_dataclass(value):
         return {f.name: getattr(value, f.name) for f in dataclasses.fields(value)}
     return None

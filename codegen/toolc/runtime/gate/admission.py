@@ -12,87 +12,103 @@ from ..schema.descriptions import clip, show, visible
 from ..schema.keywords import X_ALLOW_ROOT, X_ROOT
 from ..schema.nodes import Node, Steps, path_text
 from ..schema.unions import meant
-from ..validation.fast_path import never
-from ..validation.paths import Escape, escapes
+from ..validation.fast_path import Accept, never
+from ..validation.paths import Escape, Roots, escapes
 from ..validation.structs import put
-from .call import CallState, outermost
-from .conversation import Conversation, Route, denied
+from ..validation.tool import Reading
+from .call import NO_HANDLER, NO_TOOL, CallState, outermost
+from .conversation import Binding, Route, denied
 from .sources import known_values_only
 
 
-def route(conversation: Conversation, call: CallState) -> Route | Rejected | Denied:
-    """Find the tool and its handler, and keep them for the next call by that name."""
-    catalog, search = conversation.catalog, conversation.search
-    tool = call.tool = conversation.find(call.name, call.provider)
-    if tool and search and tool.name not in catalog.entries:
-        return Route(tool, None, never, search.handler, is_guarded=False)
-    if tool and tool.name in conversation.read_only:
+def admit(call: CallState) -> Rejected | Denied | None:
+    """Route the call, then read and validate it: in one step on the fast path, or exactly."""
+    conversation = call.conversation
+    try:
+        route = conversation.routes[call.name, call.provider]
+    except (KeyError, TypeError):  # It is the first call by this name.
+        if refusal := _find_tool(call):
+            return refusal
+        route = conversation.routes[call.name, call.provider] = _route(call)
+    call.tool = route.tool
+    if call.handler is NO_HANDLER:  # A direct call comes with its own.
+        call.handler = route.handler
+    if call.caller and call.tool.entry.sensitive:
+        outermost(call).inner_calls += (call,)
+    if call.origin.refusal:
+        known = adopted(call.origin.refusal)
+        is_denial = isinstance(known, Denied)
+        return known if is_denial else call.tool.refuse([known], call.dialect)
+    call.args = route.accept(call.arguments)
+    if call.args is None:
+        return validate(call, read(call))
+    call.invalid = False
+    call.is_guarded = route.is_guarded or bool(conversation.state.pending)
+    return None
+
+
+def _find_tool(call: CallState) -> Rejected | Denied | None:
+    """Refuse the call unless this gate offers its tool."""
+    conversation = call.conversation
+    catalog, offered = conversation.catalog, conversation.offered
+    tool = call.tool = conversation.find(call.name, call.provider) or NO_TOOL
+    if tool.name in conversation.read_only:
         reason = f"{tool.name} changes things, and this conversation is read-only"
         return denied("read_only", reason, "Tell the user that it cannot be done here.")
-    if tool is None or tool.name not in conversation.offered:
-        hint = search.hint if search else None
-        return catalog.unknown(call.name, call.provider, conversation.offered, hint)
-    entry, dialect = tool.entry, tool.dialect(call.provider)
-    asks = (
-        entry.effect == "irreversible"
-    )  # Only the exact path keeps the JSON for that.
-    accept = never if asks else tool.acceptor(conversation.limits, dialect)
+    if tool is NO_TOOL or (tool.name in catalog.entries and tool.name not in offered):
+        hint = conversation.search.hint if conversation.search else None
+        return catalog.unknown(call.name, call.provider, offered, hint)
+    return None
+
+
+def _route(call: CallState) -> Route:
+    conversation, tool, entry = call.conversation, call.tool, call.tool.entry
+    if entry.effect == "irreversible":  # Only the exact path keeps the JSON to approve.
+        accept: Accept = never
+    else:
+        accept = tool.acceptor(conversation.limits, call.dialect)
     if entry.needs:
         accept = known_values_only(conversation, tool, accept)
-    guards = asks, entry.max_calls, entry.checks, conversation.one_at_a_time
     handler = conversation.bindings[entry.symbol]
-    found = Route(tool, dialect, accept, handler, any(guards))
-    conversation.routes[call.name, call.provider] = found
-    return found
+    has_stages = entry.max_calls or hands_over_args(call, handler)
+    is_guarded = has_stages or conversation.context.live or conversation.on_progress
+    return Route(tool, handler, accept, bool(is_guarded))
 
 
-def admit(
-    conversation: Conversation, call: CallState, route: Route
-) -> Rejected | Denied | None:
-    """Read and validate the call: in one step on the fast path, or else exactly."""
-    if call.caller and route.tool.entry.sensitive:
-        outermost(call).inner_calls += (call,)
-    if refusal := call.origin.refusal:
-        known = adopted(refusal)
-        return (
-            known
-            if isinstance(known, Denied)
-            else route.tool.refuse([known], route.dialect)
-        )
-    call.args = route.accept(call.arguments)
-    if call.args is not None:
-        call.invalid = False
-        return None
-    read(conversation, call, route)
-    return validate(conversation, call, route)
+def hands_over_args(call: CallState, handler: Binding) -> bool:
+    """Whether a check, a decorator or a handler that forwards could change the arguments."""
+    forwarded = call.tool.name in call.conversation.forwarded
+    return bool(call.tool.entry.checks or handler.inner or forwarded)
 
 
-def read(conversation: Conversation, call: CallState, route: Route) -> None:
+def read(call: CallState) -> Reading:
     """Turn the arguments into JSON in the spec's names, and note each repair."""
+    conversation, tool = call.conversation, call.tool
     repairs: list[Repair] = []
-    reading = call.reading = route.tool.read(
-        call.arguments,
-        conversation.limits,
-        route.dialect,
-        repairs,
-        conversation.convert,
+    reading = call.reading = tool.read(
+        call.arguments, conversation.limits, call.dialect, repairs, conversation.convert
     )
-    if route.tool.entry.roots and not reading.faults:
-        call.absolute_paths = {}
-        reading.value = _relative(
-            conversation, call, route.tool.node, reading.value, ()
-        )
-        repairs += [Repair("absolute_path", path_text(s)) for s in call.absolute_paths]
-    if repairs:
-        call.repairs = tuple(repairs)
+    if tool.entry.roots and not reading.faults and _holds_absolute(reading.value):
+        found = call.absolute_paths = {}
+        reading.value = _relative(conversation.roots, tool.node, reading.value, found)
+        repairs += [Repair("absolute_path", path_text(steps)) for steps in found]
+    call.repairs = tuple(repairs)
+    return reading
+
+
+def _holds_absolute(value: Any) -> bool:
+    if isinstance(value, (dict, list, tuple)):
+        items = value.values() if isinstance(value, dict) else value
+        return any(map(_holds_absolute, items))
+    return isinstance(value, str) and os.path.isabs(value)
 
 
 def _relative(
-    conversation: Conversation,
-    call: CallState,
+    roots: Roots,
     node: Node | None,
     value: Any,
-    steps: Steps,
+    found: dict[Steps, tuple[str, str]],
+    steps: Steps = (),
 ) -> Any:
     """The value, with each absolute path that starts with its own root made relative."""
     if node is None:
@@ -100,52 +116,46 @@ def _relative(
     leaf = meant(node, value)
     if isinstance(value, dict):
         return {
-            key: _relative(conversation, call, leaf.inside(key), item, (*steps, key))
+            key: _relative(roots, leaf.inside(key), item, found, (*steps, key))
             for key, item in value.items()
         }
     if isinstance(value, (list, tuple)) and leaf.items:
         return [
-            _relative(conversation, call, leaf.items, item, (*steps, index))
+            _relative(roots, leaf.items, item, found, (*steps, index))
             for index, item in enumerate(value)
         ]
     root = leaf.schema.get(X_ROOT)
     if root and isinstance(value, str) and os.path.isabs(value):
-        inside = conversation.roots.inside(root, PurePath(value))
+        inside = roots.inside(root, PurePath(value))
         if inside and node.is_valid(inside) and meant(node, inside) is leaf:
-            assert call.absolute_paths is not None
-            call.absolute_paths[steps] = root, value
+            found[steps] = root, value
             return inside
     return value
 
 
-def validate(
-    conversation: Conversation, call: CallState, route: Route
-) -> Rejected | None:
+def validate(call: CallState, reading: Reading) -> Rejected | None:
     """Judge what was read by the schema and the rules, and build the Struct."""
-    reading = call.reading
-    assert reading
     if not reading.faults:
-        reading = call.reading = route.tool.validate(reading.value)
+        reading = call.reading = call.tool.validate(reading.value)
     if reading.faults:
         call.invalid, call.repairs = True, ()
-        return route.tool.reject(reading, route.dialect)
+        return call.tool.reject(reading, call.dialect)
     call.args = reading.args
     # The specs alone know no root, so they refuse any path that is not plainly inside.
-    call.invalid = bool(call.absolute_paths) or any(
-        escapes(path.value) for path in reading.paths
-    )
+    call.invalid = bool(call.absolute_paths)
+    for path in reading.paths:
+        call.invalid |= escapes(path.value)
     return None
 
 
-def resolve_paths(conversation: Conversation, call: CallState) -> Denied | None:
+def resolve_paths(call: CallState) -> Denied | None:
     """Give each path in the Struct its real location, inside its own root."""
-    assert call.tool and call.reading
     entry = call.tool.entry
-    for steps, node, text in call.reading.paths:
+    for steps, node, text in call.reading.paths if call.reading else ():
         root = node.schema[X_ROOT]
         sent_root, sent = (call.absolute_paths or {}).get(steps, (root, text))
         try:
-            path = conversation.roots.resolve(
+            path = call.conversation.roots.resolve(
                 root,
                 text if sent_root == root else sent,
                 entry.effect != "read",

@@ -3,37 +3,35 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from copy import deepcopy
 from datetime import UTC, datetime
+from itertools import takewhile
 
 import msgspec
 
 from ..outcomes import Denied, NeedsApproval, adopted
 from ..schema.descriptions import compact
-from .admission import resolve_paths
-from .call import Call, CallState
+from .admission import read, resolve_paths, validate
+from .call import NO_TOOL, Call, CallState, Turn
 from .conversation import Conversation, denied
 from .state import MAX_ASKED, Pending
-from .threads import run_blocking
 
 MAX_PENDING = 100
 
 
-async def approve(
-    conversation: Conversation, call: CallState
-) -> Denied | NeedsApproval | None:
+async def approve(call: CallState) -> Denied | NeedsApproval | None:
     """None once the user's yes has been used up for this call."""
-    final = _final(conversation, call)
+    conversation, final = call.conversation, _final(call)
     if call.approval_id is not None:
         pending = conversation.state.pending.get(call.approval_id)
         if pending and pending.final != final:
             return _CHANGED
-        if refusal := await use_up(conversation, call):
+        if refusal := await use_up(call):
             return refusal
     elif conversation.approve is None:
-        return _hold(conversation, call, final)
+        return _hold(call, final)
     else:
-        assert call.tool
         # Only True is a yes, since an answer such as "no" is truthy too.
         answer = await call.run(
             conversation.approve, call.tool.name, deepcopy(call.args)
@@ -42,23 +40,20 @@ async def approve(
             return NOT_APPROVED
         call.approval_id = os.urandom(16).hex()
     # Links can change while the user decides.
-    if call.reading and (refusal := resolve_paths(conversation, call)):
+    if refusal := resolve_paths(call):
         return refusal
-    return None if _final(conversation, call) == final else _CHANGED
+    return None if _final(call) == final else _CHANGED
 
 
-def _final(conversation: Conversation, call: CallState) -> str:
-    assert call.tool
-    arguments = conversation.as_json(call.tool, call.args)
+def _final(call: CallState) -> str:
+    arguments = call.conversation.as_json(call.tool, call.args)
     return msgspec.json.encode(arguments, order="sorted").decode()
 
 
-def _hold(
-    conversation: Conversation, call: CallState, final: str
-) -> Denied | NeedsApproval:
+def _hold(call: CallState, final: str) -> Denied | NeedsApproval:
     """Keep the call until it is answered. Asked for again later, it is the same approval."""
-    assert call.tool and call.reading
-    origin = call.origin
+    assert call.reading
+    conversation, origin = call.conversation, call.origin
     new = Pending(
         call.tool.name, compact(call.reading.value), final, call_id=Call(call).id
     )
@@ -74,31 +69,29 @@ def _hold(
                 del state.pending[known]
             elif same and (new.key or new.turn is None or new.turn != old.turn):
                 old.turn, old.blocks = old.turn or new.turn, old.blocks or new.blocks
-                return needs_approval(conversation, call, known, old)
+                return _needs_approval(call, known, old)
         if len(state.pending) >= MAX_PENDING:
             return not_approved(f"{MAX_PENDING} calls are already waiting for approval")
         approval_id = os.urandom(16).hex()
         state.pending[approval_id] = new
         if new.key:
             state.asked = [*state.asked[1 - MAX_ASKED :], new.key]
-    return needs_approval(conversation, call, approval_id, new)
+    return _needs_approval(call, approval_id, new)
 
 
-def needs_approval(
-    conversation: Conversation, call: CallState, approval_id: str, pending: Pending
+def _needs_approval(
+    call: CallState, approval_id: str, pending: Pending
 ) -> NeedsApproval:
-    assert call.tool
+    arguments = call.conversation.as_json(call.tool, call.args)
     return NeedsApproval(
         f"Not run: {pending.tool} needs the user's approval first. Nothing has been done "
         "yet. Do not call it again; tell the user that it is waiting for approval.",
         approval_id,
         pending.tool,
         call.args,
-        msgspec.json.decode(
-            msgspec.json.encode(conversation.as_json(call.tool, call.args))
-        ),
+        msgspec.json.decode(msgspec.json.encode(arguments)),
         pending.created_at,
-        _deadline(conversation, pending),
+        _deadline(call.conversation, pending),
         pending.call_id,
     )
 
@@ -114,38 +107,37 @@ def _has_expired(conversation: Conversation, pending: Pending) -> bool:
     return deadline is not None and deadline <= datetime.now(UTC)
 
 
-def open_approvals(conversation: Conversation) -> dict[str, Pending]:
-    """The calls that wait and have not expired, oldest first."""
+def _answerable(conversation: Conversation) -> Iterator[tuple[str, Pending, CallState]]:
+    """The approvals that have not expired and whose calls are still valid, oldest first.
+
+    The application is shown no others and so cannot answer them, so they hold nothing up.
+    """
     with conversation.lock:
-        listed = conversation.state.pending.items()
-        return {key: p for key, p in listed if not _has_expired(conversation, p)}
+        waiting = list(conversation.state.pending.items())
+    for approval_id, pending in waiting:
+        call = CallState(
+            None, conversation, pending.tool, pending.arguments, None, True
+        )
+        call.tool = conversation.catalog.find(pending.tool) or NO_TOOL
+        has_roots = conversation.roots.folders.keys() >= set(call.tool.entry.roots)
+        if call.tool is NO_TOOL or not has_roots or _has_expired(conversation, pending):
+            continue
+        if not (validate(call, read(call)) or resolve_paths(call)):
+            yield approval_id, pending, call
 
 
 def listed(conversation: Conversation) -> list[NeedsApproval]:
-    """The open approvals whose calls this gate would still admit."""
-    found = []
-    for approval_id, pending in open_approvals(conversation).items():
-        call = CallState(None, pending.tool, pending.arguments, None, run_blocking)
-        tool = call.tool = conversation.catalog.find(pending.tool)
-        if tool and conversation.roots.folders.keys() >= set(tool.entry.roots):
-            call.reading = tool.read(pending.arguments, conversation.limits)
-            if not call.reading.faults:
-                call.reading = tool.validate(call.reading.value)
-            call.args = call.reading.args
-            if not call.reading.faults and not resolve_paths(conversation, call):
-                found.append(needs_approval(conversation, call, approval_id, pending))
-    return found
+    return [_needs_approval(c, key, p) for key, p, c in _answerable(conversation)]
 
 
-def check_order(conversation: Conversation, call: CallState) -> Denied | None:
+def check_order(call: CallState, turn: Turn) -> Denied | None:
     """Deny a model's write while an earlier call of the model's waits for approval."""
-    assert call.tool and call.origin.turn
-    turn, effect = call.origin.turn, call.tool.entry.effect
+    conversation, effect = call.conversation, call.tool.entry.effect
     # An irreversible call can take its place in the queue, unless it would overtake a write.
     queues = effect == "irreversible" and not conversation.approve and not turn.held
-    if effect == "read" or queues or call.approval_id or not conversation.state.pending:
+    if effect == "read" or queues or call.approval_id:
         return None
-    for pending in open_approvals(conversation).values():
+    for _, pending, _ in _answerable(conversation):
         if pending.blocks or pending.turn == turn.id:
             turn.held = True
             return _behind(pending)
@@ -158,21 +150,24 @@ def _behind(earlier: Pending) -> Denied:
     return denied("order", reason, step)
 
 
-async def check_answer(conversation: Conversation, call: CallState) -> Denied | None:
+async def check_answer(call: CallState) -> Denied | None:
     """Deal with a resumed call that is not to run, or not yet."""
+    conversation = call.conversation
     pending = conversation.state.pending.get(call.approval_id or "")
     if pending is None:
         return NOT_PENDING
     if not call.answer:
         reason = adopted(call.origin.refusal)
-        return await use_up(conversation, call) or reason or NOT_APPROVED
+        return await use_up(call) or reason or NOT_APPROVED
     if _has_expired(conversation, pending):
-        await use_up(conversation, call)
+        await use_up(call)
         return not_approved("the approval has expired")
     if pending.saved and conversation.claim is None:
         return not_approved("a saved approval needs the application's claim")
-    for approval_id, earlier in open_approvals(conversation).items():
-        if approval_id == call.approval_id or not pending.turn:
+    order = list(conversation.state.pending)
+    before = set(takewhile(lambda key: key != call.approval_id, order))
+    for approval_id, earlier, _ in _answerable(conversation) if pending.turn else ():
+        if approval_id not in before:
             break
         # Calls that adapters keyed are asked about one by one, across responses.
         if earlier.turn == pending.turn or (earlier.blocks and not pending.key):
@@ -180,9 +175,10 @@ async def check_answer(conversation: Conversation, call: CallState) -> Denied | 
     return None
 
 
-async def use_up(conversation: Conversation, call: CallState) -> Denied | None:
+async def use_up(call: CallState) -> Denied | None:
     """Take the approval from this gate, and claim it from every copy of its state."""
-    approval_id, claim = call.approval_id or "", conversation.claim
+    conversation, approval_id = call.conversation, call.approval_id or ""
+    claim = conversation.claim
     with conversation.lock:
         before = dict(conversation.state.pending)
         if conversation.state.pending.pop(approval_id, None) is None:

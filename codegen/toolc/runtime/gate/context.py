@@ -25,8 +25,8 @@ class CheckedContext(Struct, frozen=True):
     """Of the typed fields, and of those of type `any`."""
     opaque: list[str]
     """The fields of type `any` that hold something other than data."""
-    is_live: bool
-    """It holds an object that two calls may not be able to use at once."""
+    live: list[Any]
+    """The objects that two calls may not be able to use at once."""
     masking: Masking | None
 
 
@@ -48,12 +48,13 @@ def check_context(package: str, cls: type[Any], context: object) -> CheckedConte
         raise SetupError(f"context must be a Context, not a {type(context).__name__}.")
     typed: dict[str, Any] = {}
     untyped: dict[str, Any] = {}
-    opaque, is_live = [], False
+    opaque, live = [], []
     struct: type[Struct] = cls
     for key, name in attributes(struct).items():
         item, field = getattr(context, name), node.properties.get(key)
         if field is None or item is msgspec.UNSET:
-            is_live |= item is not None and item is not msgspec.UNSET
+            if item is not None and item is not msgspec.UNSET:
+                live.append(item)
             continue
         values = typed if field.leaves[0].types else untyped
         try:
@@ -63,13 +64,14 @@ def check_context(package: str, cls: type[Any], context: object) -> CheckedConte
                 raise SetupError(f"The context is wrong: {error}") from None
             values[key] = None
             opaque.append(name)
+            live.append(item)
     if problem := first_problem(node, typed | dict.fromkeys(untyped)):
         raise SetupError(f"context.{problem.path} must be {problem.expected}.")
     return CheckedContext(
         context,
         (_digest(node, typed), _digest(node, untyped)),
         opaque,
-        is_live or bool(opaque),
+        live,
         Masking(node, typed | untyped) if sensitive else None,
     )
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import Future
 from datetime import timedelta
 from pathlib import PurePath
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec import UNSET, Struct, field
 
@@ -16,28 +16,38 @@ from ..decoding.arguments import Limits
 from ..outcomes import Denied
 from ..providers.catalog import ProviderCatalog
 from ..schema.descriptions import fitted
-from ..validation.entries import Dialect
 from ..validation.fast_path import Accept
 from ..validation.paths import Roots
 from ..validation.tool import Tool
-from .call import Binding
 from .context import CheckedContext
-from .search import Searcher
 from .state import State
-from .threads import FairLock
 from .to_json import to_json
+
+if TYPE_CHECKING:
+    from .execution import OnProgress
+    from .live import TurnTaking
+    from .searcher import Searcher
 
 Approve: TypeAlias = Callable[[str, Any], bool | Awaitable[bool]]
 Claim: TypeAlias = Callable[[str], bool | Awaitable[bool]]
+
+
+class Binding(Struct, frozen=True):
+    """A handler or a check, as the gate calls it."""
+
+    symbol: str
+    function: Callable[..., Any]
+    is_async: bool
+    inner: Binding | None = None
+    """What `implements` decorated, when `function` is a decorator around that."""
 
 
 class Route(Struct, frozen=True):
     """What a gate has worked out for one tool's name under one provider."""
 
     tool: Tool
-    dialect: Dialect | None
-    accept: Accept
     handler: Binding
+    accept: Accept
     is_guarded: bool
     """Some stage between validation and the handler applies even on the fast path."""
 
@@ -60,12 +70,14 @@ class Conversation(Struct, kw_only=True):
     max_refusals: int
     debug: bool
     log: str | None
-    one_at_a_time: FairLock | None
+    on_progress: OnProgress | None
+    turn_taking: TurnTaking | None
     state: State
     lock: threading.Lock = field(default_factory=threading.Lock)
     routes: dict[tuple[object, str | None], Route] = {}
     abandoned: set[Future[Any]] = set()
     """The threads of handlers that still run, though nobody waits for them."""
+    forwarded: Collection[str] = ()
     search: Searcher | None = None
     trusts_every_value: bool = False
     log_is_failing: bool = False

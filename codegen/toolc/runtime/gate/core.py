@@ -9,22 +9,14 @@ import msgspec
 from ..outcomes import NeedsApproval, Outcome, SetupError
 from ..providers.registry import Provider
 from ..schema.descriptions import compact
-from . import approvals
-from .call import (
-    NO_ORIGIN,
-    Binding,
-    Call,
-    CallState,
-    Origin,
-    running,
-    running_on,
-)
+from .call import NO_ORIGIN, NO_TOOL, Call, CallState, Origin, running, running_on
+from .conversation import Binding
 from .execution import report_progress
 from .failures import maskings
 from .handlers import call_directly
 from .reporting import loggable_arguments
 from .setup import ContextT, GateSetup
-from .threads import Run, run_blocking, run_on_loop, run_to_end
+from .threads import run_blocking, run_to_end
 from .to_json import NotJson
 
 
@@ -48,9 +40,7 @@ class BaseGate(GateSetup[ContextT]):
         self, done: float, total: float | None = None, message: str | None = None
     ) -> None:
         """Inside a handler: tell the application and an MCP client how far it has come."""
-        report_progress(
-            self._conversation, self._running(), self._on_progress, done, total, message
-        )
+        report_progress(self._running(), done, total, message)
 
     def call(
         self,
@@ -60,12 +50,13 @@ class BaseGate(GateSetup[ContextT]):
         origin: Origin = NO_ORIGIN,
     ) -> Outcome:
         """Send one call through the gate. Bad input never raises."""
-        if self._conversation.search:
+        conversation = self._conversation
+        if conversation.search:
             name, arguments = self.unwrap(name, arguments, provider)
         call = CallState(
-            self, name, arguments, provider, run_blocking, origin, running.get()
+            self, conversation, name, arguments, provider, True, origin, running.get()
         )
-        return run_to_end(self._stages(self._conversation, call))
+        return run_to_end(self._stages(call))
 
     async def acall(
         self,
@@ -75,12 +66,13 @@ class BaseGate(GateSetup[ContextT]):
         origin: Origin = NO_ORIGIN,
     ) -> Outcome:
         """`call` on an event loop. Functions that are not async run in a thread."""
-        if self._conversation.search:
+        conversation = self._conversation
+        if conversation.search:
             name, arguments = self.unwrap(name, arguments, provider)
         call = CallState(
-            self, name, arguments, provider, run_on_loop, origin, running.get()
+            self, conversation, name, arguments, provider, False, origin, running.get()
         )
-        return await self._stages(self._conversation, call)
+        return await self._stages(call)
 
     def resume(
         self,
@@ -89,7 +81,7 @@ class BaseGate(GateSetup[ContextT]):
         origin: Origin = NO_ORIGIN,
     ) -> Outcome:
         """Run a pending call, once, or drop it with `approved=False`."""
-        return run_to_end(self._resume(approval, approved, origin, run_blocking))
+        return run_to_end(self._resume(approval, approved, origin, blocking=True))
 
     async def aresume(
         self,
@@ -97,29 +89,30 @@ class BaseGate(GateSetup[ContextT]):
         approved: bool = True,
         origin: Origin = NO_ORIGIN,
     ) -> Outcome:
-        return await self._resume(approval, approved, origin, run_on_loop)
+        """`resume` on an event loop."""
+        return await self._resume(approval, approved, origin, blocking=False)
 
     def forward(self, args: Any) -> Any:
-        """Inside a forwarded tool's own handler: send the call to its upstream."""
+        """Inside a forwarded tool's own handler: send the call to its upstream.
+
+        Changed arguments pass the gate again.
+        """
         return run_to_end(run_blocking(self.aforward, args))
 
     async def aforward(self, args: Any) -> Any:
-        """Arguments other than the handler's own pass the gate first."""
+        """`forward` on an event loop."""
         call = self._running()
-        if not (
-            call.tool and self._forwarding and call.tool.name in self._forwarding.tools
-        ):
+        if not (self._forwarding and call.tool.name in self._forwarding.tools):
             raise SetupError(f"{Call(call).tool} has no `forward` in its spec.")
-        if call.started and args is call.args:
+        if call.started and call.admitted(args):
             return await self._forwarding.handler(args, self)
         return await call_directly(
-            self, call.tool.name, args, self._forwards(), run_on_loop
+            self, call.tool.name, args, self._forwards(), blocking=False
         )
 
     def logged_arguments(self, call: Call) -> str | None:
         """A call's arguments as the call log holds them: without secrets, or not at all."""
-        hiding = maskings(self._conversation, call._state)
-        shown = loggable_arguments(self._conversation, call._state, hiding)[0]
+        shown, _ = loggable_arguments(call._state, maskings(call._state))
         if shown is msgspec.UNSET:
             return None
         return shown if isinstance(shown, str) else compact(shown)
@@ -131,29 +124,38 @@ class BaseGate(GateSetup[ContextT]):
         return call
 
     async def _resume(
-        self, approval: NeedsApproval | str, approved: bool, origin: Origin, run: Run
+        self,
+        approval: NeedsApproval | str,
+        approved: bool,
+        origin: Origin,
+        blocking: bool,
     ) -> Outcome:
-        approval_id = approval if isinstance(approval, str) else approval.id
-        if pending := self._conversation.state.pending.get(approval_id):
-            name, arguments = pending.tool, pending.arguments
-        elif isinstance(approval, str):
-            return approvals.NOT_PENDING
-        else:
-            name, arguments = approval.tool, approval.arguments  # type: ignore[assignment]
-        call = CallState(self, name, arguments, None, run, origin, running.get())
-        call.answer, call.approval_id = approved is True, approval_id
-        call.id = pending.call_id if pending else None
-        return await self._stages(self._conversation, call)
+        conversation = self._conversation
+        call = CallState(
+            self, conversation, "", None, None, blocking, origin, running.get()
+        )
+        call.approval_id = approval if isinstance(approval, str) else approval.id
+        call.answer = approved is True
+        known = conversation.state.pending.get(call.approval_id) or approval
+        if not isinstance(known, str):
+            call.name, call.arguments, call.id = (
+                known.tool,
+                known.arguments,
+                known.call_id,
+            )
+            call.tool = self.catalog.find(known.tool) or NO_TOOL
+        return await self._stages(call)
 
     async def _direct(
-        self, name: str, args: Any, handler: Binding, run: Run
+        self, name: str, args: Any, handler: Binding, blocking: bool
     ) -> Outcome:
         tool = self.catalog.find(name)
         if tool is None or not isinstance(args, tool.struct):
             raise TypeError(f"{name} takes its own Struct, not {type(args).__name__}.")
-        call = CallState(self, name, None, None, run, NO_ORIGIN, running.get(), handler)
+        call = CallState(self, self._conversation, name, None, None, blocking)
+        call.caller, call.handler = running.get(), handler
         try:
             call.arguments = self._conversation.as_sent(tool, args)
         except NotJson as error:
             call.origin = Origin(refusal=error.problem)
-        return await self._stages(self._conversation, call)
+        return await self._stages(call)

@@ -8,10 +8,18 @@ from typing import Any
 from msgspec import UNSET, structs
 
 from ..feedback.masking import MASK, Masking
-from ..outcomes import Denied, Failed, Outcome, Problem, Refusal, ToolError, adopted
+from ..outcomes import (
+    Denied,
+    Failed,
+    Outcome,
+    Problem,
+    Refusal,
+    Rejected,
+    ToolError,
+    adopted,
+)
 from ..schema.descriptions import clip
-from .call import CallState, outermost
-from .conversation import Conversation
+from .call import NO_TOOL, CallState, outermost
 from .to_json import NotJson, to_json
 
 _MAY_HAVE_RUN = (
@@ -32,51 +40,50 @@ class Denial(Exception):
         self.outcome = outcome
 
 
-def failure(
-    conversation: Conversation, call: CallState, error: BaseException
-) -> Outcome:
+def failure(call: CallState, error: BaseException) -> Outcome:
     tool, known = call.tool, adopted(error)
     if isinstance(error, Denial):
         return error.outcome
-    if isinstance(known, Refusal) and tool:
-        problems = [_shown(conversation, call, adopted(p)) for p in known.problems]
-        return tool.refuse(problems, tool.dialect(call.provider))
+    if isinstance(known, Refusal) and tool is not NO_TOOL:
+        problems = [_shown(call, adopted(p)) for p in known.problems]
+        return tool.refuse(problems, call.dialect)
     if isinstance(known, ToolError):
-        text = scrub(maskings(conversation, call), str(error)).strip()
-        most = tool.entry.max_result_chars if tool else 4_000
-        text = clip(text, most).encode(errors="replace").decode()
+        text = scrub(maskings(call), str(error)).strip()
+        text = clip(text, tool.entry.max_result_chars).encode(errors="replace").decode()
         return Failed(f"Error: {text or 'the call failed.'}", error)
     what = "failed on the server"
-    if isinstance(error, HandlerTimeout) and tool:
+    if isinstance(error, HandlerTimeout) and tool.entry.timeout:
         call.interrupted = "timeout"
         what = f"timed out after {tool.entry.timeout:g} seconds"
-    wrote = call.started and tool is not None and tool.entry.effect != "read"
-    name = tool.name if tool else "the call"
-    text = f"Error: {name} {what}. {_MAY_HAVE_RUN if wrote else _NO_CHANGE}"
-    if conversation.debug:
-        text += "\n" + traceback_text(maskings(conversation, call), error)[-3000:]
+    wrote = call.started and tool.entry.effect != "read"
+    text = f"Error: {tool.name} {what}. {_MAY_HAVE_RUN if wrote else _NO_CHANGE}"
+    if call.conversation.debug:
+        text += "\n" + traceback_text(maskings(call), error)[-3000:]
     return Failed(text, error)
 
 
-def own_masking(conversation: Conversation, call: CallState) -> Masking | None:
+def own_masking(call: CallState) -> Masking | None:
     """What hides this call's own sensitive fields, if its tool has any."""
-    tool = call.tool
-    if tool is None or not tool.entry.sensitive:
+    if not call.tool.entry.sensitive:
         return None
-    reading = call.reading or tool.read(
-        call.arguments, conversation.limits, tool.dialect(call.provider), []
-    )
-    return Masking(tool.node, None if reading.value is UNSET else reading.value)
+    limits = call.conversation.limits
+    reading = call.reading or call.tool.read(call.arguments, limits, call.dialect, [])
+    return Masking(call.tool.node, None if reading.value is UNSET else reading.value)
 
 
-def maskings(conversation: Conversation, call: CallState) -> list[Masking]:
-    """What hides every secret that the call's code may have met.
+def other_maskings(call: CallState) -> list[Masking]:
+    """What hides the context's secrets, and those of the calls around and inside this one."""
+    first = outermost(call)
+    found = [own_masking(c) for c in (first, *first.inner_calls) if c is not call]
+    found.append(call.conversation.context.masking)
+    if first.conversation is not call.conversation:
+        found.append(first.conversation.context.masking)
+    return list(filter(None, found))
 
-    Those are the context's, and those of each call that shares its outermost caller.
-    """
-    call = outermost(call)
-    found = [own_masking(conversation, other) for other in (call, *call.inner_calls)]
-    return list(filter(None, (conversation.context.masking, *found)))
+
+def maskings(call: CallState) -> list[Masking]:
+    """What hides every secret that the call's code may have met."""
+    return [*other_maskings(call), *filter(None, [own_masking(call)])]
 
 
 def scrub(hiding: list[Masking], text: str) -> str:
@@ -105,26 +112,46 @@ def traceback_text(hiding: list[Masking], error: BaseException) -> str:
     return f"{frames}{type(error).__name__}: {MASK}\n"
 
 
-def _shown(conversation: Conversation, call: CallState, problem: Problem) -> Problem:
+def _shown(call: CallState, problem: Problem) -> Problem:
     """The application's problem, with its `Path` values relative and no secret."""
-    assert call.tool
     node = call.tool.node.properties.get(problem.path)
     try:
         received = to_json(
             problem.received,
             node if node and not node.core.properties else None,
-            lambda path, root: conversation.roots.relative(path, root) or path.name,
+            lambda path, root: (
+                call.conversation.roots.relative(path, root) or path.name
+            ),
         )
     except NotJson:
         received = f"a {type(problem.received).__name__}"
     problem = structs.replace(problem, received=received)
-    if own := own_masking(conversation, call):
+    if own := own_masking(call):
         problem = own.problem(problem)
-    hiding = maskings(conversation, call)
+    return _scrubbed(maskings(call), problem, with_path=bool(call.caller))
+
+
+def _scrubbed(hiding: list[Masking], problem: Problem, with_path: bool) -> Problem:
     return structs.replace(
         problem,
-        path=scrub(hiding, problem.path) if call.caller else problem.path,
+        path=scrub(hiding, problem.path) if with_path else problem.path,
         received=scrub_value(hiding, problem.received),
         expected=scrub(hiding, problem.expected),
         next_step=scrub(hiding, problem.next_step),
     )
+
+
+def without_secrets(call: CallState, refusal: Rejected | Denied) -> Rejected | Denied:
+    """A refusal quotes what was sent, which may be a secret of the caller or the context."""
+    hiding = other_maskings(call)
+    text = scrub(hiding, refusal.text)
+    if text == refusal.text:
+        return refusal
+    if isinstance(refusal, Denied):
+        return Denied(text, scrub(hiding, refusal.reason), refusal.code)
+    problems = [structs.replace(problem, fix=None) for problem in refusal.problems]
+    problems = [_scrubbed(hiding, problem, with_path=True) for problem in problems]
+    # The text is written anew, since it must not offer a corrected call with holes in it.
+    if call.tool is NO_TOOL:
+        return Rejected(text, tuple(problems))
+    return call.tool.refuse(problems, call.dialect)

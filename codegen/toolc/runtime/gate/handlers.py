@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar, overload
 
 from ..outcomes import CallRefused, Failed, Ok, SetupError
-from .call import Binding, running
-from .threads import Run, run_blocking, run_on_loop, run_to_end
+from .call import running
+from .conversation import Binding
+from .threads import run_to_end
 
 Args = TypeVar("Args")
 Returned = TypeVar("Returned")
@@ -81,13 +82,13 @@ class Handler(Generic[Args, Returned]):
             if _was_let_through(binding, args):
                 return function(args, gate)
             return run_to_end(
-                call_directly(gate, self._tool, args, binding, run_blocking)
+                call_directly(gate, self._tool, args, binding, blocking=True)
             )
 
         async def guarded_async(args: Any, gate: Any) -> Any:
             if _was_let_through(binding, args):
                 return await function(args, gate)
-            return await call_directly(gate, self._tool, args, binding, run_on_loop)
+            return await call_directly(gate, self._tool, args, binding, blocking=False)
 
         return _marked(guarded_async if binding.is_async else guarded, binding)
 
@@ -123,10 +124,10 @@ class Check(Generic[Args]):
 
 
 async def call_directly(
-    gate: Any, tool: str, args: Any, binding: Binding, run: Run
+    gate: Any, tool: str, args: Any, binding: Binding, blocking: bool
 ) -> Any:
     """Send a Struct of the application's own making through the gate."""
-    outcome = await gate._direct(tool, args, binding, run)
+    outcome = await gate._direct(tool, args, binding, blocking)
     if isinstance(outcome, Ok):
         return outcome.value
     raise outcome.exception if isinstance(outcome, Failed) else CallRefused(outcome)
@@ -135,9 +136,9 @@ async def call_directly(
 def _was_let_through(binding: Binding, args: Any) -> bool:
     """Whether the gate is running this handler's outer decorator, on these arguments."""
     call = running.get()
-    if call is None or call.handler is None or call.handler.inner is not binding:
+    if call is None or call.handler.inner is not binding:
         return False
-    return call.started and args is call.args and not call.has_stopped
+    return call.started and call.admitted(args) and not call.has_stopped
 
 
 def _marked(wrapper: Callable[..., Any], binding: Binding) -> Callable[..., Any]:

@@ -26,11 +26,10 @@ def is_stuck(conversation: Conversation) -> bool:
     return state.refusals >= conversation.max_refusals and not state.improving
 
 
-def count_refusal(
-    conversation: Conversation, call: CallState, outcome: Rejected | Denied
-) -> Rejected | Denied:
+def count_refusal(call: CallState, outcome: Rejected | Denied) -> Rejected | Denied:
     """The refusal, with a warning if the model repeats itself or is stuck."""
-    state, turn = conversation.state, call.origin.turn
+    conversation, turn = call.conversation, call.origin.turn
+    state = conversation.state
     fingerprint = _fingerprint(call.name, call.arguments)
     with conversation.lock:
         # A call that was only told to wait may rightly be sent again.
@@ -43,7 +42,7 @@ def count_refusal(
         state.refusals += not (turn and turn.refused)
         if turn:
             turn.refused = True
-        state.improving = _is_improving(conversation, call, outcome)
+        state.improving = _is_improving(call, outcome)
         stuck = is_stuck(conversation)
     if not call.repeated and not stuck:
         return outcome
@@ -54,21 +53,18 @@ def count_refusal(
     return structs.replace(outcome, text="\n".join(lines))
 
 
-def _is_improving(
-    conversation: Conversation, call: CallState, outcome: Rejected | Denied
-) -> bool:
+def _is_improving(call: CallState, outcome: Rejected | Denied) -> bool:
     """Whether this is a new mistake with a certain fix, or each retry has mended something."""
+    conversation, tool = call.conversation, call.tool.name
     earlier = conversation.state.mistakes
     if conversation.state.refusals > 2 * conversation.max_refusals:
         return False
-    tool = call.tool.name if call.tool else ""
-    rejected = isinstance(outcome, Rejected)
     now = mistakes(outcome.problems) if isinstance(outcome, Rejected) else frozenset()
     is_new = not call.repeated and (tool, now) not in earlier
     earlier[:] = [*earlier[1 - _MAX_REMEMBERED :], (tool, now)]
-    if not (is_new and rejected and len(earlier) > 1):
+    if not (is_new and isinstance(outcome, Rejected) and len(earlier) > 1):
         return False
-    if isinstance(outcome, Rejected) and outcome.corrected is not None:
+    if outcome.corrected is not None:
         return True
     fields = [{mistake.partition(" ")[2] for mistake in made} for _, made in earlier]
     return all(name == tool for name, _ in earlier) and all(

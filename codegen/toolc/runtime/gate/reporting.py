@@ -27,10 +27,11 @@ from ..outcomes import (
 )
 from ..schema.descriptions import clip, show, visible
 from . import call_log
-from .call import CallState
+from .approvals import NOT_PENDING
+from .call import NO_TOOL, CallState, running_on
 from .call_log import logger
 from .conversation import Conversation
-from .failures import maskings, scrub, scrub_value, traceback_text
+from .failures import maskings, scrub, scrub_value, traceback_text, without_secrets
 from .refusals import count_refusal
 
 _security = logging.getLogger("toolc.security")
@@ -38,29 +39,38 @@ _enabled = logger.isEnabledFor
 _INFO = logging.INFO
 
 
-def record(conversation: Conversation, call: CallState, outcome: Outcome) -> Outcome:
+def record(call: CallState, outcome: Outcome) -> Outcome:
     """End the call. Returns the outcome, with any warning for the model added."""
-    kind, call.recorded = type(outcome), True
+    conversation, kind, call.recorded = call.conversation, type(outcome), True
     if kind is Ok or kind is NeedsApproval:
-        conversation.state.refusals = 0
-    elif isinstance(outcome, (Rejected, Denied)):
-        outcome = count_refusal(conversation, call, outcome)
+        if conversation.state.refusals and _is_the_models(call):
+            conversation.state.refusals = 0
+    elif isinstance(outcome, (Rejected, Denied)) and outcome is not NOT_PENDING:
+        if call.caller or conversation.context.masking:
+            outcome = without_secrets(call, outcome)
+        if _is_the_models(call):
+            outcome = count_refusal(call, outcome)
     if (kind is not Ok and kind is not Rejected) or call.repairs or _enabled(_INFO):
-        announce(conversation, call, outcome)
+        announce(call, outcome)
     if conversation.log is not None:
-        _log(conversation, conversation.log, call, outcome)
+        _log(call, outcome, conversation.log)
     return outcome
 
 
-def announce(conversation: Conversation, call: CallState, outcome: Outcome) -> None:
-    name = call.tool.name if call.tool else "an unknown tool"
+def _is_the_models(call: CallState) -> bool:
+    """A lookup that a check or a handler makes says nothing of how the model is doing."""
+    return bool(call.origin.turn or not running_on(call.gate, call.caller))
+
+
+def announce(call: CallState, outcome: Outcome) -> None:
+    name = "an unknown tool" if call.tool is NO_TOOL else call.tool.name
     if call.repairs:
         codes = ", ".join(dict.fromkeys(repair.code for repair in call.repairs))
         logger.warning("%s: repaired the arguments (%s)", name, codes)
     if isinstance(outcome, Failed) and call.interrupted:
         logger.error("%s did not end (%s)", name, call.interrupted)
     elif isinstance(outcome, Failed) and not isinstance(outcome.exception, ToolError):
-        if hiding := maskings(conversation, call):
+        if hiding := maskings(call):
             logger.error(
                 "%s failed\n%s", name, traceback_text(hiding, outcome.exception)
             )
@@ -74,11 +84,10 @@ def announce(conversation: Conversation, call: CallState, outcome: Outcome) -> N
         logger.info("%s: %s%s", name, outcome.status, codes)
 
 
-def _log(
-    conversation: Conversation, path: str, call: CallState, outcome: Outcome
-) -> None:
+def _log(call: CallState, outcome: Outcome, path: str) -> None:
+    conversation = call.conversation
     try:
-        call_log.append(path, _line(conversation, call, outcome))
+        call_log.append(path, _line(call, outcome))
     except Exception as error:  # noqa: BLE001 - a failing log never fails a call
         if not conversation.log_is_failing:
             # Any other error could quote the arguments.
@@ -89,33 +98,31 @@ def _log(
         conversation.log_is_failing = False
 
 
-def _line(
-    conversation: Conversation, call: CallState, outcome: Outcome
-) -> call_log.LoggedCall:
+def _line(call: CallState, outcome: Outcome) -> call_log.LoggedCall:
     duration = time.perf_counter() - call.began
+    conversation, is_known = call.conversation, call.tool is not NO_TOOL
     limits, turn = conversation.limits, call.origin.turn
     # The secrets of the context and of other calls. The call's own are hidden apart.
     others = call.caller or call.inner_calls or conversation.context.masking
-    hiding = maskings(conversation, call) if others else []
-    arguments, masked = loggable_arguments(conversation, call, hiding)
+    hiding = maskings(call) if others else []
+    arguments, masked = loggable_arguments(call, hiding)
     problems = outcome.problems if isinstance(outcome, Rejected) else ()
-    secret = bool(hiding) or (call.tool is not None and call.tool.entry.sensitive)
+    secret = bool(hiding) or call.tool.entry.sensitive
     return call_log.LoggedCall(
         version=call_log.VERSION,
         time=datetime.now(UTC),
         conversation=conversation.state.conversation,
         turn=turn.id if turn else None,
-        tool=loggable_name(conversation, call),
-        built_in=call.tool is not None
-        and call.tool.name not in conversation.catalog.entries,
+        tool=_loggable_name(call),
+        built_in=is_known and call.tool.name not in conversation.catalog.entries,
         provider=call.provider,
         arguments=call_log.NOT_LOGGED
         if arguments is UNSET
         else Raw(call_log.encode(arguments)),
         masked=masked,
         status=outcome.status,
-        invalid=call.tool is None or bool(call.invalid),
-        unjudged=call.tool is not None and call.invalid is None,
+        invalid=not is_known or bool(call.invalid),
+        unjudged=is_known and call.invalid is None,
         problems=tuple(_logged(problem, hiding, secret) for problem in problems),
         repairs=tuple(
             call_log.LoggedRepair(r.code, "" if masked else r.path)
@@ -137,23 +144,25 @@ def _has_secrets(conversation: Conversation) -> bool:
     return any(entry.sensitive for entry in conversation.catalog.entries.values())
 
 
-def loggable_name(conversation: Conversation, call: CallState) -> str:
-    if call.tool:
+def _loggable_name(call: CallState) -> str:
+    if call.tool is not NO_TOOL:
         return call.tool.name
-    name = str(call.name)
+    name = scrub(maskings(call), str(call.name))
     # Models sometimes write the whole call, arguments and all, as the name.
-    hide = (len(name) > 128 or not like_a_tool(name)) and _has_secrets(conversation)
+    hide = (len(name) > 128 or not like_a_tool(name)) and _has_secrets(
+        call.conversation
+    )
     return MASK if hide else visible(clip(name, 128))
 
 
-def loggable_arguments(
-    conversation: Conversation, call: CallState, hiding: list[Masking]
-) -> tuple[Any, bool]:
+def loggable_arguments(call: CallState, hiding: list[Masking]) -> tuple[Any, bool]:
     """The arguments as a log may hold them, or UNSET, and whether some are hidden."""
-    tool, arguments, limits = call.tool, call.arguments, conversation.limits
-    if tool is None and _has_secrets(conversation):  # They may be for such a tool.
+    tool, arguments, limits = call.tool, call.arguments, call.conversation.limits
+    if tool is NO_TOOL and _has_secrets(
+        call.conversation
+    ):  # They may be for such a tool.
         return UNSET, False
-    sensitive = tool is not None and tool.entry.sensitive
+    sensitive = tool.entry.sensitive
     try:
         if isinstance(arguments, (bytes, bytearray)):
             arguments = arguments.decode()
@@ -167,11 +176,10 @@ def loggable_arguments(
         value = shown = read(arguments, limits, [])
     except (Unreadable, UnicodeError):
         return UNSET, False
-    if tool and sensitive:
+    if sensitive:
         if not isinstance(value, dict):
             return UNSET, False
-        dialect = tool.dialect(call.provider)
-        names = dialect.keys if dialect else {}
+        names = call.dialect.keys if call.dialect else {}
         renamed = {names.get(key, key): item for key, item in value.items()}
         if len(renamed) != len(value):
             return UNSET, False

@@ -41,9 +41,9 @@ class RespondingGate(BaseGate[ContextT]):
         read, turn = read_response(provider, response), Turn()
         outcomes: list[Outcome] = []
         for batch in self._batches(read.calls, provider):
-            outcomes += await asyncio.gather(
-                *(self.acall(*_arguments(call, provider, turn)) for call in batch)
-            )
+            calls = [self.acall(*_arguments(call, provider, turn)) for call in batch]
+            alone = len(calls) == 1  # A task would cost more than the call.
+            outcomes += [await calls[0]] if alone else await asyncio.gather(*calls)
         return read.results(outcomes, status=status)
 
     def must_follow(self, earlier: object, later: object, provider: Provider) -> bool:

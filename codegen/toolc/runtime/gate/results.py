@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
 
 import msgspec
 
-from ..content import Link, Media, Part, Result
+from ..content import Audio, File, Image, Link, Media, Part, Result
 from ..feedback.explain import first_problem
 from ..outcomes import Ok, adopted, own_class
 from ..schema.keywords import X_ROOT
 from ..schema.nodes import Node, per_node, subschemas
 from ..validation.tool import Tool
 from .call import CallState
-from .conversation import Conversation
-from .sources import remember, remember_text, values_at
+from .sources import remember_result
 from .to_json import NotJson, to_json
 
 MAX_MEDIA_BYTES = 20 * 1024 * 1024
@@ -31,44 +29,33 @@ class BadResult(Exception):
     """A handler returned something that its spec does not allow."""
 
 
-def render(
-    conversation: Conversation, call: CallState, value: Any, shown: bool = True
-) -> Ok:
+def render(call: CallState, value: Any, shown: bool = True) -> Ok:
     """A string is given as it is, media as parts, and anything else as JSON.
 
     If the result is `shown` to the model, `from` fields may use what it holds.
     """
-    tool = call.tool
-    assert tool
-    entry, data = tool.entry, None
+    entry, data = call.tool.entry, None
     if isinstance(value, str) and not entry.returns:
         text = value
-    elif rich := _as_parts(value):
-        return _render_parts(conversation, call, value, rich, shown)
+    elif type(value) is not dict and (rich := _as_parts(value)):
+        return _render_parts(call, value, rich, shown)
     else:
-        data, text = _checked(conversation, tool, value)
+        data, text = _as_json(call, value)
     if not text.isascii():
         text.encode()  # A lone surrogate would break the next request.
     seen, partial = text, len(text) > entry.max_result_chars
     if partial:
-        seen, text = _cut(tool, text)
+        seen, text = _cut(call.tool, text)
     if entry.supplies and shown:
-        _supply(
-            conversation,
-            tool,
-            _within(data, len(seen)) if partial else data,
-            None if data else seen,
-        )
+        whole = _within(data, len(seen)) if partial else data
+        remember_result(call, whole, seen, is_json=data is not None)
     return Ok(text or '""', value, call.repairs, (), partial)
 
 
-def _render_parts(
-    conversation: Conversation, call: CallState, value: Any, rich: Result, shown: bool
-) -> Ok:
+def _render_parts(call: CallState, value: Any, rich: Result, shown: bool) -> Ok:
     tool, data, data_text = call.tool, None, None
-    assert tool
     if tool.entry.returns or rich.data is not None:
-        data, data_text = _checked(conversation, tool, rich.data)
+        data, data_text = _as_json(call, rich.data)
     parts = tuple(map(_bounded, rich.parts)) or (data_text or "",)
     seen = text = "\n".join(map(str, parts))
     text.encode()
@@ -78,34 +65,21 @@ def _render_parts(
     if partial or len(data_text or "") > tool.entry.max_result_chars:
         data = data_text = None
     if shown:
-        _supply(conversation, tool, data, seen)
+        remember_result(call, data, seen, is_json=not rich.parts)
     if len(parts) == 1 and isinstance(parts[0], str):
         parts = ()
     return Ok(text or '""', value, call.repairs, parts, partial, data_text)
 
 
-def _supply(
-    conversation: Conversation, tool: Tool, data: Any, text: str | None
-) -> None:
-    """Remember what the model saw, for the fields whose `from` names this tool."""
-    for source, steps in tool.entry.supplies.items():
-        if steps:
-            remember(conversation, source, values_at(data, steps))
-        else:
-            remember_text(conversation, source, text or "\n".join(_texts(data)))
-
-
 def _as_parts(value: Any) -> Result | None:
     """The value as parts, if it is more than text or JSON."""
-    if isinstance(value, (list, tuple)):
-        if not any(map(own_class, set(map(type, value)))):
-            return None
-    elif own_class(type(value)) is None:
+    if not isinstance(value, (list, tuple)):
+        known = adopted(value)
+        if isinstance(known, (Image, Audio, File, Link)):
+            return Result((known,))
+        return known if isinstance(known, Result) else None
+    if not any(map(own_class, set(map(type, value)))):
         return None
-    elif isinstance(known := adopted(value), Result):
-        return known
-    else:
-        value = [known]
     parts = tuple(map(adopted, value))
     return (
         Result(parts) if all(isinstance(p, (str, Media, Link)) for p in parts) else None
@@ -117,21 +91,26 @@ def _bounded(part: Part) -> Part:
     return str(part) if too_large else part
 
 
-def _checked(conversation: Conversation, tool: Tool, value: Any) -> tuple[Any, str]:
+def _as_json(call: CallState, value: Any) -> tuple[Any, str]:
     """The result as JSON data that fits `returns`, and as text."""
-    entry, roots = tool.entry, conversation.roots
-    node = tool.result_node if entry.returns else None
-    # msgspec does the usual result alone. It writes NaN as null and bytes as base64, so
-    # its text counts only if that reads back the same.
+    entry = call.tool.entry
+    node = call.tool.result_node if entry.returns else None
+    # msgspec does the usual result alone. It writes NaN as null, bytes as base64 and an
+    # open Struct's `extras` as a field, so its text counts only if it shows none of these.
     if entry.plain_result and (node is None or _is_plain(node)):
         try:
             data = msgspec.to_builtins(value, builtin_types=_BINARY)
-            text = _encode(data)
-            plain = _decode(text) == data and b'"extras"' not in text
+            text = _encode(data).decode()
+            plain = _decode(text) == data and '"extras"' not in text
             if plain and not (node and first_problem(node, data)):
-                return data, text.decode()
-        except (TypeError, ValueError):
+                return data, text
+        except (TypeError, ValueError, RecursionError):  # ORM rows refer to each other.
             pass
+    return _field_by_field(call, value, node)
+
+
+def _field_by_field(call: CallState, value: Any, node: Node | None) -> tuple[Any, str]:
+    tool, entry, roots = call.tool, call.tool.entry, call.conversation.roots
 
     def write_path(path: PurePath, root: str | None) -> str | None:
         own = (roots.relative(path, name) for name in entry.roots if root is None)
@@ -190,14 +169,3 @@ def _within(value: Any, room: int) -> Any:
         if room <= 0:
             break
     return kept if isinstance(value, dict) else list(kept.values())
-
-
-def _texts(value: Any) -> Iterator[str]:
-    """The keys and values in JSON data, without the escapes of its text."""
-    if isinstance(value, dict):
-        value = [*value, *value.values()]
-    if isinstance(value, list):
-        for item in value:
-            yield from _texts(item)
-    elif value is not None:
-        yield str(value)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -13,8 +14,9 @@ from typing import Any
 import msgspec
 
 from ..feedback.advice import source_advice
+from ..feedback.corrections import apply, is_placeholder
 from ..feedback.explain import MAX_PROBLEMS
-from ..outcomes import Problem, Rejected
+from ..outcomes import Fix, Problem, Rejected
 from ..schema.descriptions import listing
 from ..schema.field_types import FIELD_TYPES
 from ..schema.keywords import X_FROM, X_ROOT
@@ -22,9 +24,9 @@ from ..schema.nodes import Node, Steps, problem_at, subschemas
 from ..validation.catalog import Catalog
 from ..validation.fast_path import Accept, never
 from ..validation.structs import attributes
-from ..validation.tool import Tool
+from ..validation.tool import Reading, Tool
 from .call import CallState
-from .conversation import Conversation, Route
+from .conversation import Conversation
 from .state import digest
 from .words import has_word
 
@@ -34,6 +36,7 @@ MAX_VALUES = 10_000
 MAX_TEXT = 1_000_000
 """Characters kept for each source of text. The oldest texts go first."""
 _SLACK = 1_000
+_ESCAPE = re.compile(r'\\(?:(["\\])|u....|.)')
 _FORMATS = {
     row.keywords["format"]: name
     for name, row in FIELD_TYPES.items()
@@ -78,16 +81,26 @@ def remember_text(conversation: Conversation, source: str, text: str) -> None:
             size -= len(kept.pop(0))
 
 
-def values_at(value: Any, steps: tuple[str | None, ...]) -> Iterator[Any]:
+def remember_result(call: CallState, data: Any, text: str, is_json: bool) -> None:
+    """Keep what the model saw of a result, for the fields whose `from` names its tool."""
+    for source, steps in call.tool.entry.supplies.items():
+        if steps:
+            remember(call.conversation, source, _values_at(data, steps))
+        else:  # In JSON, the `n` of a line break would join the word after it.
+            words = _ESCAPE.sub(lambda m: m[1] or "\n", text) if is_json else text
+            remember_text(call.conversation, source, words)
+
+
+def _values_at(value: Any, steps: tuple[str | None, ...]) -> Iterator[Any]:
     """The values that these steps lead to in a result. None steps into a list."""
     if not steps:
         if value is not None:
             yield value
     elif steps[0] is None:
         for item in value if isinstance(value, list) else ():
-            yield from values_at(item, steps[1:])
+            yield from _values_at(item, steps[1:])
     elif isinstance(value, dict):
-        yield from values_at(value.get(steps[0]), steps[1:])
+        yield from _values_at(value.get(steps[0]), steps[1:])
 
 
 def known_values_only(conversation: Conversation, tool: Tool, accept: Accept) -> Accept:
@@ -117,12 +130,9 @@ def known_values_only(conversation: Conversation, tool: Tool, accept: Accept) ->
     return accept_known
 
 
-def check_sources(
-    conversation: Conversation, call: CallState, route: Route
-) -> Rejected | None:
+def check_sources(call: CallState, reading: Reading) -> Rejected | None:
     """Refuse each value that none of its sources has supplied."""
-    reading, state = call.reading, conversation.state
-    assert reading
+    conversation, state = call.conversation, call.conversation.state
     if conversation.trusts_every_value:
         return None
 
@@ -130,7 +140,9 @@ def check_sources(
     texts: dict[str, str] = {}
 
     def is_supplied(source: str, node: Node, sent: Any) -> bool:
-        seen = state.seen.get(source, ())
+        seen, sent = state.seen.get(source, ()), _as_supplied(call, source, node, sent)
+        if sent is None:
+            return False
         if _key(sent) in seen:
             return True
         meaning = _meaning(node, sent)
@@ -152,13 +164,37 @@ def check_sources(
         with conversation.lock:
             supplied = any(is_supplied(source, node, sent) for source in sources)
         if not supplied and not _is_default(node, sent):
-            problems.append(_not_supplied(node, steps, sent))
+            problems.append(_not_supplied(call.tool, reading.value, node, steps))
             if len(problems) == MAX_PROBLEMS:
                 break
     if not problems:
         return None
     refused = msgspec.structs.replace(reading, faults=problems)
-    return route.tool.reject(refused, route.dialect)
+    return call.tool.reject(refused, call.dialect)
+
+
+def _as_supplied(call: CallState, source: str, node: Node, sent: Any) -> Any:
+    """A path as its source would have written it, which may be from another root."""
+    own, roots = node.mark(X_ROOT), call.conversation.roots
+    if own is None or not isinstance(sent, str):
+        return sent
+    theirs = _root_of(call.conversation.catalog, source)
+    if theirs is None or theirs == own:
+        return sent
+    return roots.relative(roots.folders[own] / sent, theirs)
+
+
+@cache
+def _root_of(catalog: Catalog, source: str) -> str | None:
+    """The root of the paths at this place in a result, if paths are there."""
+    for name, entry in catalog.entries.items():
+        if (steps := entry.supplies.get(source)) and (tool := catalog.find(name)):
+            nodes = [tool.result_node]
+            for step in steps:
+                leaves = (leaf for node in nodes for leaf in node.leaves)
+                nodes = [n for leaf in leaves if (n := leaf.inside(step or 0))]
+            return next(filter(None, (node.mark(X_ROOT) for node in nodes)), None)
+    return None
 
 
 def _at(value: Any, steps: Steps) -> Any:
@@ -203,10 +239,14 @@ def _is_default(node: Node, sent: object) -> bool:
     )
 
 
-def _not_supplied(node: Node, steps: Steps, sent: object) -> Problem:
-    sources = node.schema[X_FROM]
+def _not_supplied(tool: Tool, arguments: Any, node: Node, steps: Steps) -> Problem:
+    sources, sent = node.schema[X_FROM], _at(arguments, steps)
     tools = listing(dict.fromkeys(s["tool"] for s in sources if "tool" in s), "or")
     origins = ["the user wrote"] * any("tool" not in source for source in sources)
     origins += [f"{tools} has returned"] * bool(tools)
     words = f"a value that {' or that '.join(origins)} in this conversation"
-    return problem_at(steps, "unknown_id", sent, words, source_advice(node) or "")
+    step = source_advice(node) or ""
+    is_blank_field = is_placeholder(sent) and isinstance(steps[-1], str)
+    if is_blank_field and tool.node.is_valid(apply(arguments, steps, Fix("remove"))):
+        step = "It is optional, so leave it out if you have no value for it."
+    return problem_at(steps, "unknown_id", sent, words, step)

@@ -7,157 +7,118 @@ A stage that refuses the call returns the outcome. However a call ends, it is re
 
 from __future__ import annotations
 
-import atexit
 import time
-from concurrent.futures import Future, wait
-from typing import Any
 
-from ..outcomes import Denied, Failed, Outcome, Refusal, Rejected, adopted
-from . import admission, approvals
-from .call import CallState, running, running_on
+from ..outcomes import Failed, Outcome, Refusal, adopted
+from . import approvals
+from .admission import admit, hands_over_args, resolve_paths
+from .call import CallState, running, snapshot
 from .checks import check_budget, run_checks
-from .conversation import Conversation, Route
-from .execution import check_runnable, run_handler
+from .execution import check_runnable, finish_progress, run_handler
 from .failures import failure
+from .live import render_live
 from .reporting import record
 from .results import render
 from .sources import check_sources
-from .threads import run_blocking, running_future
-
-_unrecorded: set[Future[Any]] = set()
-"""The cancelled writes that still run. The process waits for them before it exits."""
-atexit.register(lambda: wait(set(_unrecorded)))
+from .threads import when_done
 
 
-async def run_stages(conversation: Conversation, call: CallState) -> Outcome:
-    if conversation.log and not call.began:
+async def run_stages(call: CallState) -> Outcome:
+    if call.conversation.log and not call.began:
         call.began = time.perf_counter()
     token = running.set(call)
     try:
-        route: Route | Rejected | Denied
-        try:
-            route = conversation.routes[call.name, call.provider]
-            call.tool = route.tool
-        except (KeyError, TypeError):  # It is the first call by this name.
-            route = admission.route(conversation, call)
-        outcome: Outcome | None
         if call.answer is not None:
-            outcome = await _resumed(conversation, call, route)
-        elif not isinstance(route, Route):
-            outcome = route
+            outcome = await _resume(call)
+        elif refusal := admit(call):
+            outcome = refusal
+        elif call.is_guarded:
+            outcome = await _guard_and_run(call)
         else:
-            outcome = admission.admit(conversation, call, route)
-            guarded = route.is_guarded or call.reading or conversation.state.pending
-            if outcome is None and guarded:
-                outcome = await _guard_and_run(conversation, call, route)
-            elif outcome is None:
-                value = run_handler(conversation, call, route)
-                outcome = render(
-                    conversation,
-                    call,
-                    value if call.run is run_blocking else await value,
-                )
+            value = run_handler(call)
+            outcome = render(call, value if call.blocking else await value)
     except (Exception, SystemExit) as error:  # noqa: BLE001 - kept from the model
-        outcome = failure(conversation, call, error)
+        outcome = failure(call, error)
     except BaseException as error:
-        _cancelled(conversation, call, error)
+        record_cancelled(call, error)
         raise
     finally:
         running.reset(token)
-    return record(conversation, call, outcome)
+    return record(call, outcome)
 
 
-async def _guard(
-    conversation: Conversation, call: CallState, route: Route
-) -> Outcome | None:
-    """The stages between validation and the handler."""
-    entry = route.tool.entry
-    if entry.roots and (denied := admission.resolve_paths(conversation, call)):
-        return denied
-    if (
-        entry.needs
-        and call.reading
-        and (rejected := check_sources(conversation, call, route))
-    ):
-        return rejected
-    if entry.max_calls and (denied := check_budget(conversation, call)):
-        return denied
-    if call.origin.turn and (denied := approvals.check_order(conversation, call)):
-        return denied
-    if entry.checks:
-        await run_checks(conversation, call)
-    asks = entry.effect == "irreversible" or call.approval_id
-    if call.approval_id or conversation.approve or not asks:
-        check_runnable(conversation, call, route)  # Before anything is used up.
-    if asks and (unapproved := await approvals.approve(conversation, call)):
-        return unapproved
-    return check_budget(conversation, call, spend=True)
-
-
-async def _guard_and_run(
-    conversation: Conversation, call: CallState, route: Route
-) -> Outcome:
-    """With live objects in the context, no other call runs meanwhile but those it makes."""
-    release = None
-    if conversation.one_at_a_time:
-        outer = running_on(call.gate, call.caller)
-        if outer is None or outer.args is None:
-            release = await conversation.one_at_a_time.acquire(call.run is run_blocking)
+async def _guard_and_run(call: CallState) -> Outcome:
+    turn_taking = call.conversation.turn_taking
+    end_turn = await turn_taking.begin(call) if turn_taking else None
     try:
-        if refusal := await _guard(conversation, call, route):
+        if refusal := await _guard(call):
             return refusal
-        value = run_handler(conversation, call, route)
-        return render(
-            conversation, call, value if call.run is run_blocking else await value
-        )
+        value = run_handler(call)
+        value = value if call.blocking else await value
+        if call.conversation.context.live and not isinstance(value, str):
+            return await render_live(call, value)
+        return render(call, value)
     finally:
-        if release and call.thread and route.tool.entry.timeout is None:
-            call.thread.add_done_callback(release)
-        elif release:
-            release()
+        if end_turn:
+            end_turn()
+        if call.last_progress:
+            await finish_progress(call)
 
 
-async def _resumed(
-    conversation: Conversation, call: CallState, route: Route | Rejected | Denied
-) -> Outcome:
+async def _guard(call: CallState) -> Outcome | None:
+    """The stages between validation and the handler."""
+    entry, reading, turn = call.tool.entry, call.reading, call.origin.turn
+    if entry.roots and (denied := resolve_paths(call)):
+        return denied
+    if entry.needs and reading and (rejected := check_sources(call, reading)):
+        return rejected
+    if entry.max_calls and (denied := check_budget(call)):
+        return denied
+    if turn and (denied := approvals.check_order(call, turn)):
+        return denied
+    if hands_over_args(call, call.handler):
+        call.snapshot = snapshot(call.args)
+    if entry.checks:
+        await run_checks(call)
+    if entry.effect == "irreversible" or call.approval_id:
+        if call.approval_id or call.conversation.approve:
+            check_runnable(call)  # Before the approval is used up.
+        if unapproved := await approvals.approve(call):
+            return unapproved
+    if entry.max_calls:
+        check_runnable(call)
+        return check_budget(call, spend=True)
+    return None
+
+
+async def _resume(call: CallState) -> Outcome:
     """A call that has waited passes every stage again. It waits on if it could not be tried."""
-    if refused := await approvals.check_answer(conversation, call):
-        return refused
-    if not isinstance(route, Route):
-        return route
+    if refusal := await approvals.check_answer(call):
+        return refusal
     try:
-        refusal = admission.admit(conversation, call, route)
-        outcome = refusal or await _guard_and_run(conversation, call, route)
+        outcome = admit(call) or await _guard_and_run(call)
     except Exception as error:
         if not isinstance(adopted(error), Refusal):
             raise
-        outcome = failure(conversation, call, error)
-    if not call.started:
-        await approvals.use_up(conversation, call)
+        outcome = failure(call, error)
+    if not call.started and call.tool.name in call.conversation.offered:
+        await approvals.use_up(call)
     return outcome
 
 
-def _cancelled(
-    conversation: Conversation, call: CallState, error: BaseException
-) -> None:
+def record_cancelled(call: CallState, error: BaseException) -> None:
     """A write that goes on in its thread is recorded when it ends, with what it did."""
-    entry = call.tool.entry if call.tool else None
-    if not (call.thread and entry and entry.effect != "read" and entry.timeout is None):
-        call.interrupted = "cancelled"
-        record(conversation, call, Failed("Error: the call was cancelled.", error))
+    thread, entry, call.interrupted = call.thread, call.tool.entry, "cancelled"
+    if thread is None or entry.effect == "read" or entry.timeout:
+        record(call, Failed("Error: the call was cancelled.", error))
         return
-    recorded = running_future()
-    _unrecorded.add(recorded)
 
-    def record_late(thread: Future[Any]) -> None:
+    def record_late() -> None:
         outcome: Outcome
         try:
-            outcome = render(conversation, call, thread.result(), shown=False)
+            outcome = render(call, thread.result(), shown=False)
         except BaseException as late:  # noqa: BLE001 - nobody is left to raise it to
-            outcome = failure(conversation, call, late)
-        call.interrupted = "cancelled"
-        record(conversation, call, outcome)
-        _unrecorded.discard(recorded)
-        recorded.set_result(None)
+            outcome = failure(call, late)
+        record(call, outcome)
 
-    call.thread.add_done_callback(record_late)
+    when_done(thread, record_late)

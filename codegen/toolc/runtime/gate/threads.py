@@ -1,30 +1,29 @@
 """Run the application's functions, async or not, from `call` and from `acall`.
 
-The stages are written once, as coroutines that await a `Run`. With `run_blocking` they
+The stages are written once, as coroutines that await `call.run`. With `run_blocking` they
 never suspend, so `run_to_end` needs no event loop. asyncio is imported only where it is
 used, because it is slow to import and many programs never need it.
 """
 
 from __future__ import annotations
 
+import atexit
 import inspect
 import os
 import sys
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from contextvars import Context, copy_context
 from functools import partial
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
 T = TypeVar("T")
-Run: TypeAlias = Callable[..., Awaitable[Any]]
-"""Takes a function and its arguments."""
 
 _MAX_IDLE_THREADS = 8
 _idle: list[SimpleQueue[Callable[[], None]]] = []
@@ -32,9 +31,21 @@ _idle: list[SimpleQueue[Callable[[], None]]] = []
 _loops: list[AbstractEventLoop] = []
 """The background loop, once it has been started."""
 _starting = threading.Lock()
-if sys.platform != "win32":  # A forked process has none of the threads.
-    os.register_at_fork(after_in_child=_idle.clear)
-    os.register_at_fork(after_in_child=_loops.clear)
+_unfinished: set[Future[None]] = set()
+"""Work that nobody else waits for. The process does, before it exits."""
+
+
+def _forget_threads() -> None:
+    """A forked process has none of its parent's threads."""
+    global _starting
+    _starting = threading.Lock()
+    for held in _idle, _loops, _unfinished:
+        held.clear()
+
+
+atexit.register(lambda: wait(set(_unfinished)))
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_forget_threads)
 
 
 class NeedsLoop(RuntimeError):
@@ -46,13 +57,17 @@ class NeedsLoop(RuntimeError):
         )
 
 
-def loop_is_running() -> bool:
+def running_loop() -> AbstractEventLoop | None:
     if "asyncio" in sys.modules:
         import asyncio
 
         with suppress(RuntimeError):
-            return asyncio.get_running_loop().is_running()
-    return False
+            return asyncio.get_running_loop()
+    return None
+
+
+def loop_is_running() -> bool:
+    return running_loop() is not None
 
 
 def run_to_end(steps: Coroutine[Any, Any, T]) -> T:
@@ -80,7 +95,7 @@ async def run_on_loop(function: Callable[..., Any], *args: Any) -> Any:
     return await result if inspect.isawaitable(result) else result
 
 
-async def result_of(future: Future[Any]) -> Any:
+async def result_of(future: Future[T]) -> T:
     import asyncio
 
     return await asyncio.wrap_future(future)
@@ -115,6 +130,14 @@ def in_thread(function: Callable[..., Any], *args: Any) -> Future[Any]:
     return future
 
 
+def when_done(thread: Future[Any], function: Callable[[], None]) -> None:
+    """Run the function when the thread ends, even if the process would exit before."""
+    done = running_future()
+    _unfinished.add(done)
+    done.add_done_callback(_unfinished.discard)
+    thread.add_done_callback(lambda _: settle(done, function))
+
+
 def _work(inbox: SimpleQueue[Callable[[], None]]) -> None:
     while True:
         inbox.get()()
@@ -123,14 +146,16 @@ def _work(inbox: SimpleQueue[Callable[[], None]]) -> None:
         _idle.append(inbox)
 
 
-def on_background_loop(awaitable: Awaitable[T]) -> Future[Future[T]]:
-    """Start on the one loop that lives as long as the process, as async clients need.
+def on_background_loop(
+    awaitable: Awaitable[T], loop: AbstractEventLoop | None = None
+) -> Future[Future[T]]:
+    """Start on that loop, or on one that lives as long as the process, as async clients need.
 
     The result comes in a future of its own, so that a handler's `CancelledError` stays one.
     """
     import asyncio
 
-    async def wait() -> Future[T]:
+    async def finish() -> Future[T]:
         result: Future[T] = Future()
         try:
             result.set_result(await awaitable)
@@ -139,18 +164,17 @@ def on_background_loop(awaitable: Awaitable[T]) -> Future[Future[T]]:
         return result
 
     with _starting:
-        if not _loops:
+        if not (loop or _loops):
             _loops.append(asyncio.new_event_loop())
             # The first caller's context would keep its gate alive for ever.
             Context().run(in_thread, _keep_running, _loops[0])
-    return asyncio.run_coroutine_threadsafe(wait(), _loops[0])
+    return asyncio.run_coroutine_threadsafe(finish(), loop or _loops[0])
 
 
 def _keep_running(loop: AbstractEventLoop) -> None:
     while True:
-        with suppress(
-            SystemExit, KeyboardInterrupt
-        ):  # The task that raised it keeps it.
+        # The task that raised one of these keeps it.
+        with suppress(SystemExit, KeyboardInterrupt):
             loop.run_forever()
 
 
@@ -171,21 +195,23 @@ class FairLock:
     """Lets one call through at a time, in order, across threads and event loops."""
 
     def __init__(self) -> None:
-        self._last = running_future()
-        self._last.set_result(None)
+        self._last: Future[None] | None = None
         self._lock = threading.Lock()
 
-    async def acquire(self, blocking: bool) -> Callable[..., None]:
+    async def acquire(self, blocking: bool) -> Callable[[], None]:
         """Wait for the lock, and return the function that releases it."""
         mine = running_future()
         with self._lock:
             previous, self._last = self._last, mine
 
-        def release(_: object = None) -> None:
-            previous.add_done_callback(lambda _: mine.set_result(None))
+        def release() -> None:
+            if previous:  # A waiter that gives up must not let the next one past.
+                previous.add_done_callback(lambda _: mine.set_result(None))
+            else:
+                mine.set_result(None)
 
         try:
-            if not previous.done():
+            if previous and not previous.done():
                 await (run_blocking if blocking else run_on_loop)(result_of, previous)
         except BaseException:
             release()
