@@ -156,6 +156,35 @@ def test_agents_does_not_hear_the_task_of_an_agent_that_is_a_tool(features, gate
     assert inner.offered and was_heard(gate, "A77", "B88") == [True, False]
 
 
+@pytest.mark.parametrize("in_thread", [False, True])
+def test_agents_does_not_hear_a_run_that_a_function_tool_starts(
+    features, gate_with, in_thread
+):
+    gate, inner = gate_with(), Agents(features, [])
+    outer = Agents(features, [[("helper", {})]])
+    tools = inner.adapter("openai_agents").tools()
+    other = agents.Agent(name="helper", model=inner.model, tools=tools)
+
+    async def ask() -> str:
+        return (await agents.Runner.run(other, "B88", context=gate)).final_output
+
+    def ask_in_thread() -> str:
+        return asyncio.run(ask())
+
+    helper = agents.function_tool(
+        ask_in_thread if in_thread else ask, name_override="helper"
+    )
+    agent = agents.Agent(name="shop", model=outer.model, tools=[*tools, helper])
+
+    async def chat():
+        for message in "A77", "C99":
+            await agents.Runner.run(agent, message, context=gate)
+
+    asyncio.run(chat())
+    assert inner.offered
+    assert was_heard(gate, "A77", "B88", "C99") == [True, False, True]
+
+
 def test_pydantic_ai_does_not_hear_what_tools_say(features, gate_with):
     gate, inner = gate_with(), PydanticAI(features, [])
     outer = PydanticAI(features, [[("helper", {})], [("look", {})]])

@@ -267,3 +267,88 @@ def test_a_gate_for_tests_needs_no_lookup_approval_or_other_tool(features):
     assert handlers.open(module.Open(order="A1", person=3), gate) == "done"
     assert handlers.erase(module.Erase(key="a"), gate) == "done"
     assert gate.call("open", {"order": 1}).status == "rejected"
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_an_async_listener_hears_each_report_in_order(
+    gate_with, send_call, asynchronous
+):
+    def look(args, gate):
+        for done in range(3):
+            gate.progress(done)
+
+    async def async_look(args, gate):
+        look(args, gate)
+
+    async def listen(call, done, total, message):
+        await asyncio.sleep(0.01 / (done + 1))
+        heard.append(done)
+        assert done != 1
+
+    heard = []
+    gate = gate_with({"look": async_look if asynchronous else look}, on_progress=listen)
+    assert (send_call(gate, "look").status, heard) == ("ok", [0, 1, 2])
+
+
+def test_an_async_listener_runs_on_the_callers_loop(gate_with):
+    async def listen(*_):
+        loops.append(asyncio.get_running_loop())
+
+    async def main():
+        await gate.acall("look")
+        return asyncio.get_running_loop()
+
+    loops = []
+    gate = gate_with({"look": lambda args, gate: gate.progress(1)}, on_progress=listen)
+    assert [asyncio.run(main())] == loops
+
+
+def test_arguments_that_are_changed_in_place_pass_the_gate(features, roots):
+    handlers = features.handlers(store=lambda args, gate: args.items)
+    inner = handlers.store
+
+    @functools.wraps(inner)
+    def adds(args, gate):
+        args.items.append(5 if args.key == "wrong" else "b")
+        return inner(args, gate)
+
+    handlers.store = adds
+    gate = features.package.Gate(handlers, roots=roots)
+    assert gate.call("store", {"key": "a", "items": ["a"]}).value == ["a", "b"]
+    wrong = gate.call("store", {"key": "wrong", "items": []})
+    assert wrong.exception.outcome.problems[0].path == "items[0]"
+
+
+def test_a_check_cannot_change_the_arguments(project):
+    project.generate("""
+        tools:
+          tag:
+            effect: write
+            parameters: {tags: {type: array, items: text}}
+            checks: {known: They must be known.}
+    """)
+    gate = project.gate({"tag_known": lambda args, gate: args.tags.append("b")})
+    assert "must not change" in str(gate.call("tag", {"tags": ["a"]}).exception)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It cannot fork.")
+def test_a_forked_process_runs_calls_and_exits(features):
+    script = """if True:
+        import asyncio, contextlib, os, signal, sys, time, types
+        from generated import Gate, tools
+        async def look(args, gate):
+            return "looked"
+        store = tools.implements.store(lambda args, gate: time.sleep(0.3))
+        handlers = types.SimpleNamespace(store=store, look=tools.implements.look(look))
+        gate = Gate(handlers, tools=["store", "look"])
+        gate.call("look")
+        with contextlib.suppress(TimeoutError):
+            asyncio.run(asyncio.wait_for(gate.acall("store", {"key": "a"}), 0.05))
+        if os.fork() == 0:
+            signal.alarm(10)
+            print(gate.call("look").text, asyncio.run(gate.acall("look")).text)
+        else:
+            sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+    """
+    ended = features.process("-c", script)
+    assert (ended.stdout, ended.returncode) == ("looked looked\n", 0)

@@ -201,3 +201,33 @@ def test_two_packages_share_checks_middleware_and_a_module(features, roots, tmp_
         assert type(gate.call("erase", {"key": "a"})) is package.Denied
         assert gate.call("store", {"key": "a"}).text == "Error: It is full."
         assert gate.call("ticket").parts == (package.Image(b"png", "image/png"),)
+
+
+def test_an_answer_to_no_approval_is_seen_and_is_not_the_models_refusal(
+    gate_with, audit, seen, tmp_path
+):
+    gate = gate_with(middleware=[audit], log=tmp_path / "log")
+    assert "no such approval" in gate.resume("unknown").reason
+    assert (seen, gate.refusals) == ([("", "denied")], 0)
+    assert [line["resumed"] for line in log_lines(tmp_path / "log")] == [True]
+
+
+def test_ids_in_a_cached_result_can_be_used(gate_with, send_call):
+    cache = {}
+
+    async def cached(call, proceed):
+        if call.tool == "open":
+            return await proceed()
+        if call.tool not in cache:
+            cache[call.tool] = await proceed()
+        return cache[call.tool]
+
+    functions = {
+        "people": lambda args, gate: {"rows": [{"id": 3, "name": "A"}]},
+        "ticket": lambda args, gate: "See A77",
+    }
+    for _ in range(2):
+        gate = gate_with(functions, middleware=[cached])
+        send_call(gate, "people")
+        send_call(gate, "ticket")
+        assert gate.call("open", {"person": 3, "order": "A77"}).status == "ok"

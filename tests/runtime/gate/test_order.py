@@ -133,3 +133,16 @@ def test_no_approval_is_dropped_to_make_room(make):
     gate = make()
     outcomes = [gate.call("erase", {"key": str(n)}) for n in range(101)]
     assert gate.pending == outcomes[:100] and outcomes[100].status == "denied"
+
+
+@pytest.mark.parametrize("change", [{"tool": "gone"}, {"arguments": '{"key":5}'}])
+def test_an_approval_that_the_specs_no_longer_allow_holds_up_nothing(make, ran, change):
+    gate = make()
+    respond(gate, ERASE, ("erase", {"key": "b"}))
+    state = json.loads(gate.save())
+    state["pending"][gate.pending[0].id] |= change
+    later = make(state=json.dumps(state), claim=lambda key: True)
+    (waiting,) = later.pending
+    later.resume(waiting)
+    respond(later, STORE)
+    assert ran == ["erase b", "store a"]

@@ -33,3 +33,15 @@ def test_the_third_refusal(shop, workspace, changes, stuck):
     assert (gate.stuck, "Stop retrying" in outcome.text) == (stuck, stuck)
     assert ("get_weather again" in outcome.text) == (not stuck)
     assert shop_gate(shop, workspace, state=gate.save()).stuck == stuck
+
+
+def test_a_checks_own_lookups_do_not_end_or_lengthen_a_run(gate_with):
+    def allowed(args, gate):
+        gate.call("look")
+        gate.call("look", {"key": 5})
+        return False
+
+    gate = gate_with({"pay_allowed": allowed})
+    for cents in range(3):
+        gate.call("pay", {"cents": cents})
+    assert (gate.refusals, gate.stuck) == (3, True)

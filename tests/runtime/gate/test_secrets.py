@@ -95,3 +95,22 @@ def test_an_object_that_cannot_be_compared_is_never_saved(features, gate_with):
         gate_with(context=package.Context(user=threading.Lock())).save()
     state = gate_with(context=package.Context(db=threading.Lock())).save()
     assert gate_with(context=package.Context(db=object()), state=state).refusals == 0
+
+
+@pytest.mark.parametrize(
+    "call", [("pay", "cents"), ("look", "kee"), ("commit", "repo"), (SECRET, "key")]
+)
+@pytest.mark.parametrize("outer", ["login", "ticket"])
+def test_a_nested_refusal_hides_the_secret_that_it_was_sent(
+    features, gate_with, everything, tmp_path, call, outer
+):
+    def pass_on(args, gate):
+        inner.append(gate.call(call[0], {call[1]: f"/{SECRET}"}))
+        return inner[0].text
+
+    inner, is_login = [], outer == "login"
+    context = features.package.Context(**{} if is_login else {"api_key": SECRET})
+    gate = gate_with({outer: pass_on}, context=context, log=tmp_path / "log")
+    outcome = gate.call(outer, {"password": SECRET} if is_login else {})
+    assert inner[0].status in ("rejected", "denied") and "[hidden]" in outcome.text
+    assert SECRET not in everything(outcome) + repr(inner) + gate.save()

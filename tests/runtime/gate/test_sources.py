@@ -5,6 +5,7 @@ import json
 import pytest
 
 from gate_support import returning
+from support import Project
 
 UUID = "0A1B2C3D-0000-4000-8000-00000000ABCD"
 
@@ -133,3 +134,59 @@ def test_a_fields_own_default_needs_no_source(gate_with):
     assert [
         gate.call("open", json.dumps({"person": n})).status for n in (7, 7.0, 8)
     ] == ["ok", "ok", "rejected"]
+
+
+def test_what_the_model_saw_of_a_cut_json_text_is_remembered(gate_with):
+    gate = gate_with({"ticket": returning({"body": "See\nA77 " + "x " * 300 + "B88"})})
+    assert gate.call("ticket").partial
+    statuses = [gate.call("open", {"order": order}).status for order in ("A77", "B88")]
+    assert statuses == ["ok", "rejected"]
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("files"))
+    project.generate("""
+        tools:
+          built:
+            effect: read
+            returns: {files: {type: array, items: {type: path, root: out}}}
+          show:
+            effect: read
+            parameters: {file: {type: path, root: project, from: 'built.files[]'}}
+          pay:
+            effect: write
+            parameters:
+              order: {type: string, from: user}
+              coupon: {type: string, from: user, optional: true}
+              amount: {type: decimal, from: user, optional: true}
+              change: {type: integer, from: user, optional: true}
+    """)
+    return project
+
+
+def test_a_path_is_compared_by_its_place_across_roots(files, roots):
+    gate = files.gate({"built": returning({"files": ["a.txt"]})}, roots=roots)
+    gate.call("built")
+    assert gate.call("show", {"file": "out/a.txt"}).status == "ok"
+    (problem,) = gate.call("show", {"file": "a.txt"}).problems
+    assert "inside out, and this field takes one inside project" in problem.next_step
+
+
+def test_a_placeholder_in_an_optional_field_is_to_be_left_out(files, roots):
+    outcome = files.gate(roots=roots).call("pay", {"order": "N/A", "coupon": "N/A"})
+    steps = {problem.path: problem.next_step for problem in outcome.problems}
+    assert "leave it out" in steps["coupon"].lower() and "ask them" in steps["order"]
+
+
+def test_toolc_call_trusts_values_of_each_type(files):
+    text = files.read("handlers/tools.py")
+    files.write(
+        "handlers/tools.py", text.replace("raise NotImplementedError", "return 1")
+    )
+    command = (
+        "-m toolc call pay --root out=. --root project=. --trust A77 --trust 19.90"
+    )
+    sent = '{"order": "A77", "amount": 19.9, "change": -5}'
+    assert files.process(*command.split(), "--trust", "-5", sent).stdout == "1\n"
+    assert "Error in change" in files.process(*command.split(), sent).stdout

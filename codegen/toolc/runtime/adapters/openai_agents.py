@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Iterator
+from contextvars import copy_context
 from importlib import import_module
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -46,6 +47,8 @@ from .bridge import (
 )
 
 __all__ = ["tools"]
+
+_OPEN_RUNS = "span_usage_scopes"
 
 
 class _Step(Struct):
@@ -120,8 +123,7 @@ class _Hooks:
             step = _steps[gate] = _Step(
                 run.turn_input, frozenset(shown_tools(gate, self._provider))
             )
-            # An agent that runs as a tool has a ToolContext, and the model wrote its input.
-            if not isinstance(run, ToolContext):
+            if not _is_inner_run(run):
                 hear(gate, _user_texts(run.turn_input))
         return self._tool in step.shown
 
@@ -212,6 +214,13 @@ async def _approved(run: ToolContext[Any], call: FrameworkCall, text: str) -> Ou
         if isinstance(unrepaired, Rejected):
             return await call.send(unrepaired.problems[0])
     return await call.answer(True)
+
+
+def _is_inner_run(run: RunContextWrapper[Any]) -> bool:
+    """Whether a tool started this run, so that a model may have written its input."""
+    # Only `as_tool` shows in public. For any other tool, count the runs that are open.
+    runs = (value for v, value in copy_context().items() if v.name == _OPEN_RUNS)
+    return isinstance(run, ToolContext) or len(next(runs, ())) > 1
 
 
 def _user_texts(items: list[Any]) -> Iterator[str]:

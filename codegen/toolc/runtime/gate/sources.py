@@ -164,7 +164,7 @@ def check_sources(call: CallState, reading: Reading) -> Rejected | None:
         with conversation.lock:
             supplied = any(is_supplied(source, node, sent) for source in sources)
         if not supplied and not _is_default(node, sent):
-            problems.append(_not_supplied(call.tool, reading.value, node, steps))
+            problems.append(_not_supplied(call, reading.value, node, steps))
             if len(problems) == MAX_PROBLEMS:
                 break
     if not problems:
@@ -239,14 +239,19 @@ def _is_default(node: Node, sent: object) -> bool:
     )
 
 
-def _not_supplied(tool: Tool, arguments: Any, node: Node, steps: Steps) -> Problem:
+def _not_supplied(call: CallState, arguments: Any, node: Node, steps: Steps) -> Problem:
     sources, sent = node.schema[X_FROM], _at(arguments, steps)
     tools = listing(dict.fromkeys(s["tool"] for s in sources if "tool" in s), "or")
     origins = ["the user wrote"] * any("tool" not in source for source in sources)
     origins += [f"{tools} has returned"] * bool(tools)
     words = f"a value that {' or that '.join(origins)} in this conversation"
     step = source_advice(node) or ""
-    is_blank_field = is_placeholder(sent) and isinstance(steps[-1], str)
-    if is_blank_field and tool.node.is_valid(apply(arguments, steps, Fix("remove"))):
-        step = "It is optional, so leave it out if you have no value for it."
+    own, catalog = node.mark(X_ROOT), call.conversation.catalog
+    for theirs in (_root_of(catalog, source["source"]) for source in sources if own):
+        if theirs and theirs != own:
+            step += f" Its paths are inside {theirs}, and this field takes one inside {own}."
+    if is_placeholder(sent) and isinstance(steps[-1], str):
+        without = apply(arguments, steps, Fix("remove"))
+        if call.tool.node.is_valid(without):
+            step = "It is optional, so leave it out if you have no value for it."
     return problem_at(steps, "unknown_id", sent, words, step)
