@@ -18,6 +18,7 @@ from toolc.lint.rules import RULES
 from toolc.runtime.decoding import errors
 from toolc.runtime.feedback import explain
 from toolc.runtime.schema.field_types import FIELD_TYPES
+from toolc.runtime.upstreams import forwarder, mcp
 from toolc.runtime.upstreams.http_route import HttpRoute, Place, Scheme
 from toolc.spec.language import RULE_KEYS, TABLES, TYPES
 from toolc.spec.upstream_keys import REFERENCE
@@ -118,6 +119,15 @@ def test_the_gates_defaults_are_as_listed():
     assert shown
     for name, default in shown:
         assert options[name].default == eval(default, vars(generated))
+
+
+def test_an_upstreams_defaults_are_as_listed():
+    for key, default in {
+        "timeout": f"PT{forwarder.DEFAULT_TIMEOUT:g}S",
+        "start_timeout": f"PT{mcp.START_TIMEOUT:g}S",
+        "max_sessions": mcp.MAX_SESSIONS,
+    }.items():
+        assert TABLES["upstream"][key].about.endswith(f"The default is {default}.")
 
 
 def test_every_spec_key_and_type_is_listed():

@@ -28,15 +28,17 @@ def _settings(about: str) -> Key:
 
 UPSTREAM_KEYS = {
     "command": Key(
-        "Starts an MCP server on stdio. No shell runs it.",
+        "Starts an MCP server on stdio, with no shell. The program is looked for on PATH, and then among the scripts of Python's own environment.",
         f"a list of words, each {_SETTING_WORDS}",
         {"type": "array", "items": _SETTING, "minItems": 1},
     ),
     "url": Key("An MCP server on streamable HTTP.", _SETTING_WORDS, _SETTING),
     "base_url": Key("A REST API.", _SETTING_WORDS, _SETTING),
-    "env": _settings("The command's environment, besides HOME, PATH and the like."),
+    "env": _settings(
+        "The command's environment. It also gets HOME, PATH and the like, and nothing else."
+    ),
     "cwd": Key(
-        "The folder that the command runs in, from the project's.",
+        "The folder that the command runs in, from the project's. The default is the project's.",
         _SETTING_WORDS,
         _SETTING,
     ),
@@ -47,13 +49,19 @@ UPSTREAM_KEYS = {
         {"type": "object"},
     ),
     "timeout": duration_key(
-        "The longest wait for an answer, unless the tool sets one."
+        "The longest wait for an answer. A tool's own `timeout` replaces it, and includes a start. The default is PT45S."
     ),
-    "start_timeout": duration_key("The longest wait for an MCP server to start."),
-    "shared": flag_key("All callers use one session, and so see each other's state."),
-    "max_sessions": limit_key("The most idle sessions to keep open."),
+    "start_timeout": duration_key(
+        "The longest wait for an MCP server to start and list its tools. The default is PT30S."
+    ),
+    "shared": flag_key(
+        "All callers use one MCP session, and so see each other's state. The default is false."
+    ),
+    "max_sessions": limit_key(
+        "The most idle MCP sessions. Past it, the one idle longest is closed. The default is 64."
+    ),
     "paths": Key(
-        "How a `path` is sent: absolute for a command, relative for a URL, unless set.",
+        "How an MCP server gets a `path`: absolute, or relative to its root. The default is absolute for a command, and relative for a URL.",
         "absolute or relative",
         {"enum": ["absolute", "relative"]},
     ),
