@@ -1,6 +1,7 @@
 """Compare a generated package with the oracle, one call at a time."""
 
 import json
+import re
 from collections import Counter
 from copy import deepcopy
 
@@ -62,6 +63,12 @@ def _as_copied(corrected):
     return json.loads(msgspec.json.Encoder(decimal_format="number").encode(corrected))
 
 
+def _past_backtracking_limit(refusal, value):
+    """The oracle has no limit on the strings that a backtracking pattern takes."""
+    long = re.search(r'"(?:[^"\\]|\\.){2001}', json.dumps(value, ensure_ascii=False))
+    return bool(long) and [p.code for p in refusal.problems] == ["too_large"]
+
+
 def _shown(sent):
     try:
         return f"{sent!a:.600}"
@@ -100,7 +107,9 @@ class Comparison:
             self.counts["comparisons"] += 1
             got = package.parse(name, sent)
             if isinstance(got, package.Rejected):
-                if want is not None:
+                if tool.entry.backtracks and _past_backtracking_limit(got, value):
+                    self.counts["past the limit on backtracking"] += 1
+                elif want is not None:
                     yield f"refused a valid call ({got.text})", sent
                 elif not (got.problems and got.text):
                     yield "refused without saying why", sent
