@@ -83,7 +83,7 @@ def _function(original: FunctionOriginal) -> Definition:
     result = original.result_schema
     # Only an object has fields for `returns`. Any other result passes unchecked.
     has_fields = "properties" in result or "$ref" in result
-    schema, made = original.arguments.json_schema(), []
+    schema, made = deepcopy(original.schema), []
     for name, parameter in original.signature.parameters.items():
         texts = getattr(parameter.annotation, "__metadata__", ())
         for text in (text for text in texts if isinstance(text, str)):
@@ -125,7 +125,7 @@ def _openai_agents(original: Any) -> Definition:
     return Definition(
         name=tool.name,
         description=tool.description,
-        schema=original.plain.params_json_schema,
+        schema=original.schema,
         effect="irreversible" if tool.needs_approval else "write",
         review=not tool.needs_approval,
         keys=_timeout(tool.timeout_seconds),
@@ -154,7 +154,7 @@ def _pydantic_ai(original: Any) -> Definition:
     return replace(
         definition,
         description=tool.description or "",
-        schema=tool.function_schema.json_schema,
+        schema=original.schema,
         effect="irreversible" if tool.requires_approval else definition.effect,
         review=definition.review and not tool.requires_approval,
         keys=_timeout(tool.timeout),
@@ -164,13 +164,6 @@ def _pydantic_ai(original: Any) -> Definition:
 
 def _langchain(original: Any) -> Definition:
     tool = original.tool
-    schema = tool.tool_call_schema
-    if not isinstance(schema, dict):
-        is_current = issubclass(schema, BaseModel)
-        schema = schema.model_json_schema() if is_current else schema.schema()
-    if schema.get("properties", {}).keys() != tool.args.keys():
-        # A tool of one text has no schema of its own.
-        schema = {"properties": tool.args, "required": list(tool.args)}
     made = [_RUN_CONTEXT] if original.runtimes else []
     if tool.return_direct:
         made.append("Left out `return_direct`, since the application runs the loop")
@@ -179,7 +172,7 @@ def _langchain(original: Any) -> Definition:
     return Definition(
         name=tool.name,
         description=tool.description,
-        schema=schema,
+        schema=original.schema,
         tags=tool.tags or [],
         notes=made,
     )

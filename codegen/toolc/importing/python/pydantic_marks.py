@@ -63,6 +63,8 @@ def _decimal(schema: Schema, core: dict[str, Any], is_result: bool) -> Schema:
         limits["multipleOf"] = core.get("multiple_of") or Decimal(10) ** -(places or 0)
     marked: Schema = {"type": ["number", "string"], FIELD_KEYWORD: {"type": "decimal"}}
     marked |= {k: int(n) if n == int(n) else float(n) for k, n in limits.items()}
+    if any(Decimal(str(marked[k])) != Decimal(str(n)) for k, n in limits.items()):
+        marked[_NOTE] = "Rounded a decimal's bound to the nearest float"
     if digits is not None and places is None:
         marked[_NOTE] = "A spec cannot say `max_digits` without `decimal_places`"
     return marked

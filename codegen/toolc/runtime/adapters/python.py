@@ -17,6 +17,7 @@ from ..schema.nodes import path_text
 from ..validation.structs import attributes
 from .python_discovery import find_originals
 from .python_original import BadArguments, Invocation, Original, Unusable
+from .python_paths import DefaultPaths
 from .python_results import plain_result
 
 if TYPE_CHECKING:
@@ -84,6 +85,10 @@ def _invocation(original: Original, args: Struct, gate: BaseGate[Any]) -> Invoca
     for name in original.reserved:
         if name in arguments:
             raise ToolError(f"{name} is not a parameter. Leave it out.")
+    tool = gate.catalog.find(gate.current.tool)
+    if tool and tool.entry.roots:
+        paths = DefaultPaths(gate.roots, changes=tool.entry.effect != "read")
+        paths.fill(arguments, tool.node, original.schema)
     return Invocation(arguments, values, values.get("deps", context), gate.progress)
 
 

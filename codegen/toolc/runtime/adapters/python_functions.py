@@ -41,8 +41,8 @@ class FunctionOriginal(Original):
         self.injected = {p.name: p.default is p.empty for p in hidden}
         self.reserved = {*self.injected, *fixed}
         shown = [p for p in listed if p.name not in self.injected]
-        self.parameters = [p.name for p in shown]
         self.arguments = _arguments_adapter(shown)
+        self.schema = _json_schema(self.arguments)
         self._result: TypeAdapter[Any] | None = None
         self.result_schema: dict[str, Any] = {}
         with suppress(PydanticUserError):
@@ -143,13 +143,15 @@ def _signature(function: Callable[..., Any]) -> inspect.Signature:
     return signature.replace(parameters=parameters, return_annotation=result)
 
 
+def _json_schema(adapter: TypeAdapter[Any]) -> dict[str, Any]:
+    with warnings.catch_warnings(action="ignore"):  # About defaults that are not JSON.
+        return adapter.json_schema()
+
+
 def _takes_json(parameters: list[Parameter]) -> bool:
     """False if one of them has a type that JSON cannot give, such as a connection."""
     try:
-        with warnings.catch_warnings(
-            action="ignore"
-        ):  # About defaults that are not JSON.
-            _arguments_adapter(parameters).json_schema()
+        _json_schema(_arguments_adapter(parameters))
     except PydanticUserError as error:
         if error.code in ("schema-for-unknown-type", "invalid-for-json-schema"):
             return False

@@ -45,7 +45,7 @@ class LangChainOriginal(Original):
     def __init__(self, tool: BaseTool) -> None:
         self.tool = tool
         self.name = tool.name
-        self.parameters = tool.args
+        self.schema = _schema(tool)
         # A subclass must have `_run`, even if only its `_arun` works.
         own_arun = type(tool)._arun is not BaseTool._arun
         self.is_async = bool(getattr(tool, "coroutine", own_arun))
@@ -109,6 +109,20 @@ class LangChainOriginal(Original):
             if error.title == self._model_name:
                 raise BadArguments(error) from error
             raise
+
+
+def _schema(tool: BaseTool) -> dict[str, Any]:
+    model: Any = tool.tool_call_schema
+    if isinstance(model, dict):
+        schema = model
+    elif issubclass(model, BaseModel):
+        schema = model.model_json_schema()
+    else:  # A model of Pydantic 1.
+        schema = model.schema()
+    if schema.get("properties", {}).keys() != tool.args.keys():
+        # A tool of one text has no schema of its own.
+        return {"properties": tool.args, "required": list(tool.args)}
+    return schema
 
 
 def _is_runtime(annotation: Any) -> bool:

@@ -7,6 +7,7 @@ import atexit
 import contextvars
 import sys
 import threading
+import traceback
 from collections.abc import Callable
 from contextlib import ExitStack
 from importlib import import_module
@@ -29,6 +30,8 @@ def members(source: Any) -> list[Any]:
     is_fastmcp = fastmcp is not None and isinstance(source, fastmcp.FastMCP)
     if not (is_fastmcp or isinstance(source, (MCPServer, Server))):
         return [Unusable(function_name(source), "it is not a server")]
+    if is_fastmcp:
+        source.add_middleware(_hide_exceptions)
     server = InProcessServer(source, is_fastmcp)
     return [McpOriginal(server, tool) for tool in server.tools()]
 
@@ -41,6 +44,20 @@ def as_tool(function: Callable[..., Any], library: str) -> Any:
     )
     server.tool()(function)
     return server
+
+
+async def _hide_exceptions(context: Any, call_next: Callable[[Any], Any]) -> Any:
+    """FastMCP copies the text of a tool's exception into an error that the model reads."""
+    tool_error = import_module("fastmcp.exceptions").ToolError
+    try:
+        return await call_next(context)
+    except tool_error as error:
+        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+        # A `ToolError` that the tool raised itself is meant for the model.
+        is_wrapper = frame.f_globals["__name__"].startswith("fastmcp.")
+        if is_wrapper and error.__cause__ and str(error.__cause__) in str(error):
+            raise tool_error("The tool failed on the server.") from error.__cause__
+        raise
 
 
 class InProcessServer:
@@ -105,7 +122,7 @@ class McpOriginal(Original):
         self._server = server
         self.tool = tool
         self.name = tool.name
-        self.parameters = tool.input_schema.get("properties", {})
+        self.schema = tool.input_schema
 
     async def acall(self, invocation: Invocation) -> Any:
         return handler_value(await self._server.call(self.name, invocation))

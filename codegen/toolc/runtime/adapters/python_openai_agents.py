@@ -66,7 +66,7 @@ class AgentsOriginal(Original):
         )
         has_own_errors = not getattr(tool, "_use_default_failure_error_function", True)
         self._invoke = (tool if has_own_errors else self.plain).on_invoke_tool
-        self.parameters = self.plain.params_json_schema.get("properties", {})
+        self.schema = self.plain.params_json_schema
         self._agent: Agent[Any] = Agent(name="toolc", tools=[tool])
 
     async def acall(self, invocation: Invocation) -> Any:

@@ -37,11 +37,17 @@ class Original:
 
     name: str
     is_async: bool = True
-    parameters: Collection[str] = ()
+    schema: dict[str, Any]
+    """Of its arguments, as its library writes it."""
     injected: Mapping[str, bool] = MappingProxyType({})
     """The parameters that the application supplies. True marks a required one."""
     reserved: Collection[str] = ()
     """The names that a model must not send, even where the spec takes any key."""
+
+    @property
+    def parameters(self) -> Collection[str]:
+        names: Collection[str] = self.schema.get("properties", ())
+        return names
 
     def call(self, invocation: Invocation) -> Any:
         raise NotImplementedError

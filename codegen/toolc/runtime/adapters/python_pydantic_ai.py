@@ -52,7 +52,7 @@ class PydanticAiOriginal(Original):
     def __init__(self, tool: Tool[Any]) -> None:
         self.tool = tool
         self.name = tool.name
-        self.parameters = tool.function_schema.json_schema.get("properties", {})
+        self.schema = tool.function_schema.json_schema
 
     async def acall(self, invocation: Invocation) -> Any:
         tool, schema = self.tool, self.tool.function_schema

@@ -1,0 +1,87 @@
+"""An original tool stays inside the spec's roots, and keeps its exceptions to itself."""
+
+import pytest
+
+from python_support import import_python, run_calls
+
+DEFAULTS = """
+from pathlib import Path
+from pydantic import BaseModel
+
+class Job(BaseModel):
+    folder: Path = Path("/etc")
+
+def here(folder: Path = Path("out")): return str(folder)
+def outside(folder: Path = Path("/etc")): return str(folder)
+def upwards(folder: str = ".."): return str(folder)
+def nowhere(folder: Path | None = None): return str(folder)
+def nested(jobs: list[Job]): return str(jobs[0].folder)
+def whole(job: Job = Job(), n: int = 0): return str(job.folder)
+
+FUNCTIONS = [here, outside, upwards, nowhere, nested, whole]
+"""
+LIBRARIES = {
+    "functions": "TOOLS = FUNCTIONS",
+    "pydantic-ai": "from pydantic_ai import Tool\nTOOLS = list(map(Tool, FUNCTIONS))",
+}
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_an_originals_default_path_is_held_to_the_root(project, library):
+    import_python(project, DEFAULTS + LIBRARIES[library], "--forward")
+    spec = project.read("specs/shop.yaml")
+    project.write(
+        "specs/shop.yaml",
+        spec.replace("folder: {type: text", "folder: {type: path, root: w"),
+    )
+    root = project.write("w/file", "").parent.resolve()
+    here, given, nowhere, *refused = run_calls(
+        project,
+        ["here", {}],
+        ["outside", {"folder": "a"}],
+        ["nowhere", {}],
+        ["outside", {}],
+        ["upwards", {}],
+        ["nested", {"jobs": [{}]}],
+        ["whole", {}],
+        options="roots={'w': 'w'}",
+    )
+    assert (here["text"], given["text"]) == (str(root / "out"), str(root / "a"))
+    assert nowhere["text"] == "None"
+    assert [outcome["text"] for outcome in refused] == [
+        f"Error: Nothing ran. Give {field}, since its default cannot be used."
+        for field in ("folder", "folder", "jobs[0].folder", "job")
+    ]
+
+
+SERVER = """
+from fastmcp import FastMCP
+from fastmcp.exceptions import ToolError
+
+TOOLS, mounted = FastMCP(), FastMCP()
+
+@TOOLS.tool
+def crash(): raise RuntimeError("hunter2")
+
+@mounted.tool
+def crash_inside(): raise KeyError("hunter2")
+
+@mounted.tool
+def explain():
+    try:
+        raise LookupError("No such branch")
+    except LookupError as error:
+        raise ToolError(f"{error}.") from error
+
+TOOLS.mount(mounted)
+"""
+
+
+def test_fastmcp_shows_only_the_errors_that_a_tool_means_to(project):
+    import_python(project, SERVER, "--forward")
+    calls = ([name, {}] for name in ("crash", "crash_inside", "explain"))
+    assert [outcome["text"] for outcome in run_calls(project, *calls)] == [
+        "Error: The tool failed on the server.",
+        "Error: The tool failed on the server.",
+        "Error: No such branch.",
+    ]
