@@ -14,7 +14,7 @@ from pathlib import Path
 from toolc.config import Config
 from toolc.lint.effects import understated
 from toolc.lint.linter import PARAMETER_CHECKS, lint
-from toolc.lint.sites import Sites
+from toolc.lint.walk import Sites
 from toolc.providers.definitions import Definitions
 from toolc.runtime.providers.registry import PROVIDERS
 from toolc.spec.project import Project, load

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import chain, repeat
 from typing import Any
 
 from msgspec.structs import replace
@@ -30,6 +31,7 @@ _ORDINARY = re.compile(
     rf"|(?<=[^\x00-\x7f{_MARKS}])(?:\ufe0f\u200d|[{_MARKS}])(?![{_MARKS}])"
     rf"|(?<![{_MARKS}])[\u00ad\u061c\u200e\u200f](?![{_MARKS}])"
 )
+_CONTROL = re.compile(r"[\x00-\x1f]")
 _HIDDEN = re.compile(f"[{_NEVER_SHOWN}{_MARKS}]")
 
 
@@ -55,12 +57,13 @@ def _in_field(
     field: Field, place: SpecPlace, name: str
 ) -> Iterator[tuple[SpecPlace, str]]:
     # A control character in a name is always written as an escape, and hides no words.
-    name = "".join(char for char in name if char >= " ")
+    name = _CONTROL.sub("", name)
     texts = {"name": name, "hint": field.hint, "schema": field.schema, **field.keywords}
     yield from _in_keys(texts, place)
-    names = {id(inner): key for key, inner in field.fields.items()}
-    for inner in field.children():
-        key = names.get(id(inner), "")
+    # The named children come first.
+    for inner, key in zip(
+        field.children(), chain(field.fields, repeat("")), strict=False
+    ):
         label = f"{place.label}.{key}" if key else place.label
         yield from _in_field(inner, field_place(inner, label, place.allow), key)
 
@@ -69,7 +72,9 @@ def _in_keys(
     texts: dict[str, Any], place: SpecPlace
 ) -> Iterator[tuple[SpecPlace, str]]:
     for key, value in texts.items():
-        if value and (hidden := [c for text in _strings(value) for c in _hidden(text)]):
+        if value is None or (isinstance(value, str) and not _HIDDEN.search(value)):
+            continue
+        if hidden := [c for text in _strings(value) for c in _hidden(text)]:
             codes = listing(
                 [f"U+{ord(c):04X}" for c in dict.fromkeys(hidden)], limit=60
             )

@@ -14,7 +14,8 @@ from ..workers import collector_paused
 from . import choices, effects, identities, paths, programs, quantities, shapes
 from .hidden_text import hidden_text
 from .rules import RULES
-from .sites import ParameterSite, Sites, SpecPlace, ValueSite, tool_place
+from .sites import ParameterSite, SpecPlace, ValueSite, tool_place
+from .walk import Sites
 
 _VALUE_CHECKS: dict[str, Callable[[ValueSite], str | None]] = {
     "unbounded-number": shapes.unbounded_number,

@@ -60,7 +60,7 @@ def _limits_length(pattern: str) -> bool:
 
 
 def unportable_pattern(value: ValueSite) -> str | None:
-    for schema, _ in value.parts:
+    for schema in value.schemas:
         for pattern in schema.get("pattern"), *schema.get("patternProperties", ()):
             if pattern and portable(pattern) is None:
                 return (
@@ -79,7 +79,7 @@ def open_object(value: ValueSite) -> str | None:
         return None
     closed = any(
         part.get(keyword) is False
-        for part, _ in value.parts
+        for part in value.schemas
         for keyword in ("additionalProperties", "unevaluatedProperties")
     )
     typed = schema.get("additionalProperties", True) not in (True, {})
@@ -97,7 +97,7 @@ def tangled_fields(value: ValueSite) -> str | None:
     if "object" not in value.types or _RELATING.isdisjoint(value.schema):
         return None
     groups: dict[str, set[str]] = {}
-    for schema, _ in value.parts:
+    for schema in value.schemas:
         for names in _relations(schema):
             joined = set(names).union(*(groups.get(name, ()) for name in names))
             groups.update(dict.fromkeys(joined, joined))
