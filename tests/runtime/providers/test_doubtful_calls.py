@@ -184,6 +184,11 @@ def test_a_made_up_id_differs_from_turn_to_turn(shop, workspace):
         ),
         ('[TOOL_CALLS][{"name": "ping"}]', True),
         ("<function=ping>{}</function>", True),
+        ('<minimax:tool_call><invoke name="ping">', True),
+        ('<function_calls><invoke name="ping">', True),
+        ('<TOOLCALL>[{"name": "ping"}]', True),
+        ("<｜tool▁calls▁begin｜>", True),
+        ("<|tool_calls_section_begin|>", True),
         ("A tool call would not help.", False),
     ],
 )
@@ -193,3 +198,14 @@ def test_a_call_left_in_the_text_is_logged(shop, workspace, caplog, content, war
     assert shop_gate(shop, workspace).respond("openai-compatible", response) == []
     assert ("did not parse" in caplog.text) == warns
     assert "secret" not in caplog.text
+
+
+@pytest.mark.parametrize("reason", [None, ""])
+def test_a_stream_that_stops_after_a_calls_name_runs_nothing(shop, workspace, reason):
+    response = body("openai-compatible", PING)
+    [choice] = response["choices"]
+    choice["finish_reason"] = reason
+    choice["message"]["tool_calls"][0] |= {"id": " "}
+    choice["message"]["tool_calls"][0]["function"]["arguments"] = ""
+    [result] = shop_gate(shop, workspace).respond("openai-compatible", response)
+    assert "cut off" in result["content"] and result["tool_call_id"].strip()
