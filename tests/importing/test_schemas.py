@@ -272,3 +272,18 @@ def test_yaml_text_reads_back_the_same_in_two_readers():
         written = "top:\n" + entry_text(key, data, 2)
         assert read_data("a.yaml", written.encode()) == {"top": {key: data}}, written
         assert yaml.load(written, yaml.CSafeLoader) == {"top": {key: data}}, written
+
+
+def test_flags_that_were_written_as_text(project):
+    properties = {
+        "a": {"type": "string", "required": "true", "nullable": "true"},
+        "b": {"type": "string", "required": "false", "nullable": "false"},
+    }
+    tool = {"name": "t", "inputSchema": {"type": "object", "properties": properties}}
+    assert project.import_tools([tool]).exit_code == 0
+    [shown] = project.generate().definitions("mcp")
+    assert shown["inputSchema"]["required"] == ["a"]
+    assert shown["inputSchema"]["properties"] == {
+        "a": {"type": ["string", "null"]},
+        "b": {"type": "string"},
+    }

@@ -92,6 +92,7 @@ class LenientNormaliser(Normaliser):
             required = schema.get("required") or []
             if not isinstance(inner, dict) or not isinstance(required, list):
                 continue
+            _read_flags(inner)
             if inner.get("required") is True:
                 schema["required"] = [*required, key]
             elif key in required and (
@@ -152,8 +153,16 @@ def _is_sound(keywords: Schema) -> bool:
     return True
 
 
+def _read_flags(schema: Schema) -> None:
+    """Read `"true"` and `"false"` where only a boolean makes sense."""
+    for key in "required", "optional", "nullable", "x-nullable":
+        if schema.get(key) in ("true", "false"):
+            schema[key] = schema[key] == "true"
+
+
 def _read_spellings(schema: Schema) -> None:
     """Spellings that JSON Schema refuses, and that can mean only one thing."""
+    _read_flags(schema)
     if isinstance(schema.get("required"), bool):
         del schema["required"]  # The object that holds this property has read it.
     if "example" in schema:
