@@ -128,6 +128,7 @@ def test_digits_survive_approval_saved_state_and_the_result(bank):
         ("{type: decimal, maximum: 5, default: '6'}", "bad-default"),
         ("{type: decimal, multipleOf: 0.01, enum: [0.005]}", "bad-enum"),
         ("{type: decimal, enum: ['0.5']}", "bad-enum"),
+        ("{type: decimal, const: 12345678901234567.25}", "bad-enum"),
         (
             "{type: decimal, minimum: 0.11, maximum: 0.19, multipleOf: 0.1}",
             "empty-range",
@@ -149,3 +150,11 @@ def test_a_project_keeps_its_own_type_named_decimal(project):
     assert package.parse("t", {"x": {"units": 1}}).x == project.module().Decimal(
         units=1
     )
+
+
+def test_a_listed_decimal_is_not_told_to_use_quotes(project):
+    fields = "{rate: {type: decimal, enum: [0.07]}, amount: decimal}"
+    package = project.generate(f"tools: {{t: {{effect: read, parameters: {fields}}}}}")
+    shown = package.definitions("anthropic")[0]["input_schema"]["properties"]
+    assert shown["rate"] == {"type": "number", "enum": [0.07]}
+    assert "quotes" in shown["amount"]["description"]

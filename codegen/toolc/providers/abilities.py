@@ -17,7 +17,7 @@ from ..spec.portable_patterns import portable
 _LOOKAROUND = r"\(\?<?[=!]|\\[1-9k]"
 
 
-class Abilities(Struct, frozen=True, kw_only=True):
+class Abilities(Struct, frozen=True, kw_only=True, eq=False):
     keywords: frozenset[str] = KEYWORDS
     not_at_root: frozenset[str] = frozenset()
     key_characters: str | None = None
@@ -93,6 +93,8 @@ class ProviderRules(Struct, frozen=True, kw_only=True):
     name_characters: str = "A-Za-z0-9_-"
     name_start: str | None = None
     name_length: int = 64
+    mcp_keys: bool = False
+    """Definitions also hold the result's schema, the title, the icons and the hints."""
 
 
 _STRUCTURE = frozenset(
@@ -199,6 +201,7 @@ PROVIDER_RULES: dict[Provider, ProviderRules] = {
         plain=Abilities(not_at_root=_OPENAI_ROOT),
         name_characters="A-Za-z0-9_.-",
         name_length=128,
+        mcp_keys=True,
     ),
 }
 

@@ -55,7 +55,7 @@ class Definitions:
         self._names: dict[Provider, dict[str, str]] = {}
         self._shown: dict[Provider, dict[str, Shown]] = {}
         self._parameters: dict[str, _Parameters] = {}
-        self._lowered: dict[tuple[str, int, tuple[str, ...]], Lowering] = {}
+        self._lowered: dict[tuple[str, Abilities, tuple[str, ...]], Lowering] = {}
 
     def names(self, provider: Provider) -> dict[str, str]:
         """The name that the provider is shown for each tool."""
@@ -87,7 +87,7 @@ class Definitions:
         wrapping, tools = envelope(provider), []
         for name, shown in self.shown(provider).items():
             tool = wrapping.wrap(shown)
-            if provider == "mcp":
+            if PROVIDER_RULES[provider].mcp_keys:
                 tool |= mcp_keys(self._project.tools[name], shown.output_schema)
             tools.append(tool)
         return wrapping.tool_list(tools)
@@ -110,11 +110,10 @@ class Definitions:
                 spend(strict, lowering.schema, used)
             except NotStrict as reason:
                 lowering, why = None, str(reason)
-        lowering = lowering or self._lower(
-            tool.name, PROVIDER_RULES[provider].plain, wording
-        )
+        rules = PROVIDER_RULES[provider]
+        lowering = lowering or self._lower(tool.name, rules.plain, wording)
         name = names[tool.name]
-        has_output = provider == "mcp" and tool.name in self._project.returns
+        has_output = rules.mcp_keys and tool.name in self._project.returns
         return Shown(
             name=name,
             # The schema's words come last, since they may end in a pattern.
@@ -146,7 +145,7 @@ class Definitions:
 
     def _lower(self, tool: str, can: Abilities, wording: Wording) -> Lowering:
         parameters = self._parameters_of(tool)
-        key = tool, id(can), tuple(map(wording.tool_name, parameters.source_tools))
+        key = tool, can, tuple(map(wording.tool_name, parameters.source_tools))
         if key not in self._lowered:
             self._lowered[key] = Lowering(parameters.schema, can, wording)
         return self._lowered[key]

@@ -126,7 +126,11 @@ def enforced_words(schema: Schema, wording: Wording, format_shown: bool) -> list
 
 
 def _brief(schema: Schema) -> str:
-    return FIELD_TYPES[schema[X_TYPE]].brief if X_TYPE in schema else ""
+    row = FIELD_TYPES.get(schema.get(X_TYPE, ""))
+    # Listed numbers are sent as they are listed, never in quotes.
+    if row is None or (row.numeric and "string" not in schema.get("type", "")):
+        return ""
+    return row.brief
 
 
 def _path_words(schema: Schema, changes: bool) -> list[str]:

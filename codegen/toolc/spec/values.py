@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from decimal import Decimal
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from ..findings import Finding
 from ..runtime.feedback.explain import first_problem
 from ..runtime.schema.descriptions import show
 from ..runtime.schema.nodes import Node, Schema, Steps, path_text
+from ..runtime.validation.decimals import FLOAT_DIGITS, may_be_rounded
 from ..runtime.validation.structs import Builder, escaping
 from .language import BOUND_KEYS, NUMBERS
 from .model import Field
@@ -30,26 +32,30 @@ def empty_range(schema: Schema) -> str | None:
     if schema.keys().isdisjoint(("minimum", "exclusiveMinimum")):
         return None
     lows = [
-        (Fraction(str(schema[k])), k != "minimum")
+        (_exact(schema[k]), k != "minimum")
         for k in ("minimum", "exclusiveMinimum")
         if k in schema
     ]
     highs = [
-        (Fraction(str(schema[k])), k == "maximum")
+        (_exact(schema[k]), k == "maximum")
         for k in ("maximum", "exclusiveMaximum")
         if k in schema
     ]
     if not highs:
         return None
     (low, above), (high, reaches) = max(lows), min(highs)
-    step = Fraction(str(schema.get("multipleOf", 0)))
+    step = _exact(schema.get("multipleOf", 0))
     if "integer" in schema.get("type", ""):
-        step = Fraction(step.numerator or 1)
+        step = step.numerator or 1
     if step:
-        low, above = (low // step + 1 if above else math.ceil(low / step)) * step, False
+        low, above = (low // step + 1 if above else -(-low // step)) * step, False
     if low < high or (low == high and reaches and not above):
         return None
     return "maximum" if reaches else "exclusiveMaximum"
+
+
+def _exact(number: float | Decimal) -> int | Fraction:
+    return number if isinstance(number, int) else Fraction(str(number))
 
 
 class _Trial(Builder):
@@ -100,8 +106,23 @@ def value_findings(project: Project, field: Field, schema: Schema) -> Iterator[F
         for key in {"enum", "const"} & keywords.keys():
             listed = project.canonical.exact(field)[key]
             members = listed if key == "enum" else [listed]
+            if project.canonical.base_type(field) == "decimal":
+                yield from _too_long_to_list(field, key, members)
             rest = {k: v for k, v in schema.items() if k != key or v != listed}
             yield from _misfits(project, field, rest, key, members)
+
+
+def _too_long_to_list(field: Field, key: str, members: list[Any]) -> Iterator[Finding]:
+    """A listed decimal is sent as a number, which most SDKs read as a float."""
+    for member in members:
+        if isinstance(member, (float, Decimal)) and may_be_rounded(
+            Decimal(str(member))
+        ):
+            message = (
+                f"{member} has over {FLOAT_DIGITS} digits, so it would arrive rounded"
+            )
+            fix = "List the values in quotes, with `type: string`."
+            yield Finding(field.place(key), "bad-enum", message, fix)
 
 
 def _misfits(
