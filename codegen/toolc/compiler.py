@@ -6,8 +6,9 @@ from .config import Config
 from .emit.module_cache import ModuleCache
 from .emit.stable_names import earlier_names, stable_package
 from .emit.structs import warm_up
-from .findings import Finding, Position, counted
+from .findings import Finding, Findings, Position, counted
 from .handler_files.handlers import Handlers
+from .losses import emptied_specs, unsettled_names
 from .output import Output, replace
 from .spec.names_lock import NAMES_LOCK, names_lock_text
 from .spec.project import load, spec_files
@@ -29,14 +30,22 @@ class Build:
             if sum(f.stat().st_size for f in spec_files(config.specs)) > _MANY_BYTES:
                 workers.start(warm_up)
             loaded = load(config)
+            if emptied := list(emptied_specs(loaded, config.generated)):
+                raise Findings(emptied)
             earlier = earlier_names(config.generated)
-            self.package = stable_package(loaded, config.settings, earlier)
+            self.package = stable_package(loaded, config.settings, earlier or {})
             files = self.package.files(self._cache, workers)
         self.project = self.package.project
         self._lock = config.specs / NAMES_LOCK
         self._lock_is_stale = self.project.naming.kept != loaded.naming.kept
         self.output = Output(config, files)
         self.handlers = Handlers(config, self.package, files)
+        self.is_first = earlier is None
+        """There is no output on disk."""
+        if self.is_first and (
+            unsettled := list(unsettled_names(self.project, self.handlers))
+        ):
+            raise Findings(unsettled)
 
     def differences(self) -> list[Finding]:
         """Every way in which the disk does not match the specs."""

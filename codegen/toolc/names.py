@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import keyword
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import count
 from pathlib import PurePosixPath
@@ -169,6 +169,15 @@ class Naming:
                     table = tables.setdefault(given.module, {})
                     table.setdefault(scope, {})[key] = given.name
         return tables
+
+    def contests(self, scope: str) -> Iterator[tuple[str, str, str]]:
+        """A name's holder, a key that also wants it, and the name. Kept ones are settled."""
+        given, kept = self.scopes[scope].given, self.kept.get(scope, {})
+        holders = {each.name: key for key, each in given.items()}
+        for key, each in given.items():
+            holder = holders.get(each.wanted, key)
+            if holder != key and holder not in kept and key not in kept:
+                yield holder, key, each.wanted
 
     def honoured(self) -> NameTable:
         """The kept names that still name something."""

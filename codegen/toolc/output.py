@@ -127,7 +127,7 @@ class Output:
 
 def _read_folder(folder: str | Path, prefix: str = "") -> dict[str, bytes]:
     """The files that may be toolc's, by their paths inside the folder."""
-    found = {}
+    found: dict[str, bytes] = {}
     for entry in list(os.scandir(folder)) if os.path.isdir(folder) else ():
         name = entry.name
         if entry.is_dir(follow_symlinks=False) and name != "__pycache__":

@@ -168,3 +168,51 @@ def test_names_survive_an_upgrade_that_comes_with_a_new_tool(project):
     entry = project.generate({"tools": tools}).Gate.catalog.entries["a.b"]
     assert (entry.symbol, entry.struct) == ("a_b", "AB")
     assert entry.dialects["anthropic"].name == "a_b"
+
+
+@pytest.mark.parametrize(
+    "left", ["# yaml-language-server: $schema=x\n", "---", "tools:"]
+)
+def test_a_spec_cut_off_before_its_first_tool_is_a_finding(project, left):
+    project.generate(left)
+    project.generate("tools: {t: {effect: read}}")
+    project.write("specs/tools.yaml", left)
+    result = project.toolc("generate")
+    assert result.exit_code == 1 and "empty-spec" in result.output
+    assert "class T(" in project.read("generated/tools.py")
+    assert not project.generate("tools: {}").Gate.catalog.entries
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "moves"),
+    [
+        ("getUser", "get_user", True),
+        ("get_user", "getUser", True),
+        ("get", "get_ok", True),
+        ("get", "get_result", True),
+        ("get", "address", True),
+        ("get", "put", False),
+    ],
+)
+def test_without_the_output_no_name_moves_in_silence(project, old, new, moves):
+    def write(*tools):
+        project.write("specs/tools.yaml", spec(tools, ["Address"], ["a"]))
+
+    write(old)
+    before = project.generate().Gate.catalog.entries[old]
+    project.write("app.py", "from generated.tools import Address")
+    shutil.rmtree(project.root / "generated")
+    write(old, new)
+    result = project.toolc("generate")
+    assert ("unsettled-name" in result.output) == moves == bool(result.exit_code)
+    assert (project.root / "generated").exists() != moves
+
+    if moves:  # Follow the fix.
+        write(old)
+        project.generate()
+        write(old, new)
+        project.generate()
+    shutil.rmtree(project.root / "generated")
+    after = project.generate().Gate.catalog.entries[old]
+    assert (after.symbol, after.struct) == (before.symbol, before.struct)
+    assert after.checks == before.checks

@@ -67,3 +67,16 @@ def test_a_forwarded_tool_gets_no_stub_but_its_checks_do(project):
     assert stubs.count("@implements.") == stubs.count("@implements.t_ok\n") == 1
     project.write("handlers/tools.py", f"{stubs}@implements.t\ndef t(a, g): ...\n")
     assert project.toolc("check").exit_code == 0
+
+
+def test_a_model_and_a_function_that_want_one_name(project):
+    code = """
+        from pydantic import BaseModel
+        class Search(BaseModel):
+            text: str
+        def search(text: str): return text
+        TOOLS = [Search, search]
+    """
+    project.write("shop.py", code)
+    assert project.toolc("import", "--python", "shop:TOOLS", "--forward").exit_code == 0
+    assert project.generate().Gate.catalog.entries["search"].symbol == "search"

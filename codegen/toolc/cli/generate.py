@@ -20,7 +20,7 @@ from ..spec.project import spec_files
 from ..workers import collector_paused
 from .lint import tally
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.05
 
 # Python would spend a tenth of a short run looking for garbage as it exits.
 atexit.register(gc.freeze)

@@ -59,7 +59,7 @@ def catalog_entries(
 
     def entry(name: str, tool: ToolSpec) -> Entry:
         arguments, result = plan.arguments[name], plan.results.get(name)
-        sent = project.marked(project.parameters[name])
+        sent = project.parameter_marks(name)
         returned = project.marked(project.returns[name]) if result else []
         fast = known.get(name)
         if name not in known and not _backtracks(sent):

@@ -13,6 +13,8 @@ def type_homes(project: Project) -> dict[str, str]:
 
     A spec with no tools is there to be shared, so its types never move when one is used.
     """
+    if not project.defs:
+        return {}
     homes = {name: module for name, (module, _) in project.canonical.owners.items()}
     users = [(project.context, CONTEXT_MODULE)]
     users += [

@@ -31,6 +31,7 @@ def live_imports(context: StructClass) -> str:
     return "\n".join(
         [
             '# mypy: disable-error-code="import-untyped, type-arg"',
+            "# pyright: reportMissingTypeArgument=false, reportMissingTypeStubs=false",
             "# isort: off",
             "if TYPE_CHECKING:",
             *checked,

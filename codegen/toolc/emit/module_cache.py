@@ -17,6 +17,7 @@ from typing import Any
 import msgspec
 
 from ..providers.definitions import Shown
+from ..runtime.providers.registry import Provider
 from ..runtime.schema.nodes import REF
 from ..runtime.validation.entries import SHARED_MODULE
 from ..runtime.validation.plan import FastPath
@@ -34,7 +35,7 @@ _encode = msgspec.json.Encoder(decimal_format="number").encode
 class CompiledModule(msgspec.Struct, frozen=True):
     files: dict[str, str]
     fast: dict[str, FastPath | None]
-    shown: dict[str, dict[str, Shown]]
+    shown: dict[str, dict[Provider, Shown]]
     """Each tool's definitions, by provider."""
 
 
@@ -98,7 +99,7 @@ def module_keys(
     start = _digest(_encode([_compiler_version(), common]))
     keys = {}
     for module, records in plan.records.items():
-        needed = project.needs({"allOf": roots[module]}) if project.defs else []
+        needed = project.needs({"allOf": roots[module]})
         facts = [
             [start, module, project.specs.modules.get(module)],
             [inputs[module], roots[module]],
@@ -131,7 +132,8 @@ def _compiler_version() -> list[object]:
         *sorted(TEMPLATES.rglob("*.jinja*")),
     ]
     specs = filter(None, map(find_spec, _LIBRARIES))
-    stats = map(os.stat, [*files, *(spec.origin for spec in specs if spec.origin)])
+    files += [Path(spec.origin) for spec in specs if spec.origin]
+    stats = map(os.stat, files)
     return [sys.version, [(stat.st_mtime_ns, stat.st_size) for stat in stats]]
 
 

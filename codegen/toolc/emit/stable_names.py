@@ -18,10 +18,13 @@ from ..spec.project import Project
 from .package import Package
 
 
-def earlier_names(generated: Path) -> NameTable:
-    """The names in the output on disk. A damaged file has none."""
-    table = _names_in_old_catalog(generated / "catalog.json")
-    for file in sorted(generated.glob("_catalog/*.json")):
+def earlier_names(generated: Path) -> NameTable | None:
+    """The names in the output on disk, if there is any. A damaged file has none."""
+    old, files = generated / "catalog.json", sorted(generated.glob("_catalog/*.json"))
+    if not files and not old.exists():
+        return None
+    table = _names_in_old_catalog(old)
+    for file in files:
         with suppress(msgspec.MsgspecError, UnicodeDecodeError):
             listed = msgspec.json.decode(file.read_bytes(), type=ModuleNames)
             for scope, names in listed.names.items():

@@ -99,6 +99,18 @@ class Handlers:
             for stub in self._missing
         ]
 
+    def missing_symbols(self) -> set[str]:
+        return {stub.symbol for stub in self._missing}
+
+    def imported_names(self) -> set[str]:
+        """What the user's code imports from the generated package."""
+        return {
+            imported.alias.name
+            for file in self._files
+            for imported in file.imports
+            if self._exports.has_module(imported.module)
+        }
+
     def notes(self) -> list[str]:
         """What cannot be judged without running the user's code."""
         return sorted(

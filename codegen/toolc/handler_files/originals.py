@@ -22,7 +22,12 @@ def add_forwarding_stubs(
     config: Config, calls: Mapping[str, OriginalCall]
 ) -> list[Path]:
     """Write a handler for each of these tools that has none. Returns the files written."""
-    additions = Build(config).handlers.additions(calls)
+    build = Build(config)
+    additions = build.handlers.additions(calls)
+    if build.is_first and any(build.project.naming.contests("handlers")):
+        # Only the output can show which of two tools such a handler was written for.
+        build.output.require_ownership()
+        build.output.write()
     for file, data in additions.items():
         replace(file, data, follow_link=True)
     return [file for file, data in additions.items() if data]

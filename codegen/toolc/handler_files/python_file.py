@@ -115,7 +115,7 @@ class PythonFile:
             owner = self.dotted(node.value)
             return owner and f"{owner}.{node.attr}"
         imported = self.import_behind(node)
-        return imported and imported.target
+        return imported.target if imported else None
 
     def optional_imports(self) -> set[ast.AST]:
         """The statements under `except ImportError`'s protection, which may fail."""

@@ -1,17 +1,20 @@
-"""Read spec documents into the model: their tools, types, context and upstreams."""
+"""Read one spec document into the model: its tools, types, context and upstreams."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Any
 
-from ..findings import Position
+from msgspec import Struct
+
+from ..findings import Finding, Position
 from ..names import module_name
 from ..runtime.schema.descriptions import show
 from ..runtime.schema.field_types import FIELD_TYPES
 from .field_loader import FieldLoader, entries_of, plain_copy
 from .language import TYPES
-from .model import Field, Forward, NamedType, Specs, ToolSpec, Upstream
+from .model import Field, Forward, NamedType, ToolSpec, Upstream
 from .numbers import rounded
 from .yaml_tree import key_at, value_at
 
@@ -19,63 +22,54 @@ from .yaml_tree import key_at, value_at
 _RESERVED_TYPES = frozenset({*TYPES, "object", "null"}) - {"decimal"}
 
 
-class Loader(FieldLoader):
-    """Gathers the documents of one project."""
+class SpecFile(Struct, frozen=True):
+    """What one file defines. It depends on nothing but the file's name and bytes."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._modules: dict[str, str] = {}
-        self._tools: dict[str, ToolSpec] = {}
-        self._types: dict[str, NamedType] = {}
-        self._context: dict[str, Field] = {}
-        self._upstreams: dict[str, Upstream] = {}
-        self._defined: dict[tuple[str, str], Position] = {}
+    file: str
+    module: str
+    types: dict[str, NamedType] = {}
+    context: dict[str, Field] = {}
+    upstreams: dict[str, Upstream] = {}
+    tools: dict[str, ToolSpec] = {}
+    findings: list[Finding] = []
+    is_readable: bool = True
+    is_blank: bool = False
+    """It holds only comments, or keys with no value."""
 
-    def specs(self) -> Specs:
-        context = Field(at=Position("context"), type="object", fields=self._context)
-        return Specs(self._modules, self._tools, self._types, context, self._upstreams)
 
-    def add(self, file: str, inside_specs: PurePosixPath, document: Any) -> None:
+def load_document(
+    folder: str, name: str, document: Any, findings: Iterable[Finding] = ()
+) -> SpecFile:
+    """`document` is None for a file that could not be read, and `findings` says why."""
+    file, module = f"{folder}/{name}", module_name(PurePosixPath(name))
+    if document is None:
+        return SpecFile(file, module, findings=[*findings], is_readable=False)
+    loader = _Loader()
+    loader.findings += findings
+    return loader.load(file, module, document)
+
+
+class _Loader(FieldLoader):
+    def load(self, file: str, module: str, document: Any) -> SpecFile:
         start = Position(file)
-        module = module_name(inside_specs)
-        for other, other_file in self._modules.items():
-            # Some file systems do not tell upper case from lower.
-            shorter, longer = sorted([f"{module}.".casefold(), f"{other}.".casefold()])
-            if longer.startswith(shorter):
-                message = f"this file and {other_file} need the same Python name"
-                self._report(start, "module-clash", message, "Rename one of them.")
-        self._modules[module] = file
         keys = self._keys("file", document, start)
+        is_blank = all(value is None for value in keys.values())
+        spec = SpecFile(file, module, findings=self.findings, is_blank=is_blank)
         for name, body, at in entries_of(keys.get("types"), start):
             if name in _RESERVED_TYPES:
-                self._report(
-                    at, "repeated-name", f"`{name}` is a built-in type", "Rename it."
-                )
-            elif self._is_new("type", name, at):
-                self._types[name] = NamedType(
-                    module, self._field(body, at, named=False)
-                )
+                message = f"`{name}` is a built-in type"
+                self._report(at, "repeated-name", message, "Rename it.")
+            else:
+                spec.types[name] = NamedType(module, self._field(body, at, named=False))
         for name, body, at in entries_of(keys.get("context"), start):
             is_live = isinstance(body, dict) and "python" in body
             field = self._live_field(body, at) if is_live else self._field(body, at)
-            if self._is_new("context field", name, at):
-                self._context[name] = field
+            spec.context[name] = field
         for name, body, at in entries_of(keys.get("upstreams"), start):
-            upstream = self._upstream(name, body, at)
-            if self._is_new("upstream", name, at):
-                self._upstreams[name] = upstream
+            spec.upstreams[name] = self._upstream(name, body, at)
         for name, body, at in entries_of(keys.get("tools"), start):
-            tool = self._tool(name, body, at, module)
-            if self._is_new("tool", name, at):
-                self._tools[name] = tool
-
-    def _is_new(self, what: str, name: str, at: Position) -> bool:
-        first = self._defined.setdefault((what, name), at)
-        if first is not at:
-            message = f"the {what} `{name}` is already defined at {first}"
-            rule = "repeated-tool" if what == "tool" else "repeated-name"
-            self._report(at, rule, message, "Keep one, or rename one.")
-        return first is at
+            spec.tools[name] = self._tool(name, body, at, module)
+        return spec
 
     def _upstream(self, name: str, body: Any, at: Position) -> Upstream:
         keys = self._keys("upstream", body, at)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from itertools import chain
 from pathlib import Path, PurePosixPath
@@ -18,7 +18,8 @@ from ..runtime.schema.nodes import Node, Schema, map_subschemas, subschemas
 from ..runtime.schema.patterns import backtracks
 from . import yaml_tree
 from .canonical import Canonical
-from .loader import Loader
+from .joining import join
+from .loader import SpecFile, load_document
 from .model import Specs
 from .names_lock import NAMES_LOCK, read_names_lock
 from .pins import pinned_digests
@@ -30,6 +31,8 @@ CONTEXT_MODULE = "_context"
 _MARKS = frozenset({X_FROM, X_ROOT, X_RULES, X_SENSITIVE})
 # White space, byte-order marks, and the zeros that a crash can leave in a file.
 _BLANK = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
+# A file that cannot be read may define what these findings miss.
+_UNDEFINED = {"unknown-type", "unknown-source", "unknown-tool", "unknown-upstream"}
 
 
 class Project:
@@ -54,10 +57,13 @@ class Project:
         self.defs = canonical.defs
         self.pins: dict[str, dict[str, str]] = {}
         """The digest of each reviewed tool, by its upstream. Only `load` reads them."""
+        self.blank_modules: list[str] = []
+        """The specs that hold only comments, or keys with no value."""
 
         self._references = cache(lambda name: unique_references(self.defs[name]))
         self._result_defs = cache(lambda name: _for_result(self.defs[name]))
         self._def_marks = cache(lambda name: _marked(self.defs[name]))
+        self.parameter_marks = cache(lambda tool: self.marked(self.parameters[tool]))
 
     def keeping(self, kept: NameTable) -> Project:
         """The same project, with other names set aside."""
@@ -67,6 +73,8 @@ class Project:
 
     def needs(self, schema: Schema | bool) -> list[str]:
         """The names of the `defs` that a schema leads to."""
+        if not self.defs:
+            return []
         return closure(unique_references(schema), self._references)
 
     def whole(self, schema: Schema) -> Schema:
@@ -176,53 +184,32 @@ def _unusable(files: dict[str, bytes], folder: str) -> Iterator[Finding]:
 
 
 # Under `--watch`, and between two revisions, most files are the same as before.
-_read = lru_cache(maxsize=256)(yaml_tree.read)
+@lru_cache(maxsize=1024)
+def _load_file(folder: str, name: str, data: bytes) -> SpecFile:
+    return load_document(folder, name, *yaml_tree.read((f"{folder}/{name}", data)))
 
 
 def load_files(files: Mapping[str, bytes], folder: str = "specs") -> Project:
     """The project in these files, by their paths inside the specs folder."""
     kept = read_names_lock(f"{folder}/{NAMES_LOCK}", files.get(NAMES_LOCK, b""))
-    read = {
-        name: _read((f"{folder}/{name}", data))
-        for name, data in files.items()
-        if name != NAMES_LOCK
-    }
-    documents = {name: document for name, (document, _) in read.items()}
-    findings = [finding for _, found in read.values() for finding in found]
-    return load_documents(documents, folder, findings, kept)
+    specs = (item for item in files.items() if item[0] != NAMES_LOCK)
+    return _checked([_load_file(folder, name, data) for name, data in specs], kept)
 
 
 def load_documents(
-    documents: Mapping[str, Any],
-    folder: str = "specs",
-    earlier: Iterable[Finding] = (),
-    kept: NameTable | None = None,
+    documents: Mapping[str, Any], folder: str = "specs", kept: NameTable | None = None
 ) -> Project:
-    loader = Loader()
-    for name, document in documents.items():
-        if document is not None:
-            loader.add(f"{folder}/{name}", PurePosixPath(name), document)
-    project = Project(loader.specs(), kept)
-    findings = [
-        *earlier,
-        *loader.findings,
-        *project.canonical.findings,
-        *verify(project),
-        *upstream_findings(project),
-    ]
-    if None in documents.values():
-        # A file that could not be read may define what these look for.
-        findings = [
-            f
-            for f in findings
-            if f.rule
-            not in (
-                "unknown-type",
-                "unknown-source",
-                "unknown-tool",
-                "unknown-upstream",
-            )
-        ]
+    return _checked([load_document(folder, *item) for item in documents.items()], kept)
+
+
+def _checked(files: list[SpecFile], kept: NameTable | None) -> Project:
+    specs, findings = join(files)
+    project = Project(specs, kept)
+    project.blank_modules = [file.module for file in files if file.is_blank]
+    findings += project.canonical.findings
+    findings += *verify(project), *upstream_findings(project)
+    if not all(file.is_readable for file in files):
+        findings = [finding for finding in findings if finding.rule not in _UNDEFINED]
     if findings:
         raise Findings(findings)
     return project

@@ -130,7 +130,7 @@ def _tools(project: Project) -> Iterator[Finding]:
                 "a tool's arguments are an object",
                 "Use `type: object`.",
             )
-        marked = project.marked(schema)
+        marked = project.parameter_marks(name)
         if any(not GUARDS.keys().isdisjoint(part) for part in marked):
             yield from unreached_guards(schema, project.defs, tool.at)
         if any(part.get(X_TYPE) == "path" and X_ROOT not in part for part in marked):
