@@ -23,6 +23,7 @@ _KIND_WORDS = {
     "time": "hh:mm",
     "duration": "iso 8601",
     "url": "http(s) url",
+    "segment": "no dot steps",
 }
 _BUILT_IN = ("not", "format", "pattern", "minLength")
 _KEYWORD_WORDS = {
@@ -50,6 +51,8 @@ def _stated(error, words):
         and "must satisfy" in words
     ):
         return True
+    if "additionalProperties" in route and "other values satisfy" in words:
+        return True
     forms = list(_KEYWORD_WORDS.get(keyword, ()))
     if error.context:  # No alternative fits, so one of them must be ruled out in words.
         by_branch = {}
@@ -65,7 +68,7 @@ def _stated(error, words):
     elif keyword == "format":
         forms.append({"date": "YYYY-MM-DD"}.get(item, item))
     elif type(item) in (int, float):
-        forms.append(f" {item}")
+        forms.append("int64" if item in (-(2**63), 2**63 - 1) else f" {item}")
     kind = error.schema.get("x-type") if isinstance(error.schema, dict) else None
     if kind in _KIND_WORDS and keyword in _BUILT_IN:
         forms.append(_KIND_WORDS[kind])

@@ -26,6 +26,8 @@ from .unions import apart
 from .words import NamedPhrase, Wording, described, enforced_words, keyword_words
 
 _ALL_TYPES = ("string", "number", "boolean", "object", "array", "null")
+# As numbers these cost 20 tokens, and a client in JavaScript rounds the second one up.
+_INT64 = (-(2**63), 2**63 - 1)
 # Loosening what stands under these would refuse calls that are valid.
 _INVERTING = ("not", "if", "contains")
 # These speak of an object's keys, so they cannot be shown beside renamed ones.
@@ -133,6 +135,9 @@ class Lowering:
         schema.pop("description", None)
         self._filter.drop_worded(source, schema, allowed)
         words = enforced_words(source, self._wording, "format" in schema)
+        if (schema.get("minimum"), schema.get("maximum")) == _INT64:
+            del schema["minimum"], schema["maximum"]
+            words.append("int64")
         respell_choices(schema, can, allowed)
         union = "oneOf" if "oneOf" in source else "anyOf"
         branches = node.branches if union in source else []

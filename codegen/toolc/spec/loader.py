@@ -13,13 +13,16 @@ from ..names import module_name
 from ..runtime.schema.descriptions import show
 from ..runtime.schema.field_types import FIELD_TYPES
 from .field_loader import FieldLoader, entries_of, plain_copy
-from .language import TYPES
 from .model import Field, Forward, NamedType, ToolSpec, Upstream
 from .numbers import rounded
 from .yaml_tree import key_at, value_at
 
-# A project may have its own type named `decimal`, which then stands for the built-in one.
-_RESERVED_TYPES = frozenset({*TYPES, "object", "null"}) - {"decimal"}
+# Any other built-in type yields to a project's own, so that adding one breaks no spec.
+_RESERVED_TYPES = frozenset(
+    {"string", "text", "integer", "number", "boolean", "null", "any"}
+    | {"date", "datetime", "time", "duration", "uuid", "email", "url", "path"}
+    | {"array", "map", "object"}
+)
 
 
 class SpecFile(Struct, frozen=True):

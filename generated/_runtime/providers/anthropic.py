@@ -10,27 +10,24 @@ from .envelopes import Envelope, LoadedTools
 from .media import IMAGE_TYPES, PDF, base64_text, media_type, plain_text
 from .responses import Response, ToolCall, other_tool
 from .stop_reasons import UNFINISHED, stop_problem
-from .wire import Json, arguments_object, as_objects, is_blank, only, without
+from .wire import Json, arguments_object, as_objects, is_blank, without
 
 
 class AnthropicResponse(Response):
     def __init__(self, body: Json) -> None:
         super().__init__(body)
-        self._blocks = [
-            self.with_id(block, "id") if block.get("type") == "tool_use" else block
-            for block in not_withdrawn(as_objects(body["content"]))
-            if not is_blank(block)
-        ]
         reason = body.get("stop_reason", "tool_use") or UNFINISHED
-        for block in self._blocks:
+        self._blocks = blocks = not_withdrawn(as_objects(body["content"]))
+        while blocks and is_blank(blocks[-1]):
+            blocks.pop()
+        for index, block in enumerate(blocks):
             if block.get("type") == "tool_use":
-                problem = stop_problem(reason, block is self._blocks[-1])
-                if block.get("toolset_name"):
-                    problem = other_tool("the toolset", block["toolset_name"])
-                name, arguments = block.get("name"), block.get("input")
-                self.calls.append(
-                    ToolCall(block["id"], name, arguments, problem, block)
-                )
+                call = blocks[index] = self.with_id(block, "id")
+                problem = stop_problem(reason, call is blocks[-1])
+                if toolset := call.get("toolset_name"):
+                    problem = other_tool("the toolset", toolset)
+                name, arguments = call.get("name"), call.get("input")
+                self.calls.append(ToolCall(call["id"], name, arguments, problem, call))
 
     @staticmethod
     def recognises(body: Json) -> bool:
@@ -39,19 +36,20 @@ class AnthropicResponse(Response):
         )
 
     def result_block(self, call: ToolCall, outcome: Outcome) -> Json:
-        content = self.content(call, outcome)
+        result = {
+            "type": "tool_result",
+            "tool_use_id": call.id,
+            "content": self.content(call, outcome),
+            "is_error": not isinstance(outcome, Ok),
+        }
         if isinstance(outcome, Ok) and isinstance(outcome.value, LoadedTools):
-            content = [
+            result["content"] = [
                 {"type": "tool_reference", "tool_name": tool["name"]}
                 for tool in outcome.value.tools
             ]
-        return {
-            "type": "tool_result",
-            "tool_use_id": call.id,
-            "content": content,
-            "is_error": not isinstance(outcome, Ok),
-            **only(call.block, "toolset_name"),
-        }
+        if toolset := call.block.get("toolset_name"):
+            result["toolset_name"] = toolset
+        return result
 
     @staticmethod
     def media_block(part: Media, label: str) -> Json | None:
@@ -69,7 +67,7 @@ class AnthropicResponse(Response):
         return without({"type": "document", "source": source, "title": title or None})
 
     def assistant_turn(self) -> list[Json]:
-        content = [without(block, "parsed_output") for block in self._blocks]
+        content = [without(b, "parsed_output") for b in self._blocks if not is_blank(b)]
         for block in content:
             if block.get("type") == "tool_use":
                 block["input"] = arguments_object(block.get("input"))
@@ -81,7 +79,7 @@ def not_withdrawn(blocks: list[Json]) -> list[Json]:
 
     The first model's thinking is void, and so are its calls that have no result yet.
     """
-    kinds = [str(block.get("type")) for block in blocks]
+    kinds = [block.get("type") for block in blocks]
     if "fallback" not in kinds:
         return blocks
     end = max(number for number, kind in enumerate(kinds) if kind == "fallback")
@@ -90,7 +88,7 @@ def not_withdrawn(blocks: list[Json]) -> list[Json]:
         block
         for kind, block in zip(kinds[:end], blocks, strict=False)
         if kind not in ("thinking", "redacted_thinking", "connector_text")
-        and (not kind.endswith("tool_use") or block.get("id", "") in answered)
+        and (not str(kind).endswith("tool_use") or block.get("id", "") in answered)
     ] + blocks[end:]
 
 

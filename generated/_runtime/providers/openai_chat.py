@@ -15,8 +15,9 @@ from .wire import Json, arguments_text, as_object, as_objects, first_object, wit
 
 # How the chat templates of open models start a call.
 _CALL_MARKUP = re.compile(
-    r"<\|?tool_calls?(_begin|_start|_section_begin)?\|?>|<function[= ]|\[TOOL_CALLS\]"
-    r"|<\|python_tag\|>|<｜tool▁calls?▁begin｜>|<\|channel\|>commentary to="
+    r"[<\[][\w|｜:]{0,20}(tool|function)[_▁]?calls?[\w|｜▁]{0,20}[>\]]|<function[= ]"
+    r"|<\|python_tag\|>|<\|channel\|>commentary to=",
+    re.IGNORECASE,
 )
 
 
@@ -32,8 +33,8 @@ class ChatResponse(Response):
             named = as_object(block.get("custom" if custom else "function"))
             arguments = named.get("input" if custom else "arguments")
             reason = choice.get("finish_reason")
-            # Other unfinished arguments show as broken JSON.
-            if reason is None and arguments == "":
+            # A stream that stops after the name looks like a call with no arguments.
+            if not reason and arguments == "":
                 reason = UNFINISHED
             problem = stop_problem(reason, number == len(blocks), arguments)
             if custom:

@@ -81,8 +81,7 @@ class Response(ABC):
 
         `status=False` leaves out Bedrock's `status`, which some of its models refuse.
         """
-        pairs = zip(self.calls, outcomes, strict=True)
-        blocks = [self.result_block(call, outcome) for call, outcome in pairs]
+        blocks = list(map(self.result_block, self.calls, outcomes))
         return self.result_messages(blocks) if blocks else []
 
     @classmethod
@@ -111,7 +110,7 @@ class Response(ABC):
     def with_id(self, block: Json, key: str) -> Json:
         """The call with an id of its own. A made-up id is the same on every reading."""
         given = block.get(key)
-        while not given or not isinstance(given, str) or given in self._ids:
+        while not isinstance(given, str) or not given.strip() or given in self._ids:
             # The usage tells a turn from an earlier one with the same call. Mistral takes
             # only ids of nine letters and digits.
             facts = [self.body.get(name) for name in ("id", "created", "usage")]

@@ -41,15 +41,15 @@ def stop_problem(
     Under an unknown reason, the last call runs only if its `arguments` prove it whole.
     """
     name = reason.lower() if isinstance(reason, str) else None
+    if not name or name in _NORMAL:
+        return None
     if name in _WITHDRAWN:
         return Problem(
             code="cut_off",
             expected=f"a call from a complete response, but this one was cut off ({name})",
             next_step="It did not run. Send it again if it is still needed.",
         )
-    if not name or not last or name in _NORMAL:
-        return None
-    if name not in _CUT and is_object_text(arguments):
+    if not last or (name not in _CUT and is_object_text(arguments)):
         return None
     return Problem(
         code="cut_off",

@@ -24,6 +24,8 @@ def from_sdk(value: Any) -> Any:
 
     `model_dump` would also walk the arguments, and raises on ones that nest deeply.
     """
+    if isinstance(value, dict):
+        return value
     if isinstance(value, list):
         return [from_sdk(item) for item in value]
     fields = getattr(type(value), "model_fields", None)

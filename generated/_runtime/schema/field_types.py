@@ -19,6 +19,9 @@ import msgspec
 HIDDEN = r"\u0000-\u001f\u007f-\u009f\u200b\u2028-\u202e\u2060\u2066-\u2069\ufeff"
 SPACE = r" \u00a0\u1680\u2000-\u200a\u202f\u205f\u3000"
 UNCLEAN = {"type": "string", "pattern": f"[{HIDDEN}]|^[{SPACE}]|[{SPACE}]$"}
+# Some servers decode a URL's path before they resolve its dots.
+_SLASH = r"/|\\|%2[Ff]|%5[Cc]"
+_NO_SEGMENT = rf"^$|(^|{_SLASH})(\.|%2[Ee]){{1,2}}($|{_SLASH}|;|%3[Bb])"
 
 _SECONDS = r"\d{1,9}(\.\d{1,6})?S"
 _CLOCK = rf"T(\d{{1,9}}H(\d{{1,9}}M)?({_SECONDS})?|\d{{1,9}}M({_SECONDS})?|{_SECONDS})"
@@ -133,5 +136,10 @@ FIELD_TYPES = {
         },
         words="a URL that starts with https:// or http://",
         brief="http(s) URL",
+    ),
+    "segment": FieldType(
+        keywords={"not": {"type": "string", "pattern": _NO_SEGMENT}},
+        words='a name or id that is not empty, and has no "." or ".." step',
+        brief="nonempty, no dot steps",
     ),
 }
