@@ -163,7 +163,7 @@ def discover(source: object) -> dict[str, Binding]:
             other = found.get(binding.symbol, (value,))[0]
             if other is not value and _wraps(other, value):
                 continue
-            if not _wraps(value, other):
+            if other is not value and not _wraps(value, other):
                 raise SetupError(f"{binding.symbol} is implemented twice. Keep one.")
             if value is not wrapper:
                 is_async = binding.is_async or inspect.iscoroutinefunction(value)

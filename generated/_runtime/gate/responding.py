@@ -4,18 +4,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any, cast
+from typing import Any, TypeAlias
 
 from ..outcomes import Outcome
 from ..providers.registry import Provider
-from ..providers.responses import ToolCall
+from ..providers.responses import Response
 from ..providers.turns import read_response
 from .call import Origin, Turn
 from .core import BaseGate
 from .setup import ContextT
 
 _MAX_AT_ONCE = 32
+_Call: TypeAlias = tuple[Any, object, Origin]
+"""A name and arguments as they were sent, and what else is known."""
 
 
 class RespondingGate(BaseGate[ContextT]):
@@ -30,22 +31,31 @@ class RespondingGate(BaseGate[ContextT]):
         `ResponseError` before any call runs. `status=False` is for the Bedrock models that
         refuse that field.
         """
-        read, turn = read_response(provider, response), Turn()
-        outcomes = [self.call(*_arguments(call, provider, turn)) for call in read.calls]
+        read = read_response(provider, response)
+        outcomes = [
+            self.call(name, arguments, provider, origin)
+            for name, arguments, origin in _calls(read)
+        ]
         return read.results(outcomes, status=status)
 
     async def arespond(
         self, provider: Provider, response: object, *, status: bool = True
     ) -> list[Any]:
         """`respond` on an event loop. Neighbouring reads run at the same time."""
-        import asyncio  # Slow to import, and many programs never need it.
-
-        read, turn = read_response(provider, response), Turn()
+        read = read_response(provider, response)
         outcomes: list[Outcome] = []
-        for batch in self._batches(read.calls, provider):
-            calls = [self.acall(*_arguments(call, provider, turn)) for call in batch]
-            alone = len(calls) == 1  # A task would cost more than the call.
-            outcomes += [await calls[0]] if alone else await asyncio.gather(*calls)
+        batch: list[_Call] = []
+        names: set[str] = set()
+        for call in _calls(read):
+            name, _ = self.unwrap(call[0], call[1], provider)
+            waits = any(self.must_follow(other, name, provider) for other in names)
+            if waits or len(batch) == _MAX_AT_ONCE:
+                outcomes += await self._together(batch, provider)
+                batch, names = [], set()
+            batch.append(call)
+            if isinstance(name, str):
+                names.add(name)
+        outcomes += await self._together(batch, provider)
         return read.results(outcomes, status=status)
 
     def must_follow(self, earlier: object, later: object, provider: Provider) -> bool:
@@ -58,25 +68,21 @@ class RespondingGate(BaseGate[ContextT]):
             second.entry.needs
         )
 
-    def _batches(
-        self, calls: list[ToolCall], provider: Provider
-    ) -> Iterator[list[ToolCall]]:
-        """Runs of calls that cannot affect one another."""
-        batch: list[ToolCall] = []
-        names: list[str] = []
-        for call in calls:
-            name, _ = self.unwrap(cast(str, call.name), call.arguments, provider)
-            waits = any(self.must_follow(other, name, provider) for other in names)
-            if waits or len(batch) == _MAX_AT_ONCE:
-                yield batch
-                batch, names = [], []
-            batch.append(call)
-            names.append(name)
-        yield batch
+    async def _together(self, batch: list[_Call], provider: Provider) -> list[Outcome]:
+        """Run calls that cannot affect one another."""
+        import asyncio  # Slow to import, and many programs never need it.
+
+        calls = [
+            self.acall(name, sent, provider, origin) for name, sent, origin in batch
+        ]
+        if len(calls) == 1:  # A task would cost more than the call.
+            return [await calls[0]]
+        return await asyncio.gather(*calls)
 
 
-def _arguments(
-    call: ToolCall, provider: Provider, turn: Turn
-) -> tuple[Any, object, Provider, Origin]:
-    origin = Origin(id=call.id, turn=turn, refusal=call.problem)
-    return call.name, call.arguments, provider, origin
+def _calls(response: Response) -> list[_Call]:
+    turn = Turn()
+    return [
+        (call.name, call.arguments, Origin(id=call.id, turn=turn, refusal=call.problem))
+        for call in response.calls
+    ]

@@ -11,7 +11,8 @@ from pathlib import Path, PurePath
 
 from ..outcomes import SetupError
 
-_ANCHORED = re.compile(r"[/\\]|[A-Za-z]:")
+ANCHORED = re.compile(r"[/\\]|[A-Za-z]:")
+"""How an absolute path starts, on POSIX or on Windows."""
 _SEPARATORS = re.compile(r"[/\\]" if os.name == "nt" else "/")
 
 
@@ -21,7 +22,7 @@ class Escape(Exception):
 
 def escapes(text: str) -> bool:
     """Whether the text is absolute or climbs out, read as on POSIX or as on Windows."""
-    if _ANCHORED.match(text):
+    if ANCHORED.match(text):
         return True
     if ".." not in text:
         return False
@@ -44,18 +45,15 @@ class Roots:
                 raise SetupError(
                     f"The root {name!r} is not a folder: {folders[name]!r}"
                 )
-        self._spellings = {
-            name: list(dict.fromkeys([self.folders[name], Path(os.path.abspath(f))]))
-            for name, f in folders.items()
-        }
+        self._as_given = {name: os.path.abspath(f) for name, f in folders.items()}
 
     def resolve(
         self, name: str, text: str, changes: bool, allow_root: bool = False
     ) -> Path:
         """The real location of a path, checked at each component."""
-        outside = Escape(f"leads outside {name}")
+        outside = f"leads outside {name}"
         if escapes(text):
-            raise outside
+            raise Escape(outside)
         root = self.folders[name]
         current = top = str(root)
         targets = []
@@ -64,7 +62,7 @@ class Roots:
                 continue
             if part == "..":
                 if current == top:
-                    raise outside
+                    raise Escape(outside)
                 current = os.path.dirname(current)
                 continue
             current = os.path.join(current, part)
@@ -75,7 +73,7 @@ class Roots:
                 if os.path.islink(target) or os.path.realpath(target) != target:
                     raise Escape("runs through a loop of links")
                 if not Path(target).is_relative_to(root):
-                    raise outside
+                    raise Escape(outside)
                 if os.path.normcase(target) != os.path.normcase(current):
                     targets.append(target)
                 current = target
@@ -87,7 +85,9 @@ class Roots:
 
     def inside(self, name: str, path: PurePath) -> str | None:
         """An absolute path as it reads from inside this root, if it starts with the root."""
-        for folder in self._spellings.get(name, ()):
+        if name not in self.folders:
+            return None
+        for folder in self.folders[name], self._as_given[name]:
             if path.is_relative_to(folder):
                 return path.relative_to(folder).as_posix()
         return None

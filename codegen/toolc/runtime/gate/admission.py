@@ -13,7 +13,7 @@ from ..schema.keywords import X_ALLOW_ROOT, X_ROOT
 from ..schema.nodes import Node, Steps, path_text
 from ..schema.unions import meant
 from ..validation.fast_path import Accept, never
-from ..validation.paths import Escape, Roots, escapes
+from ..validation.paths import ANCHORED, Escape, Roots, escapes
 from ..validation.structs import put
 from ..validation.tool import Reading
 from .call import NO_HANDLER, NO_TOOL, CallState, outermost
@@ -41,9 +41,10 @@ def admit(call: CallState) -> Rejected | Denied | None:
         return known if is_denial else call.tool.refuse([known], call.dialect)
     call.args = route.accept(call.arguments)
     if call.args is None:
+        call.is_guarded = True
         return validate(call, read(call))
-    call.invalid = False
-    call.is_guarded = route.is_guarded or bool(conversation.state.pending)
+    if route.is_guarded or conversation.state.pending:
+        call.is_guarded = True
     return None
 
 
@@ -88,19 +89,22 @@ def read(call: CallState) -> Reading:
     reading = call.reading = tool.read(
         call.arguments, conversation.limits, call.dialect, repairs, conversation.convert
     )
-    if tool.entry.roots and not reading.faults and _holds_absolute(reading.value):
+    if tool.entry.roots and not reading.faults and _may_hold_absolute(reading.value):
         found = call.absolute_paths = {}
         reading.value = _relative(conversation.roots, tool.node, reading.value, found)
+        call.invalid = bool(found)  # The specs alone know no root.
         repairs += [Repair("absolute_path", path_text(steps)) for steps in found]
     call.repairs = tuple(repairs)
     return reading
 
 
-def _holds_absolute(value: Any) -> bool:
-    if isinstance(value, (dict, list, tuple)):
-        items = value.values() if isinstance(value, dict) else value
-        return any(map(_holds_absolute, items))
-    return isinstance(value, str) and os.path.isabs(value)
+def _may_hold_absolute(value: Any) -> bool:
+    """A quick look, which spares the usual call a walk through its schema."""
+    if isinstance(value, str):
+        return ANCHORED.match(value) is not None
+    if isinstance(value, dict):
+        value = list(value.values())
+    return isinstance(value, (list, tuple)) and any(map(_may_hold_absolute, value))
 
 
 def _relative(
@@ -141,17 +145,13 @@ def validate(call: CallState, reading: Reading) -> Rejected | None:
         call.invalid, call.repairs = True, ()
         return call.tool.reject(reading, call.dialect)
     call.args = reading.args
-    # The specs alone know no root, so they refuse any path that is not plainly inside.
-    call.invalid = bool(call.absolute_paths)
-    for path in reading.paths:
-        call.invalid |= escapes(path.value)
     return None
 
 
 def resolve_paths(call: CallState) -> Denied | None:
     """Give each path in the Struct its real location, inside its own root."""
-    entry = call.tool.entry
-    for steps, node, text in call.reading.paths if call.reading else ():
+    entry, paths = call.tool.entry, call.reading.paths if call.reading else ()
+    for steps, node, text in paths:
         root = node.schema[X_ROOT]
         sent_root, sent = (call.absolute_paths or {}).get(steps, (root, text))
         try:
@@ -163,6 +163,7 @@ def resolve_paths(call: CallState) -> Denied | None:
             )
         except Escape as escape:
             call.args = None
+            call.invalid |= any(escapes(path.value) for path in paths)
             where = visible(clip(path_text(steps), 100))
             reason = f"{where} ({MASK if entry.sensitive else show(sent)}) {escape}"
             step = f"Use a relative path to something inside {root}, or tell the user."

@@ -11,7 +11,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Struct
 
 from ..outcomes import Denied, Problem, Repair
 from ..schema.nodes import Steps
@@ -30,10 +30,16 @@ Progress: TypeAlias = Callable[[float, float | None, str | None], object]
 class Turn(Struct):
     """The calls of one response. They keep their order, and count as one refusal."""
 
-    id: str = field(default_factory=lambda: os.urandom(4).hex())
     refused: bool = False
     held: bool = False
     """A write was told to wait, so no later one may overtake it."""
+    _id: str = ""
+
+    @property
+    def id(self) -> str:
+        """A random id, for the call log and for approvals."""
+        self._id = self._id or os.urandom(4).hex()
+        return self._id
 
 
 class Origin(Struct, frozen=True, kw_only=True):
@@ -90,10 +96,10 @@ class CallState(Struct):
     args: Any = None
     snapshot: bytes = b""
     """Of `args`, if the application's code gets them before they are used."""
-    invalid: bool | None = None
-    """Whether the specs alone refuse the call. None if it was not judged."""
-    is_guarded: bool = True
-    """False if no stage between validation and the handler applies."""
+    invalid: bool = False
+    """The specs alone refuse the call."""
+    is_guarded: bool = False
+    """Some stage between validation and the handler may apply."""
 
     # Its approval.
     answer: bool | None = None

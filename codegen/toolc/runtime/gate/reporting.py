@@ -121,8 +121,8 @@ def _line(call: CallState, outcome: Outcome) -> call_log.LoggedCall:
         else Raw(call_log.encode(arguments)),
         masked=masked,
         status=outcome.status,
-        invalid=not is_known or bool(call.invalid),
-        unjudged=is_known and call.invalid is None,
+        invalid=not is_known or call.invalid,
+        unjudged=is_known and call.args is None and call.reading is None,
         problems=tuple(_logged(problem, hiding, secret) for problem in problems),
         repairs=tuple(
             call_log.LoggedRepair(r.code, "" if masked else r.path)

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from ..content import Audio, File, Image, Link, Media, Part, Result
+from ..content import Link, Media, Part, Result
 from ..feedback.explain import first_problem
 from ..outcomes import Ok, adopted, own_class
 from ..schema.keywords import X_ROOT
@@ -37,7 +37,7 @@ def render(call: CallState, value: Any, shown: bool = True) -> Ok:
     entry, data = call.tool.entry, None
     if isinstance(value, str) and not entry.returns:
         text = value
-    elif type(value) is not dict and (rich := _as_parts(value)):
+    elif rich := _as_parts(value):
         return _render_parts(call, value, rich, shown)
     else:
         data, text = _as_json(call, value)
@@ -73,17 +73,19 @@ def _render_parts(call: CallState, value: Any, rich: Result, shown: bool) -> Ok:
 
 def _as_parts(value: Any) -> Result | None:
     """The value as parts, if it is more than text or JSON."""
-    if not isinstance(value, (list, tuple)):
-        known = adopted(value)
-        if isinstance(known, (Image, Audio, File, Link)):
-            return Result((known,))
-        return known if isinstance(known, Result) else None
-    if not any(map(own_class, set(map(type, value)))):
+    cls: Any = type(value)
+    if own := own_class(cls):
+        if own is Result:
+            result: Result = adopted(value)
+            return result
+        value = [value]
+    elif not isinstance(value, (list, tuple)) or not any(
+        map(own_class, set(map(type, value)))
+    ):
         return None
     parts = tuple(map(adopted, value))
-    return (
-        Result(parts) if all(isinstance(p, (str, Media, Link)) for p in parts) else None
-    )
+    are_parts = all(isinstance(part, (str, Media, Link)) for part in parts)
+    return Result(parts) if are_parts else None
 
 
 def _bounded(part: Part) -> Part:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache
@@ -91,16 +91,15 @@ def remember_result(call: CallState, data: Any, text: str, is_json: bool) -> Non
             remember_text(call.conversation, source, words)
 
 
-def _values_at(value: Any, steps: tuple[str | None, ...]) -> Iterator[Any]:
+def _values_at(data: Any, steps: tuple[str | None, ...]) -> list[Any]:
     """The values that these steps lead to in a result. None steps into a list."""
-    if not steps:
-        if value is not None:
-            yield value
-    elif steps[0] is None:
-        for item in value if isinstance(value, list) else ():
-            yield from _values_at(item, steps[1:])
-    elif isinstance(value, dict):
-        yield from _values_at(value.get(steps[0]), steps[1:])
+    values = [data]
+    for step in steps:
+        if step is None:
+            values = [item for v in values if isinstance(v, list) for item in v]
+        else:
+            values = [v.get(step) for v in values if isinstance(v, dict)]
+    return [value for value in values if value is not None]
 
 
 def known_values_only(conversation: Conversation, tool: Tool, accept: Accept) -> Accept:
