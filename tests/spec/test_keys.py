@@ -141,3 +141,10 @@ def test_type_checkers_see_a_live_object_s_class(project):
     assert "asyncio.queues.Queue[Any] | " in said
     assert 'expected "Connection"' in said
     assert "Found 1 error" in said
+
+
+def test_a_project_keeps_its_own_type_named_segment(project):
+    package = project.generate(
+        "types: {segment: integer}\ntools: {t: {effect: read, parameters: {s: segment}}}"
+    )
+    assert package.parse("t", {"s": 3}).s == 3
