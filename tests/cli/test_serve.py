@@ -229,8 +229,8 @@ async def test_the_mounted_recipe_builds_each_gate_from_its_token(example):
             assert refused.is_error and "search_products" in text(refused)
 
 
-def test_the_import_recipe(example, project):
-    _, *arguments, _, script = block("sh").split()
+def test_a_served_project_can_be_imported(example, project):
+    arguments, script = ["import", "--mcp", "--"], "server.py"
     result = project.toolc(*arguments, sys.executable, example.root / script)
     assert result.exit_code == 0, result.output
     assert "specs/shop.yaml" in result.output
