@@ -100,3 +100,10 @@ def test_each_command_that_a_page_shows_has_those_options():
             assert {w for w in words if w.startswith("--")} <= options, page.name
             seen.add(name)
     assert seen == set(main.list_commands(context))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_files_that_a_page_names_exist(page):
+    named = r"(?<![\w/])(?:benchmarks|codegen|examples|tests)/[\w/.-]*\w"
+    paths = re.findall(named, page.read_text("utf-8"))
+    assert [path for path in paths if not (REPOSITORY / path).exists()] == []
