@@ -24,6 +24,7 @@ from ..runtime.schema.keywords import X_RULE
 from ..runtime.schema.nodes import Node, path_text
 from ..runtime.schema.unions import shared_tag
 from ..runtime.validation.catalog import Catalog
+from ..runtime.validation.paths import ANCHORED
 from ..runtime.validation.tool import Tool
 
 _ABOUT_KEYS = frozenset(
@@ -109,10 +110,11 @@ class Judge:
 
 def _examine(tool: Tool, record: LoggedCall) -> tuple[Any, list[Problem]]:
     # An object is passed as its text, which keeps every digit of its numbers.
-    arguments: str | bytes = bytes(record.arguments)
-    if arguments[:1] == b'"':
+    arguments: Any = bytes(record.arguments)
+    # But a number that was refused as rounded came as a float, and must do so again.
+    if arguments[:1] == b'"' or any(p.code == "inexact" for p in record.problems):
         try:
-            arguments = msgspec.json.decode(arguments, type=str)
+            arguments = msgspec.json.decode(arguments)
         except ValueError:
             pass
     limits = DEFAULT_LIMITS
@@ -122,7 +124,16 @@ def _examine(tool: Tool, record: LoggedCall) -> tuple[Any, list[Problem]]:
     if tool.acceptor(limits, dialect)(arguments) is not None:
         return UNSET, []
     reading = tool.examine(arguments, limits, dialect, [], record.convert)
-    return reading.value, reading.faults
+    faults = [fault for fault in reading.faults if not _was_repaired(record, fault)]
+    return reading.value, faults
+
+
+def _was_repaired(record: LoggedCall, fault: Problem) -> bool:
+    """Whether the gate made this path relative, by a root that the log does not have."""
+    places = {r.path for r in record.repairs if r.code == "absolute_path"}
+    is_absolute = isinstance(fault.received, str) and ANCHORED.match(fault.received)
+    # In a masked call, a repair does not say where it was.
+    return bool(is_absolute and not record.invalid and places & {fault.path, ""})
 
 
 def _compare(record: LoggedCall, faults: list[Problem]) -> Verdict:
@@ -168,7 +179,7 @@ def _rests_on_hidden(root: Node, value: Any, fault: Problem) -> bool:
             break
         if isinstance(value, dict) and step not in value:
             return MASK in value
-        value = value[step]  # type: ignore[index]
+        value = value[step] if isinstance(value, dict) else value[int(step)]
         nodes = [inner for leaf in leaves if (inner := leaf.inside(step))]
     return False
 

@@ -352,3 +352,14 @@ def test_a_forked_process_runs_calls_and_exits(features):
     """
     ended = features.process("-c", script)
     assert (ended.stdout, ended.returncode) == ("looked looked\n", 0)
+
+
+def test_a_tool_error_from_a_task_group_reaches_the_model(features, gate_with):
+    async def fail():
+        raise features.package.ToolError("It is full.")
+
+    async def look(args, gate):
+        async with asyncio.TaskGroup() as group:
+            group.create_task(fail())
+
+    assert gate_with({"look": look}).call("look").text == "Error: It is full."

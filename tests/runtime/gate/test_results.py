@@ -187,3 +187,32 @@ def test_a_field_can_allow_its_root_and_an_absolute_path_meets_its_pattern(
     assert gate.call("commit", {"repo": str(root)}).value == root
     assert gate.call("commit", {"repo": "secret"}).status == "rejected"
     assert gate.call("commit", {"repo": str(root / "secret")}).status == "denied"
+
+
+def test_an_optional_field_may_be_a_property(gate_with):
+    @dataclasses.dataclass
+    class Person:
+        id: int
+        name: str
+        email = property(lambda self: "a@example.com")
+
+    gate = gate_with({"people": returning({"rows": [Person(1, "A")]})})
+    assert json.loads(gate.call("people").text)["rows"][0]["email"] == "a@example.com"
+
+
+@pytest.mark.parametrize(
+    "kind", [iter, collections.deque, lambda r: dict(enumerate(r)).values()]
+)
+def test_any_iterable_serves_where_a_list_is_declared(gate_with, kind):
+    gate = gate_with({"people": returning({"rows": kind([selected()])})})
+    assert gate.call("people").text == '{"rows":[{"id":1,"name":"A"}]}'
+
+
+def test_a_string_enum_is_given_as_its_plain_value(gate_with):
+    colour = enum.Enum("Colour", {"RED": "red"}, type=str).RED
+    assert repr(gate_with({"look": returning(colour)}).call("look").text) == "'red'"
+
+
+def test_two_keys_that_read_the_same_fail(gate_with):
+    gate = gate_with({"look": returning({"a": {1: "x", "1": "y"}})})
+    assert "a is a dict with two keys" in str(gate.call("look").exception)

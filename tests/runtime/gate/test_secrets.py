@@ -114,3 +114,18 @@ def test_a_nested_refusal_hides_the_secret_that_it_was_sent(
     outcome = gate.call(outer, {"password": SECRET} if is_login else {})
     assert inner[0].status in ("rejected", "denied") and "[hidden]" in outcome.text
     assert SECRET not in everything(outcome) + repr(inner) + gate.save()
+
+
+def test_a_denied_path_is_quoted_unless_it_holds_a_secret(project, tmp_path):
+    project.generate("""
+        tools:
+          unzip:
+            effect: read
+            parameters:
+              file: {type: path, root: files}
+              password: {type: string, sensitive: true}
+    """)
+    gate = project.gate(roots={"files": tmp_path})
+    for file, shown in ("../a.zip", '"../a.zip"'), (f"../{SECRET}", "[hidden]"):
+        outcome = gate.call("unzip", {"file": file, "password": SECRET})
+        assert outcome.reason == f"file ({shown}) leads outside files"

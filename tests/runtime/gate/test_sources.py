@@ -42,6 +42,8 @@ UUID = "0A1B2C3D-0000-4000-8000-00000000ABCD"
             for text in ("12.5", "112", "0.12", "-12", "A12", "2027-12-01")
         ),
         ("12.00", 12, True),
+        ("$1,250.50", 1250.5, True),
+        ("11,250", 1250, False),
         ("take -12", -12, True),
     ],
 )
@@ -160,6 +162,7 @@ def files(tmp_path_factory):
               order: {type: string, from: user}
               coupon: {type: string, from: user, optional: true}
               amount: {type: decimal, from: user, optional: true}
+              at: {type: time, from: user, optional: true}
               change: {type: integer, from: user, optional: true}
     """)
     return project
@@ -190,3 +193,12 @@ def test_toolc_call_trusts_values_of_each_type(files):
     sent = '{"order": "A77", "amount": 19.9, "change": -5}'
     assert files.process(*command.split(), "--trust", "-5", sent).stdout == "1\n"
     assert "Error in change" in files.process(*command.split(), sent).stdout
+
+
+@pytest.mark.parametrize("sent", ["10:30", "10:30:00"])
+@pytest.mark.parametrize("text", ["10:30", "10:30:00", "10:30:15", "10:30:001"])
+def test_a_heard_time_may_lack_its_seconds(files, roots, text, sent):
+    gate = files.gate(roots=roots)
+    gate.hear(f"A77 at {text}.")
+    stands = gate.call("pay", {"order": "A77", "at": sent}).status == "ok"
+    assert stands == (text in ("10:30", "10:30:00"))

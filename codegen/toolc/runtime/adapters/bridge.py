@@ -7,7 +7,6 @@ finds its approval. The keys are part of the gate's saved state.
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, TypeAlias
@@ -85,10 +84,6 @@ def shown_parts(
 def has_block(provider: Provider, part: Media) -> bool:
     """Whether the provider's tool results can hold this kind of media."""
     return bool(part.data and check_has_turns(provider).media_block(part, "part"))
-
-
-def base64_text(part: Media) -> str:
-    return base64.b64encode(part.data).decode()
 
 
 class FrameworkCall(Struct, frozen=True):

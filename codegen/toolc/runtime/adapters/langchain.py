@@ -27,6 +27,7 @@ from ..gate.call import Turn
 from ..gate.threads import run_to_end
 from ..outcomes import NeedsApproval, Ok, Outcome
 from ..providers.envelopes import ToolDefinition
+from ..providers.media import base64_text
 from ..providers.registry import Provider, envelope
 from ..providers.responses import result_text
 from ..providers.wire import Json
@@ -35,7 +36,6 @@ from .bridge import (
     AnyGate,
     FindGate,
     FrameworkCall,
-    base64_text,
     find_gate,
     has_block,
     hear,
@@ -300,5 +300,9 @@ def _block(part: str | Media) -> Json:
     if isinstance(part, str):
         return {"type": "text", "text": part}
     kind, name = type(part).__name__.lower(), getattr(part, "name", None)
-    block = {"type": kind, "base64": base64_text(part), "mime_type": part.media_type}
+    block = {
+        "type": kind,
+        "base64": base64_text(part.data),
+        "mime_type": part.media_type,
+    }
     return {**block, "filename": name or "file"} if kind == "file" else block

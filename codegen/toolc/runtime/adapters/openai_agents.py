@@ -30,6 +30,7 @@ from ..gate.search_tools import SearchTool
 from ..outcomes import NeedsApproval, Outcome, Rejected
 from ..providers.catalog import ProviderCatalog
 from ..providers.envelopes import ToolDefinition
+from ..providers.media import base64_text
 from ..providers.registry import Provider
 from ..providers.responses import result_text
 from ..providers.turns import check_has_turns
@@ -37,7 +38,6 @@ from .bridge import (
     AnyGate,
     FindGate,
     FrameworkCall,
-    base64_text,
     find_gate,
     has_block,
     hear,
@@ -235,7 +235,7 @@ def _user_texts(items: list[Any]) -> Iterator[str]:
 def _output(part: str | Media) -> Any:
     if isinstance(part, str):
         return ToolOutputText(text=part)
-    url = f"data:{part.media_type};base64,{base64_text(part)}"
+    url = f"data:{part.media_type};base64,{base64_text(part.data)}"
     if isinstance(part, Image):
         return ToolOutputImage(image_url=url)
     return ToolOutputFileContent(

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from pathlib import PurePath
 from typing import Any
+from uuid import UUID
 
 import msgspec
 
@@ -15,11 +18,12 @@ from ..schema.keywords import X_ROOT
 from ..schema.nodes import Node, per_node, subschemas
 from ..validation.tool import Tool
 from .call import CallState
-from .sources import remember_result
-from .to_json import NotJson, to_json
+from .memory import remember_result
+from .to_json import NotJson, is_generated, to_json
 
 MAX_MEDIA_BYTES = 20 * 1024 * 1024
 _BINARY = (bytes, bytearray, memoryview)
+_SCALARS = (date, datetime, time, timedelta, Decimal, UUID)
 _LAST_WORD = re.compile(r'[^\s",\]}]*\Z')
 _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder().decode
@@ -36,7 +40,7 @@ def render(call: CallState, value: Any, shown: bool = True) -> Ok:
     """
     entry, data = call.tool.entry, None
     if isinstance(value, str) and not entry.returns:
-        text = value
+        text = value if type(value) is str else str.__str__(value)  # Such as an enum.
     elif rich := _as_parts(value):
         return _render_parts(call, value, rich, shown)
     else:
@@ -104,6 +108,8 @@ def _as_json(call: CallState, value: Any) -> tuple[Any, str]:
             data = msgspec.to_builtins(value, builtin_types=_BINARY)
             text = _encode(data).decode()
             plain = _decode(text) == data and '"extras"' not in text
+            if node and plain and _has_optional(node) and not is_generated(value):
+                plain = data == value or _holds_no_objects(value)
             if plain and not (node and first_problem(node, data)):
                 return data, text
         except (TypeError, ValueError, RecursionError):  # ORM rows refer to each other.
@@ -138,6 +144,17 @@ def _is_plain(root: Node) -> bool:
         or ("properties" in part and part.get("additionalProperties") is not False)
         for part in subschemas(root.schema)
     )
+
+
+@per_node
+def _has_optional(root: Node) -> bool:
+    parts = subschemas(root.schema)
+    return any(len(p.get("properties", ())) > len(p.get("required", ())) for p in parts)
+
+
+def _holds_no_objects(value: Any) -> bool:
+    """msgspec reads an object's fields, and would miss an optional one that is a property."""
+    return bool(msgspec.to_builtins(value, builtin_types=_SCALARS) == value)
 
 
 def _cut(tool: Tool, text: str) -> tuple[str, str]:

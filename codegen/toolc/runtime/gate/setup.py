@@ -18,14 +18,14 @@ from ..providers.registry import Provider
 from ..schema.descriptions import listing
 from ..validation.paths import Roots
 from ..validation.tool import Tool
-from . import approvals, offering, sources
+from . import approvals, memory, offering, sources
 from .call import Middleware
 from .context import check_context
 from .conversation import Approve, Binding, Claim, Conversation
-from .execution import OnProgress
 from .handlers import discover
 from .live import TurnTaking
 from .middleware import run_with_middleware
+from .progress import OnProgress
 from .refusals import is_stuck
 from .search import Search, best_tools
 from .stages import run_stages
@@ -196,14 +196,14 @@ class GateSetup(Generic[ContextT]):
             raise ValueError(
                 f"No field has `from: {source}`. The sources are: {names}."
             )
-        sources.remember(self._conversation, source, values, trusted=True)
+        memory.remember(self._conversation, source, values, trusted=True)
 
     def hear(self, text: str) -> None:
         """Note something that the user wrote, for the fields that have `from: user`."""
         if not isinstance(text, str):
             raise TypeError(f"hear takes the user's text, not a {type(text).__name__}.")
         if sources.listens(self.catalog):
-            sources.remember_text(self._conversation, sources.USER, text)
+            memory.remember_text(self._conversation, sources.USER, text)
 
     def save(self) -> str:
         """This conversation's state as JSON, for `Gate(..., state=...)`. Keep it secret."""

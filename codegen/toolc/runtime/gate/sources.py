@@ -1,10 +1,7 @@
-"""The `from` stage: remember what the model has been shown, and hold values to it."""
+"""The `from` stage: refuse a value that none of its field's sources has supplied."""
 
 from __future__ import annotations
 
-import re
-import unicodedata
-from collections.abc import Iterable
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache
@@ -27,16 +24,10 @@ from ..validation.structs import attributes
 from ..validation.tool import Reading, Tool
 from .call import CallState
 from .conversation import Conversation
-from .state import digest
+from .memory import key_of
 from .words import has_word
 
 USER = "user"
-MAX_VALUES = 10_000
-"""Kept for each source. The least recently supplied go first."""
-MAX_TEXT = 1_000_000
-"""Characters kept for each source of text. The oldest texts go first."""
-_SLACK = 1_000
-_ESCAPE = re.compile(r'\\(?:(["\\])|u....|.)')
 _FORMATS = {
     row.keywords["format"]: name
     for name, row in FIELD_TYPES.items()
@@ -48,58 +39,6 @@ _FORMATS = {
 def listens(catalog: Catalog) -> bool:
     """Whether any field has `from: user`. If none has, what the user writes is not kept."""
     return any(USER in entry.needs for entry in catalog.entries.values())
-
-
-def remember(
-    conversation: Conversation,
-    source: str,
-    values: Iterable[object],
-    trusted: bool = False,
-) -> None:
-    keys = list(map(_key, values))
-    with conversation.lock:
-        seen = conversation.state.seen.setdefault(source, {})
-        for key in keys:
-            seen[key] = seen.pop(key, False) or trusted
-        if len(seen) > MAX_VALUES + _SLACK:
-            # Results push out other results before they push out trusted values.
-            kept = set(sorted(seen, key=seen.__getitem__)[-MAX_VALUES:])
-            conversation.state.seen[source] = {k: seen[k] for k in seen if k in kept}
-
-
-def remember_text(conversation: Conversation, source: str, text: str) -> None:
-    text = unicodedata.normalize("NFC", text).encode(errors="replace").decode()
-    if len(text) > MAX_TEXT:
-        text = text[: MAX_TEXT - 1] + "_"  # A word that was cut must not look whole.
-    with conversation.lock:
-        kept = conversation.state.texts.setdefault(source, [])
-        if text in kept:
-            return
-        kept.append(text)
-        size = sum(map(len, kept))
-        while size > MAX_TEXT or len(kept) > MAX_VALUES:
-            size -= len(kept.pop(0))
-
-
-def remember_result(call: CallState, data: Any, text: str, is_json: bool) -> None:
-    """Keep what the model saw of a result, for the fields whose `from` names its tool."""
-    for source, steps in call.tool.entry.supplies.items():
-        if steps:
-            remember(call.conversation, source, _values_at(data, steps))
-        else:  # In JSON, the `n` of a line break would join the word after it.
-            words = _ESCAPE.sub(lambda m: m[1] or "\n", text) if is_json else text
-            remember_text(call.conversation, source, words)
-
-
-def _values_at(data: Any, steps: tuple[str | None, ...]) -> list[Any]:
-    """The values that these steps lead to in a result. None steps into a list."""
-    values = [data]
-    for step in steps:
-        if step is None:
-            values = [item for v in values if isinstance(v, list) for item in v]
-        else:
-            values = [v.get(step) for v in values if isinstance(v, dict)]
-    return [value for value in values if value is not None]
 
 
 def known_values_only(conversation: Conversation, tool: Tool, accept: Accept) -> Accept:
@@ -118,7 +57,7 @@ def known_values_only(conversation: Conversation, tool: Tool, accept: Accept) ->
         for name, sources in fields if args is not None else ():
             value = getattr(args, name)
             if value is not msgspec.UNSET:
-                key = _key(value)
+                key = key_of(value)
                 for source in sources:
                     if key in seen.get(source, ()):
                         break
@@ -142,7 +81,7 @@ def check_sources(call: CallState, reading: Reading) -> Rejected | None:
         seen, sent = state.seen.get(source, ()), _as_supplied(call, source, node, sent)
         if sent is None:
             return False
-        if _key(sent) in seen:
+        if key_of(sent) in seen:
             return True
         meaning = _meaning(node, sent)
         if meaning is not None:
@@ -200,18 +139,6 @@ def _at(value: Any, steps: Steps) -> Any:
     for step in steps:
         value = value[step]
     return value
-
-
-def _key(value: object) -> str:
-    if type(value) is str and len(value) < 100:
-        return f'"{value}"'
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    plain = (
-        value.as_posix() if isinstance(value, PurePath) else msgspec.to_builtins(value)
-    )
-    text = f'"{plain}"' if isinstance(plain, str) else str(plain)
-    return text if len(text) < 102 else f"#{digest(text.encode())}"
 
 
 def _meaning(node: Node, value: object) -> object:
