@@ -12,7 +12,7 @@ from ..feedback.masking import MASK
 from ..outcomes import Denied, Rejected, Repair, adopted
 from ..schema.descriptions import clip, show, visible
 from ..schema.keywords import X_ALLOW_ROOT, X_ROOT
-from ..schema.nodes import Node, Steps, path_text
+from ..schema.nodes import Node, Steps, path_text, problem_at
 from ..schema.unions import meant
 from ..validation.fast_path import Accept, never
 from ..validation.paths import ANCHORED, Escape, Roots, escapes
@@ -20,6 +20,7 @@ from ..validation.structs import put
 from ..validation.tool import Reading
 from .call import NO_HANDLER, NO_TOOL, CallState, outermost
 from .conversation import Binding, Route, denied
+from .failures import own_masking
 from .sources import known_values_only
 
 
@@ -94,7 +95,6 @@ def read(call: CallState) -> Reading:
     if tool.entry.roots and not reading.faults and _may_hold_absolute(reading.value):
         found = call.absolute_paths = {}
         reading.value = _relative(conversation.roots, tool.node, reading.value, found)
-        call.invalid = bool(found)  # The specs alone know no root.
         repairs += [Repair("absolute_path", path_text(steps)) for steps in found]
     call.repairs = tuple(repairs)
     return reading
@@ -165,10 +165,16 @@ def resolve_paths(call: CallState) -> Denied | None:
             )
         except Escape as escape:
             call.args = None
-            call.invalid |= any(escapes(path.value) for path in paths)
+            call.invalid = any(escapes(path.value) for path in paths)
             where = visible(clip(path_text(steps), 100))
-            reason = f"{where} ({MASK if entry.sensitive else show(sent)}) {escape}"
+            shown = MASK if _is_secret(call, steps, text) else show(sent)
+            reason = f"{where} ({shown}) {escape}"
             step = f"Use a relative path to something inside {root}, or tell the user."
             return denied("path", reason, step)
         put(call.args, steps, path)
     return None
+
+
+def _is_secret(call: CallState, steps: Steps, text: str) -> bool:
+    masking, problem = own_masking(call), problem_at(steps, "path", text, "", "")
+    return masking is not None and masking.validator_problem(problem).received != text

@@ -26,8 +26,8 @@ from .state import State
 from .to_json import to_json
 
 if TYPE_CHECKING:
-    from .execution import OnProgress
     from .live import TurnTaking
+    from .progress import OnProgress
     from .searcher import Searcher
 
 Approve: TypeAlias = Callable[[str, Any], bool | Awaitable[bool]]

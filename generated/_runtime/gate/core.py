@@ -13,9 +13,9 @@ from ..providers.registry import Provider
 from ..schema.descriptions import compact
 from .call import NO_ORIGIN, NO_TOOL, Call, CallState, Origin, running, running_on
 from .conversation import Binding
-from .execution import report_progress
 from .failures import maskings
 from .handlers import call_directly
+from .progress import report_progress
 from .reporting import loggable_arguments
 from .setup import ContextT, GateSetup
 from .threads import run_blocking, run_to_end

@@ -43,14 +43,17 @@ class Denial(Exception):
 
 
 def failure(call: CallState, error: BaseException) -> Outcome:
-    tool, known = call.tool, adopted(error)
+    tool, known = call.tool, error
+    while isinstance(known, ExceptionGroup) and len(known.exceptions) == 1:
+        known = known.exceptions[0]  # A task group wraps what its task raised.
+    known = adopted(known)
     if isinstance(error, Denial):
         return error.outcome
     if isinstance(known, Refusal) and tool is not NO_TOOL:
         problems = [_shown(call, adopted(p)) for p in known.problems]
         return tool.refuse(problems, call.dialect)
     if isinstance(known, ToolError):
-        text = scrub(maskings(call), str(error)).strip()
+        text = scrub(maskings(call), str(known)).strip()
         text = clip(text, tool.entry.max_result_chars).encode(errors="replace").decode()
         return Failed(f"Error: {text or 'the call failed.'}", error)
     what = "failed on the server"

@@ -17,8 +17,8 @@ import msgspec
 from ..outcomes import Ok, Outcome, adopted
 from .call import NO_TOOL, Call, CallState, Middleware, running
 from .failures import failure
+from .memory import remember_result
 from .reporting import announce, record
-from .sources import remember_result
 from .stages import record_cancelled, run_stages
 from .threads import (
     loop_is_running,

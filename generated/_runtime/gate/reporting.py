@@ -175,7 +175,8 @@ def loggable_arguments(call: CallState, hiding: list[Masking]) -> tuple[Any, boo
         ):
             fits = len(arguments.encode()) <= limits.max_bytes
             return str.__str__(arguments) if fits else UNSET, False
-        value = shown = read(arguments, limits, [])
+        decimals = tool is not NO_TOOL and tool.node.holds_decimals
+        value = shown = read(arguments, limits, [], decimals)
     except (Unreadable, UnicodeError):
         return UNSET, False
     if sensitive:

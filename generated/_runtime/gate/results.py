@@ -5,8 +5,11 @@
 from __future__ import annotations
 
 import re
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from pathlib import PurePath
 from typing import Any
+from uuid import UUID
 
 import msgspec
 
@@ -17,11 +20,12 @@ from ..schema.keywords import X_ROOT
 from ..schema.nodes import Node, per_node, subschemas
 from ..validation.tool import Tool
 from .call import CallState
-from .sources import remember_result
-from .to_json import NotJson, to_json
+from .memory import remember_result
+from .to_json import NotJson, is_generated, to_json
 
 MAX_MEDIA_BYTES = 20 * 1024 * 1024
 _BINARY = (bytes, bytearray, memoryview)
+_SCALARS = (date, datetime, time, timedelta, Decimal, UUID)
 _LAST_WORD = re.compile(r'[^\s",\]}]*\Z')
 _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder().decode
@@ -38,7 +42,7 @@ def render(call: CallState, value: Any, shown: bool = True) -> Ok:
     """
     entry, data = call.tool.entry, None
     if isinstance(value, str) and not entry.returns:
-        text = value
+        text = value if type(value) is str else str.__str__(value)  # Such as an enum.
     elif rich := _as_parts(value):
         return _render_parts(call, value, rich, shown)
     else:
@@ -99,18 +103,36 @@ def _as_json(call: CallState, value: Any) -> tuple[Any, str]:
     """The result as JSON data that fits `returns`, and as text."""
     entry = call.tool.entry
     node = call.tool.result_node if entry.returns else None
-    # msgspec does the usual result alone. It writes NaN as null, bytes as base64 and an
-    # open Struct's `extras` as a field, so its text counts only if it shows none of these.
-    if entry.plain_result and (node is None or _is_plain(node)):
+    # msgspec does the usual result alone. It writes NaN as null and bytes as base64, so
+    # its text counts only if that reads back the same.
+    if entry.plain_result and not (node and _has_paths(node)):
         try:
             data = msgspec.to_builtins(value, builtin_types=_BINARY)
             text = _encode(data).decode()
-            plain = _decode(text) == data and '"extras"' not in text
+            plain = _decode(text) == data and (
+                data == value or _is_read_right(value, text, node)
+            )
             if plain and not (node and first_problem(node, data)):
                 return data, text
         except (TypeError, ValueError, RecursionError):  # ORM rows refer to each other.
             pass
     return _field_by_field(call, value, node)
+
+
+def _is_read_right(value: Any, text: str, node: Node | None) -> bool:
+    """Whether msgspec, which knows no schema, has read the value's objects as it asks.
+
+    It writes an open Struct's `extras` as a field, lets undeclared fields through an open
+    schema, and misses an optional field that is a property.
+    """
+    if '"extras"' in text:
+        return False
+    if node is None:
+        return True
+    if not _is_open(node) and (is_generated(value) or not _has_optional(node)):
+        return True
+    holds_no_objects = msgspec.to_builtins(value, builtin_types=_SCALARS) == value
+    return bool(holds_no_objects)
 
 
 def _field_by_field(call: CallState, value: Any, node: Node | None) -> tuple[Any, str]:
@@ -133,13 +155,23 @@ def _field_by_field(call: CallState, value: Any, node: Node | None) -> tuple[Any
 
 
 @per_node
-def _is_plain(root: Node) -> bool:
-    """Whether the schema has no path, and would refuse any field that it does not declare."""
-    return not any(
-        X_ROOT in part
-        or ("properties" in part and part.get("additionalProperties") is not False)
+def _has_paths(root: Node) -> bool:
+    return any(X_ROOT in part for part in subschemas(root.schema))
+
+
+@per_node
+def _is_open(root: Node) -> bool:
+    """Whether the schema would take a field that it does not declare."""
+    return any(
+        "properties" in part and part.get("additionalProperties") is not False
         for part in subschemas(root.schema)
     )
+
+
+@per_node
+def _has_optional(root: Node) -> bool:
+    parts = subschemas(root.schema)
+    return any(len(p.get("properties", ())) > len(p.get("required", ())) for p in parts)
 
 
 def _cut(tool: Tool, text: str) -> tuple[str, str]:

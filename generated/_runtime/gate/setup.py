@@ -20,14 +20,14 @@ from ..providers.registry import Provider
 from ..schema.descriptions import listing
 from ..validation.paths import Roots
 from ..validation.tool import Tool
-from . import approvals, offering, sources
+from . import approvals, memory, offering, sources
 from .call import Middleware
 from .context import check_context
 from .conversation import Approve, Binding, Claim, Conversation
-from .execution import OnProgress
 from .handlers import discover
 from .live import TurnTaking
 from .middleware import run_with_middleware
+from .progress import OnProgress
 from .refusals import is_stuck
 from .search import Search, best_tools
 from .stages import run_stages
@@ -40,7 +40,9 @@ class Forwarding(Protocol):
     """Sends one gate's calls on to the upstreams that its specs name."""
 
     @property
-    def tools(self) -> Collection[str]: ...
+    def tools(self) -> Mapping[str, Collection[str]]:
+        """Each forwarded tool, with the roots that its fixed values and its upstream name."""
+        ...
 
     def handler(self, args: Any, gate: Any) -> Coroutine[Any, Any, Any]: ...
 
@@ -107,7 +109,7 @@ class GateSetup(Generic[ContextT]):
         )
         make_forwarder = type(self).forwarder
         self._forwarding = make_forwarder(conversation) if make_forwarder else None
-        forwarded = self._forwarding.tools if self._forwarding else ()
+        forwarded = self._forwarding.tools if self._forwarding else {}
         conversation.forwarded = forwarded
         for name in forwarded:
             conversation.bindings.setdefault(entries[name].symbol, self._forwards())
@@ -198,14 +200,14 @@ class GateSetup(Generic[ContextT]):
             raise ValueError(
                 f"No field has `from: {source}`. The sources are: {names}."
             )
-        sources.remember(self._conversation, source, values, trusted=True)
+        memory.remember(self._conversation, source, values, trusted=True)
 
     def hear(self, text: str) -> None:
         """Note something that the user wrote, for the fields that have `from: user`."""
         if not isinstance(text, str):
             raise TypeError(f"hear takes the user's text, not a {type(text).__name__}.")
         if sources.listens(self.catalog):
-            sources.remember_text(self._conversation, sources.USER, text)
+            memory.remember_text(self._conversation, sources.USER, text)
 
     def save(self) -> str:
         """This conversation's state as JSON, for `Gate(..., state=...)`. Keep it secret."""
@@ -231,6 +233,11 @@ class GateSetup(Generic[ContextT]):
     def has_approver(self) -> bool:
         """Whether the gate asks for approvals by itself."""
         return self._conversation.approve is not None
+
+    def without_secrets(self, text: str) -> str:
+        """The text, with the context's sensitive values hidden."""
+        masking = self._conversation.context.masking
+        return masking.scrub(text) if masking else text
 
     def only_forwards(self, tool: str) -> bool:
         """Whether the tool goes straight to its upstream, with no handler of the application's."""

@@ -16,9 +16,10 @@ from . import approvals
 from .admission import admit, hands_over_args, resolve_paths
 from .call import CallState, running, snapshot
 from .checks import check_budget, run_checks
-from .execution import check_runnable, finish_progress, run_handler
+from .execution import check_runnable, run_handler
 from .failures import failure
 from .live import render_live
+from .progress import finish_progress
 from .reporting import record
 from .results import render
 from .sources import check_sources

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from enum import Enum
 from functools import lru_cache
@@ -67,9 +67,14 @@ def to_json(
             name = key if type(key) is str else str(getattr(key, "value", key))
             inner = leaf and leaf.inside(name)
             written[name] = to_json(item, inner, write_path, (*steps, name))
+        if len(written) < len(fields):
+            raise NotJson(steps, "a dict with two keys that read the same")
         return written
-    if isinstance(value, (list, tuple, set, frozenset)):
-        items = node and meant(node, list(value)).items
+    # Where the schema has a list, a generator or a query's result will do.
+    takes_list = node and any(leaf.items for leaf in node.leaves)
+    if isinstance(value, Iterable if takes_list else (list, tuple, set, frozenset)):
+        value = list(value)
+        items = node and meant(node, value).items
         return [
             to_json(item, items, write_path, (*steps, index))
             for index, item in enumerate(value)
@@ -80,6 +85,11 @@ def to_json(
         return msgspec.to_builtins(value)
     except TypeError:
         raise NotJson(steps, f"a {type(value).__name__}, which is not JSON") from None
+
+
+def is_generated(value: object) -> bool:
+    """Whether the value is one of this package's own Structs."""
+    return type(value).__module__.startswith(_PACKAGE)
 
 
 @per_node
@@ -126,7 +136,7 @@ def _fields(value: Any, node: Node | None) -> dict[Any, Any] | None:
     cls: Any = type(value)
     if isinstance(value, msgspec.Struct):
         fields = _struct_fields(value)
-        if not declared or cls.__module__.startswith(_PACKAGE):
+        if not declared or is_generated(value):
             return fields
         return _declared_fields(
             declared, lambda key: fields.get(key, getattr(value, key, UNSET))

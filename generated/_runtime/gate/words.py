@@ -6,6 +6,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from datetime import time
 from decimal import Decimal
 from uuid import UUID
 
@@ -22,16 +23,23 @@ _NUMBER_BEFORE = re.compile(r"[-.]\Z")
 
 
 def has_word(text: str, sent: object, meaning: object) -> bool:
-    """`meaning` lets a UUID stand in any case, and a number with zeros after its point."""
-    ending = ""
+    """Whether the value stands there as it was sent, or in a spelling with its `meaning`."""
     if isinstance(meaning, UUID):
-        text, word = text.lower(), str(meaning)
-    elif isinstance(sent, str) and not isinstance(meaning, Decimal):
-        word = unicodedata.normalize("NFC", sent)
-    else:
-        word = f"{Decimal(str(sent)):f}"
+        return _stands(text.lower(), str(meaning))
+    if isinstance(meaning, time) and not (meaning.second or meaning.microsecond):
+        return _stands(text, meaning.isoformat("minutes"), "(?::00)?+(?!:[0-9])")
+    if isinstance(sent, str) and not isinstance(meaning, Decimal):
+        return _stands(text, unicodedata.normalize("NFC", sent))
+    number = Decimal(str(sent))
+    for word in dict.fromkeys((f"{number:f}", f"{number:,f}")):
         word = word.rstrip("0").rstrip(".") if "." in word else word
-        ending = "0*" if "." in word else r"(?:\.0+)?"
+        if _stands(text, word, "0*" if "." in word else r"(?:\.0+)?"):
+            return True
+    return False
+
+
+def _stands(text: str, word: str, ending: str = "") -> bool:
+    """`ending` matches what may follow a number or a time without changing it."""
     if not word.strip() or word not in text:
         return False
     for match in re.finditer(

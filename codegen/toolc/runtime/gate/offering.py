@@ -33,12 +33,12 @@ def runnable(
     entries: Mapping[str, Entry],
     symbols: Collection[str],
     roots: Collection[str],
-    forwarded: Collection[str],
+    forwarded: Mapping[str, Collection[str]],
 ) -> list[str]:
     """Every tool needs its handler, its checks and its roots.
 
     An imported API should work before its uploads have a folder, so a forwarded tool that
-    lacks a root is only left out.
+    lacks a root is only left out. `forwarded` has the roots that each needs besides.
     """
     wanted = [s for entry in entries.values() for s in (entry.symbol, *entry.checks)]
     if missing := [symbol for symbol in wanted if symbol not in symbols]:
@@ -46,13 +46,11 @@ def runnable(
             f"No handler or check implements {listing(missing)}. Run `toolc generate` to "
             "add stubs. A decorator above `@implements` must use `functools.wraps`."
         )
-    lacking = {
-        name: absent
-        for name, entry in entries.items()
-        if (
-            absent := [r for r in (*entry.roots, *entry.result_roots) if r not in roots]
-        )
-    }
+    lacking = {}
+    for name, entry in entries.items():
+        used = (*entry.roots, *entry.result_roots, *forwarded.get(name, ()))
+        if absent := [root for root in used if root not in roots]:
+            lacking[name] = absent
     if lacking:
         needed = sorted({root for absent in lacking.values() for root in absent})
         example = ", ".join(f"{root!r}: folder" for root in needed)

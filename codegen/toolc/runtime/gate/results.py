@@ -101,20 +101,36 @@ def _as_json(call: CallState, value: Any) -> tuple[Any, str]:
     """The result as JSON data that fits `returns`, and as text."""
     entry = call.tool.entry
     node = call.tool.result_node if entry.returns else None
-    # msgspec does the usual result alone. It writes NaN as null, bytes as base64 and an
-    # open Struct's `extras` as a field, so its text counts only if it shows none of these.
-    if entry.plain_result and (node is None or _is_plain(node)):
+    # msgspec does the usual result alone. It writes NaN as null and bytes as base64, so
+    # its text counts only if that reads back the same.
+    if entry.plain_result and not (node and _has_paths(node)):
         try:
             data = msgspec.to_builtins(value, builtin_types=_BINARY)
             text = _encode(data).decode()
-            plain = _decode(text) == data and '"extras"' not in text
-            if node and plain and _has_optional(node) and not is_generated(value):
-                plain = data == value or _holds_no_objects(value)
+            plain = _decode(text) == data and (
+                data == value or _is_read_right(value, text, node)
+            )
             if plain and not (node and first_problem(node, data)):
                 return data, text
         except (TypeError, ValueError, RecursionError):  # ORM rows refer to each other.
             pass
     return _field_by_field(call, value, node)
+
+
+def _is_read_right(value: Any, text: str, node: Node | None) -> bool:
+    """Whether msgspec, which knows no schema, has read the value's objects as it asks.
+
+    It writes an open Struct's `extras` as a field, lets undeclared fields through an open
+    schema, and misses an optional field that is a property.
+    """
+    if '"extras"' in text:
+        return False
+    if node is None:
+        return True
+    if not _is_open(node) and (is_generated(value) or not _has_optional(node)):
+        return True
+    holds_no_objects = msgspec.to_builtins(value, builtin_types=_SCALARS) == value
+    return bool(holds_no_objects)
 
 
 def _field_by_field(call: CallState, value: Any, node: Node | None) -> tuple[Any, str]:
@@ -137,11 +153,15 @@ def _field_by_field(call: CallState, value: Any, node: Node | None) -> tuple[Any
 
 
 @per_node
-def _is_plain(root: Node) -> bool:
-    """Whether the schema has no path, and would refuse any field that it does not declare."""
-    return not any(
-        X_ROOT in part
-        or ("properties" in part and part.get("additionalProperties") is not False)
+def _has_paths(root: Node) -> bool:
+    return any(X_ROOT in part for part in subschemas(root.schema))
+
+
+@per_node
+def _is_open(root: Node) -> bool:
+    """Whether the schema would take a field that it does not declare."""
+    return any(
+        "properties" in part and part.get("additionalProperties") is not False
         for part in subschemas(root.schema)
     )
 
@@ -150,11 +170,6 @@ def _is_plain(root: Node) -> bool:
 def _has_optional(root: Node) -> bool:
     parts = subschemas(root.schema)
     return any(len(p.get("properties", ())) > len(p.get("required", ())) for p in parts)
-
-
-def _holds_no_objects(value: Any) -> bool:
-    """msgspec reads an object's fields, and would miss an optional one that is a property."""
-    return bool(msgspec.to_builtins(value, builtin_types=_SCALARS) == value)
 
 
 def _cut(tool: Tool, text: str) -> tuple[str, str]:

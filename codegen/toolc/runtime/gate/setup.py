@@ -38,7 +38,9 @@ class Forwarding(Protocol):
     """Sends one gate's calls on to the upstreams that its specs name."""
 
     @property
-    def tools(self) -> Collection[str]: ...
+    def tools(self) -> Mapping[str, Collection[str]]:
+        """Each forwarded tool, with the roots that its fixed values and its upstream name."""
+        ...
 
     def handler(self, args: Any, gate: Any) -> Coroutine[Any, Any, Any]: ...
 
@@ -105,7 +107,7 @@ class GateSetup(Generic[ContextT]):
         )
         make_forwarder = type(self).forwarder
         self._forwarding = make_forwarder(conversation) if make_forwarder else None
-        forwarded = self._forwarding.tools if self._forwarding else ()
+        forwarded = self._forwarding.tools if self._forwarding else {}
         conversation.forwarded = forwarded
         for name in forwarded:
             conversation.bindings.setdefault(entries[name].symbol, self._forwards())
@@ -229,6 +231,11 @@ class GateSetup(Generic[ContextT]):
     def has_approver(self) -> bool:
         """Whether the gate asks for approvals by itself."""
         return self._conversation.approve is not None
+
+    def without_secrets(self, text: str) -> str:
+        """The text, with the context's sensitive values hidden."""
+        masking = self._conversation.context.masking
+        return masking.scrub(text) if masking else text
 
     def only_forwards(self, tool: str) -> bool:
         """Whether the tool goes straight to its upstream, with no handler of the application's."""

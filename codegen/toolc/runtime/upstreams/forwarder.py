@@ -38,7 +38,7 @@ class Forwarder:
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
         self._pool = pool_of(conversation.catalog.package)
-        self.tools = self._pool.plan.tools
+        self.tools = dict.fromkeys(self._pool.plan.tools, ())
         self._caller = object()
         # A gate that is dropped without `close` must not leave its servers running.
         weakref.finalize(self, self._pool.release, self._caller).atexit = False
@@ -49,7 +49,7 @@ class Forwarder:
     async def handler(self, args: Any, gate: Any) -> Any:
         call = running.get()
         assert call and call.tool
-        tool, forwarded = call.tool, self.tools[call.tool.name]
+        tool, forwarded = call.tool, self._pool.plan.tools[call.tool.name]
         values = Values(self._context_value, self._conversation.roots.folders)
         settings = self._pool.plan.upstreams[forwarded.to]
         arguments = self._arguments(call, tool)
