@@ -183,7 +183,7 @@ def test_only_a_file_inside_the_root_is_uploaded(gate, mock, workspace, path):
         gate.call("upload", {"file": path}),
         gate.call("blob", {"body": path}),
     ):
-        assert outcome.status in ("denied", "failed")
+        assert outcome.status == ("rejected" if path == "absent.txt" else "denied")
         assert str(workspace) not in outcome.text
     assert not mock.received
 

@@ -19,6 +19,7 @@ from openapi_support import (
     taking,
     written,
 )
+from support import Project
 
 SCHEMES = {
     "token": {"type": "http", "scheme": "Bearer"},
@@ -144,17 +145,52 @@ def test_a_credential_that_the_server_echoes_is_hidden(gate, mock, monkeypatch):
     assert BASIC not in gate.call("either", {}).text
 
 
-def test_users_share_a_connection_but_no_credential_or_cookie(project, mock):
-    forwarding(project, mock, API, "--include", "either")
-    spec = {"context": {"user_token": {"type": "string", "sensitive": True}}}
+def test_a_credential_in_a_result_is_hidden_and_the_model_is_told(gate, mock):
+    mock.reply(200, {"next": "/all?key=que%2Fry%2B1234", "token": "tok-1234", "n": 1})
+    outcome = gate.call("all", {})
+    hidden = {"next": "/all?key=[hidden]", "token": "[hidden]", "n": 1}
+    assert outcome.value.data == hidden and "1234" not in outcome.text
+    assert outcome.text.endswith("a credential, which is hidden above.]")
+    mock.reply(200, rb'{"key": "que\/ry+1234"}', Content_Type="application/json")
+    assert gate.call("all", {}).value.data == {"key": "[hidden]"}
+
+
+def test_a_result_keeps_a_word_that_a_short_credential_spells(gate, mock, monkeypatch):
+    monkeypatch.setenv("TOOLC_SHOP_TOKEN", "test")
+    mock.reply(200, {"name": "latest"})
+    assert gate.call("either", {}).value == {"name": "latest"}
+
+
+@pytest.fixture(scope="module")
+def per_user(tmp_path_factory, server):
+    """A package whose `token` is each user's own."""
+    project = Project(tmp_path_factory.mktemp("users"))
+    forwarding(project, server, API, "--include", "either")
+    field = {"type": "string", "sensitive": True, "optional": True}
+    spec = {"context": {"user_token": field}}
     spec |= {section: written(project, section) for section in ("upstreams", "tools")}
     spec["upstreams"]["shop"]["auth"]["token"] = {"bearer": {"context": "user_token"}}
     # A cookie jar would ignore the cookies of a bare IP address.
-    spec["upstreams"]["shop"]["base_url"] = f"http://localhost:{mock.server_port}"
-    package = project.generate(spec, "shop.yaml")
+    spec["upstreams"]["shop"]["base_url"] = f"http://localhost:{server.server_port}"
+    either = spec["tools"]["either"]
+    anyone = either["forward"] | {"auth": ["token", []]}
+    spec["tools"]["anyone"] = either | {"forward": anyone}
+    return project.generate(spec, "shop.yaml")
+
+
+@pytest.mark.usefixtures("gate")
+def test_a_user_without_a_credential_does_not_get_the_applications(per_user, mock):
+    gate = open_gate(per_user)
+    outcome = gate.call("either", {})
+    assert outcome.status == "failed" and "no value for `user_token`" in outcome.text
+    assert not mock.received
+    assert sent(gate, mock, "anyone", {}).headers["Authorization"] is None
+
+
+def test_users_share_a_connection_but_no_credential_or_cookie(per_user, mock):
     for token in "first", "second":
         mock.reply(200, {}, Set_Cookie=f"sid={token}")
-        gate = open_gate(package, context=package.Context(user_token=token))
+        gate = open_gate(per_user, context=per_user.Context(user_token=token))
         assert gate.call("either", {}).status == "ok"
     first, second = mock.received
     assert [r.headers["Authorization"] for r in mock.received] == [

@@ -20,9 +20,8 @@ from ..importing.python import read_python
 from ..importing.source import Source
 from ..importing.tool_lists import from_value
 from ..runtime.schema.descriptions import visible
-from ..runtime.upstreams.backend import Unset
 from ..runtime.upstreams.mcp_pins import tool_digest
-from ..runtime.upstreams.values import Values
+from ..runtime.upstreams.values import Unset, Values
 
 
 class Job(Struct, frozen=True, kw_only=True):

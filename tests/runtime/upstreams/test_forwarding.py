@@ -59,6 +59,19 @@ def test_a_path_is_sent_as_it_was_resolved(front, workspace, style):
     assert shop.sent() == [{"paths": [f"{start}notes.txt", f"{start}new"], "top": top}]
 
 
+@pytest.mark.parametrize(
+    ("keys", "offered"),
+    [
+        ({"fixed": {"top": {"root": "docs"}}}, ("save",)),
+        ({"upstream": {"cwd": {"root": "docs"}}}, ()),
+    ],
+)
+def test_a_tool_is_not_offered_without_a_root_that_it_names(front, keys, offered):
+    shop = front(**keys)
+    assert shop.open().tools == offered
+    assert shop.open(roots={"docs": shop.root}).tools == ("look", "save")
+
+
 def test_fixed_values_are_sent_and_never_shown(front):
     fixed = {"tenant": {"context": "key"}, "size": 5, "style": {"const": {"env": "X"}}}
     shop = front(fixed=fixed)

@@ -139,6 +139,18 @@ def test_the_session_that_was_idle_longest_makes_room(front):
     assert eventually(lambda: [*map(is_running, pids)] == [False, True, True])
 
 
+def test_busy_children_are_limited_too(front):
+    shop = front({"max_sessions": 2})
+
+    async def call_all():
+        return await asyncio.gather(*(shop.open().acall("look", {}) for _ in range(3)))
+
+    *served, refused = asyncio.run(call_all())
+    assert len(set(map(pid, served))) == 2 and len(shop.received("initialize")) == 2
+    assert "already running for 2 callers. Nothing was sent" in refused.text
+    assert shop.open().call("look", {}).status == "ok"
+
+
 OWNER = """
 import sys
 from generated import Gate

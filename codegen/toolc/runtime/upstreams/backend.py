@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
+
+from ..outcomes import ToolError
+from .values import Values
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -21,12 +26,11 @@ class Request(Struct, frozen=True, kw_only=True):
     """JSON as it was sent, with defaults and fixed values. Each path is a resolved `Path`."""
     timeout: float
     """The seconds that the upstream has to answer."""
-    resolve: Callable[[Any], Any]
-    """What a value in the spec, such as `{"env": "TOKEN"}`, is for this caller."""
+    values: Values
     progress: Callable[[float, float | None, str | None], object]
-    relative: Callable[[Path], str | None] = Path.as_posix
+    relative: Callable[[Path], str | None]
     """A path as it reads from inside its root."""
-    caller: object = None
+    caller: object
     """Stands for the gate that sent the call."""
 
 
@@ -36,8 +40,12 @@ class Note(str):
     __slots__ = ()
 
 
-class Unset(Exception):
-    """The spec names an environment variable or a context field that has no value."""
+class Unsendable(Exception):
+    """An argument cannot be written in its place in the request."""
+
+    def __init__(self, name: str, expected: str) -> None:
+        self.name = name
+        self.expected = expected
 
 
 class Changed(Exception):
@@ -51,12 +59,9 @@ class Backend(ABC):
         self.name = name
         self.settings = settings
 
-    async def prepare(self, request: Request) -> None:
-        """Get ready to send, in bounded time. The request's `timeout` starts afterwards."""
-
     @abstractmethod
     async def send(self, request: Request) -> object:
-        """The result, as a handler would return it. A failure is a `ToolError`."""
+        """The result, as a handler would return it, or a `ToolError`, in bounded time."""
 
     async def release(self, caller: object) -> None:
         """Drop whatever is held for a gate that has been closed."""
@@ -64,6 +69,19 @@ class Backend(ABC):
     @abstractmethod
     async def aclose(self) -> None:
         """Drop every connection."""
+
+
+@asynccontextmanager
+async def time_limit(
+    request: Request, remark: Callable[[], str] = str
+) -> AsyncGenerator[None]:
+    """`remark` adds what the back end knows to the failure."""
+    try:
+        async with asyncio.timeout(request.timeout):
+            yield
+    except TimeoutError:
+        what = f"{request.tool} got no answer in {request.timeout:g} seconds"
+        raise ToolError(f"{what}{remark()}. {after_failure(request)}") from None
 
 
 def after_failure(request: Request) -> str:

@@ -23,10 +23,10 @@ from ..outcomes import Problem, Refusal, ToolError
 from ..schema.nodes import Node, per_node, subschemas
 from ..validation.structs import attributes
 from ..validation.tool import Tool
-from .backend import Changed, Request, Unset, after_failure
+from .backend import Changed, Request, Unsendable
 from .keep import json_in, keep, kept_fields
 from .pool import pool_of
-from .values import Values
+from .values import Unset, Values
 
 DEFAULT_TIMEOUT = 45.0
 """Many MCP clients give up after 60 seconds, and would never see the failure."""
@@ -38,7 +38,7 @@ class Forwarder:
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
         self._pool = pool_of(conversation.catalog.package)
-        self.tools = dict.fromkeys(self._pool.plan.tools, ())
+        self.tools = self._pool.roots
         self._caller = object()
         # A gate that is dropped without `close` must not leave its servers running.
         weakref.finalize(self, self._pool.release, self._caller).atexit = False
@@ -64,14 +64,16 @@ class Forwarder:
                 route=forwarded.route,
                 arguments=arguments | fixed,
                 timeout=tool.entry.timeout or settings.get("timeout", DEFAULT_TIMEOUT),
-                resolve=values.resolve,
+                values=values,
                 progress=_reporter(gate, values),
                 relative=lambda path: self._relative(tool, path),
                 caller=self._caller,
             )
-            result = await self._pool.run(self._send(forwarded.to, request))
+            result = await self._pool.send(forwarded.to, request)
         except ToolError as error:
             raise ToolError(values.mask(str(error))) from None
+        except Unsendable as wrong:
+            raise _unsendable(wrong, arguments, forwarded.fixed) from None
         except Unset as unset:
             logger.warning("Cannot forward %s: %s.", tool.name, unset)
             raise ToolError(f"Nothing was sent: {unset}. Tell the user.") from None
@@ -82,18 +84,6 @@ class Forwarder:
         if forwarded.keep:
             result = keep(result, kept_fields(forwarded.keep))
         return _with_data(result) if tool.entry.returns else result
-
-    async def _send(self, upstream: str, request: Request) -> object:
-        backend = self._pool.backend(upstream)
-        await backend.prepare(request)
-        try:
-            async with asyncio.timeout(request.timeout):
-                return await backend.send(request)
-        except TimeoutError as error:
-            # A back end may add what it knows to the cancellation.
-            notes = "".join(getattr(error.__cause__, "__notes__", ()))
-            what = f"{request.tool} got no answer in {request.timeout:g} seconds"
-            raise ToolError(f"{what}{notes}. {after_failure(request)}") from None
 
     def _arguments(self, call: CallState, tool: Tool) -> dict[str, Any]:
         """What was sent, which the Struct may spell in another way, and what the gate added."""
@@ -116,6 +106,21 @@ class Forwarder:
         roots = self._conversation.roots
         own = tool.entry.roots[0] if len(tool.entry.roots) == 1 else None
         return roots.relative(path, own) or roots.relative(path, None)
+
+
+def _unsendable(
+    wrong: Unsendable, arguments: dict[str, Any], fixed: dict[str, Any]
+) -> Exception:
+    if wrong.name in fixed:
+        what = f"the application's value for {wrong.name} must be {wrong.expected}"
+        return ToolError(f"Nothing was sent: {what}. Tell the user.")
+    problem = Problem(
+        path=wrong.name,
+        received=arguments.get(wrong.name),
+        expected=wrong.expected,
+        next_step="Change it to fit, or tell the user if it cannot.",
+    )
+    return Refusal(problem)
 
 
 @per_node

@@ -17,7 +17,7 @@ from yarl import URL
 
 from ..outcomes import ToolError
 from . import http_responses
-from .backend import Backend, Request
+from .backend import Backend, Request, after_failure, time_limit
 from .http_bodies import payload
 from .http_credentials import Credentials, choose
 from .http_requests import CONTROL, Message, build
@@ -50,10 +50,14 @@ class HttpBackend(Backend):
         await self._session.close()
 
     async def send(self, request: Request) -> object:
+        async with time_limit(request):
+            return await self._send(request)
+
+    async def _send(self, request: Request) -> object:
         deadline = time.monotonic() + request.timeout
         route = msgspec.convert(request.route, HttpRoute)
         message = build(route, request.arguments, self._taken)
-        credentials = choose(route, self._schemes, request.resolve)
+        credentials = choose(route, self._schemes, request.values.resolve)
         url = self._url(request, route, message, credentials)
         headers = self._headers(request, message, credentials)
         is_read = request.effect == "read"
@@ -65,7 +69,7 @@ class HttpBackend(Backend):
                     route, message.body, url, headers, credentials
                 )
             except (aiohttp.ClientError, _ConnectionLost) as error:
-                failure = ToolError(_broken(error, is_read))
+                failure = ToolError(_broken(error, request))
             else:
                 if response.status < 300 or response.status == 304:
                     return http_responses.result(response, body, is_read, credentials)
@@ -86,7 +90,8 @@ class HttpBackend(Backend):
         message: Message,
         credentials: Credentials,
     ) -> URL:
-        base = _base(route.base_url or str(request.resolve(self.settings["base_url"])))
+        stated = route.base_url or request.values.resolve(self.settings["base_url"])
+        base = _base(str(stated))
         query = "&".join([*message.query, *credentials.query_pairs()])
         return URL(f"{base}{message.path}{'?' if query else ''}{query}", encoded=True)
 
@@ -97,7 +102,7 @@ class HttpBackend(Backend):
         headers = CIMultiDict(_PUBLIC_HEADERS)
         headers.update(message.headers)
         for name, value in self.settings.get("headers", {}).items():
-            headers[name] = text(name, request.resolve(value)).strip()
+            headers[name] = text(name, request.values.resolve(value)).strip()
             if CONTROL.search(headers[name]):
                 raise ToolError(
                     f"Nothing was sent: the header {name} holds a line break."
@@ -169,13 +174,12 @@ async def _no_resending(
         raise _ConnectionLost from None
 
 
-def _broken(error: Exception, is_read: bool) -> str:
+def _broken(error: Exception, request: Request) -> str:
     if isinstance(error, aiohttp.ClientSSLError):
         return "No secure connection to the API could be made. Tell the user."
     if isinstance(error, aiohttp.ClientConnectorError):
         return "The API could not be reached. Try again later, or tell the user."
-    doubt = "" if is_read else " It may have taken effect: check before you repeat it."
-    return f"The API gave no whole response to the request.{doubt}"
+    return f"The API gave no whole response to the request. {after_failure(request)}"
 
 
 def _redirect(response: ClientResponse) -> URL | None:

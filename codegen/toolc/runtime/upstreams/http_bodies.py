@@ -10,8 +10,9 @@ from urllib.parse import parse_qsl
 
 from aiohttp import MultipartWriter, Payload, get_payload
 
+from .backend import Unsendable
 from .http_route import FORM, Encoding, HttpRoute, bare_type, is_json
-from .http_styles import bracketed, expand, text, to_json, unsendable
+from .http_styles import bracketed, expand, text, to_json
 
 _JSON = "application/json"
 _TEXT = "text/plain; charset=utf-8"
@@ -72,7 +73,7 @@ def _parts(route: HttpRoute, name: str, value: Any) -> list[Payload]:
 
 def _part(name: str, value: Any, content: str | None) -> Payload:
     if not name.isprintable():
-        raise unsendable("body", "has a key that holds a control character")
+        raise Unsendable("body", "keys with no control character")
     if isinstance(value, Path):
         part = _file(name, value, content or mimetypes.guess_type(value.name)[0])
         part.set_content_disposition("form-data", False, name=name, filename=value.name)
@@ -86,6 +87,6 @@ def _part(name: str, value: Any, content: str | None) -> Payload:
 
 def _file(name: str, path: Path, content: str | None) -> Payload:
     if not (path.is_file() and os.access(path, os.R_OK)):
-        raise unsendable(name, "names no file that can be read")
+        raise Unsendable(name, "a file that exists and can be read")
     content = content or "application/octet-stream"
     return get_payload(path.open("rb"), content_type=content, disposition=None)

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from base64 import b64encode
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, unquote
 
 from msgspec import Struct
 
-from ..feedback.masking import MASK
 from ..outcomes import ToolError
-from .backend import Unset
 from .http_requests import CONTROL
 from .http_route import HttpRoute, Scheme
+from .values import Unset, masked
 
 
 class Credentials(Struct):
@@ -27,14 +25,8 @@ class Credentials(Struct):
 
     def add(self, scheme: Scheme, resolve: Callable[[Any], Any]) -> None:
         if scheme.username is not None:
-            password = ""
-            with suppress(
-                Unset
-            ):  # Many APIs take their key as a name with no password.
-                password = resolve(scheme.password or "")
-            secret = b64encode(
-                f"{resolve(scheme.username)}:{password}".encode()
-            ).decode()
+            login = f"{resolve(scheme.username)}:{_password(scheme, resolve)}"
+            secret = b64encode(login.encode()).decode()
             self.headers["Authorization"] = f"Basic {secret}"
         else:
             # A token that was read from a file often ends in a line break.
@@ -60,13 +52,16 @@ class Credentials(Struct):
         return [p for p in pairs if unquote(p.partition("=")[0]) not in self.query]
 
     def appear_in(self, encoded: str) -> bool:
-        return self.masked(text := unquote(encoded)) != text
+        return masked(text := unquote(encoded), self.secrets) != text
 
-    def masked(self, text: str) -> str:
-        for secret in self.secrets:
-            if len(secret) >= 4:  # A shorter one would be found in ordinary text.
-                text = text.replace(secret, MASK).replace(quote(secret, ""), MASK)
-        return text
+
+def _password(scheme: Scheme, resolve: Callable[[Any], Any]) -> object:
+    try:
+        return resolve(scheme.password or "")
+    except Unset:
+        if "context" in scheme.password:
+            raise
+        return ""  # Many APIs take their key as a name with no password.
 
 
 def choose(
@@ -75,17 +70,26 @@ def choose(
     """The first choice that has all its values, or else the one that has most.
 
     Many operations answer without credentials, whatever their description says, so a
-    request goes out even with none.
+    request goes out even with none. But a user who lacks a credential of their own must not
+    act with the application's, or with none unless the spec lists that choice as `[]`.
     """
     partial = []
+    lacks_own = None
     for choice in schemes if route.auth is None else route.auth:
+        names = [choice] if isinstance(choice, str) else choice
+        if lacks_own and names and not any(schemes[n].is_per_user for n in names):
+            continue
         found = Credentials()
-        for name in [choice] if isinstance(choice, str) else choice:
+        for name in names:
             try:
                 found.add(schemes[name], resolve)
-            except Unset:
+            except Unset as unset:
                 found.missing.append(name)
+                if schemes[name].is_per_user:
+                    lacks_own = unset
         if not found.missing:
             return found
         partial.append(found)
+    if lacks_own:
+        raise lacks_own
     return max(partial, key=lambda found: len(found.secrets), default=Credentials())

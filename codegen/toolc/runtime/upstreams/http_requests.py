@@ -9,8 +9,10 @@ from urllib.parse import quote, unquote
 
 from msgspec import UNSET, Struct
 
+from ..schema.field_types import FIELD_TYPES
+from .backend import Unsendable
 from .http_route import PLACEHOLDER, HttpRoute, Place, is_json
-from .http_styles import expand, joined, unsendable
+from .http_styles import expand, joined
 
 CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]")
 # Some servers decode a path, once or twice, before they resolve its dots.
@@ -78,8 +80,7 @@ def _segment(template: str, values: dict[str, str]) -> str:
     segment = _filled(template, values)
     names = PLACEHOLDER.findall(template)
     if names and (not segment or _DOTS.search(unquote(unquote(segment)))):
-        why = 'must name one thing, so it cannot be empty or hold a "." or ".." step'
-        raise unsendable(" or ".join(names), why)
+        raise Unsendable(" or ".join(names), FIELD_TYPES["segment"].words)
     return segment
 
 
@@ -88,7 +89,7 @@ def _header(name: str, value: Any, place: Place) -> str:
         joined(name, value, ",")  # Refuses an item that would be read as two.
     written = unquote(expand(name, value, place, "simple"))
     if CONTROL.search(written):
-        raise unsendable(name, "cannot hold a line break or another control character")
+        raise Unsendable(name, "one line, with no control characters")
     return written
 
 
@@ -97,4 +98,4 @@ def _keep_apart(name: str, pairs: list[str], others: list[str]) -> None:
     for pair in pairs:
         key = unquote(pair.partition("=")[0])
         if key != name and key in others:
-            raise unsendable(name, f"has the key {key!r}, which another value goes by")
+            raise Unsendable(name, f"no key {key!r}, which another value goes by")

@@ -17,10 +17,14 @@ from ..outcomes import ToolError
 from .backend import Note
 from .http_credentials import Credentials
 from .http_route import bare_type, is_json
+from .values import masked
 
 MAX_BYTES = 16 * 1024 * 1024
 """The most of a response that is read, after it has been decompressed."""
 MAX_ERROR_CHARS = 2000
+_SHORTEST_IN_RESULT = 8
+"""A shorter credential could be an ordinary word of the result."""
+_HIDDEN = Note("[The response repeated a credential, which is hidden above.]")
 _DESCRIBING = ("Location", "Allow", "ETag", "Last-Modified")
 
 
@@ -51,7 +55,7 @@ def result(
             for name in (*_DESCRIBING, *sized)
             if name in response.headers
         ]
-        return Note(credentials.masked("\n".join([_status(response), *lines])))
+        return Note(masked("\n".join([_status(response), *lines]), credentials.secrets))
     next_page = _next_page(response, credentials)
     kind = bare_type(response.headers.get("Content-Type", ""))
     if kind.startswith(("image/", "audio/")) and not kind.endswith("+xml"):
@@ -61,12 +65,15 @@ def result(
         stated = response.content_disposition
         name = stated.filename if stated else None
         return File(body, kind or "application/octet-stream", name)
+    # Some APIs write the caller's token into their links to other pages.
+    shown = masked(text, credentials.secrets, _SHORTEST_IN_RESULT)
+    notes = [note for note in (shown != text and _HIDDEN, next_page) if note]
     data = None
     if is_json(kind) or not kind:
         with suppress(msgspec.DecodeError, RecursionError):
-            data = msgspec.json.decode(text)
-    if next_page:
-        return Result((text, next_page), data)
+            data = msgspec.json.decode(shown)
+    if notes:
+        return Result((shown, *notes), data)
     return text if data is None else data
 
 
@@ -82,7 +89,7 @@ def failure(
         words += f" The API asks to wait {wait:.0f} s before the next request."
     if response.status < 400:
         words += " The redirect was not followed."
-    text = credentials.masked(_text(response, body, "replace") or "").strip()
+    text = masked(_text(response, body, "replace") or "", credentials.secrets).strip()
     if len(text) > MAX_ERROR_CHARS:
         # A word that is cut in half could be a secret that nothing would then recognise.
         text = re.sub(
@@ -138,5 +145,5 @@ def _next_page(response: ClientResponse, credentials: Credentials) -> Note | Non
                     unquote_plus(pair) for pair in pairs if pair not in sent
                 ]:
                     words += f"\nTo get it, repeat this call with {', '.join(changed)}"
-                return Note(credentials.masked(words))
+                return Note(masked(words, credentials.secrets))
     return None

@@ -96,6 +96,11 @@ class Scheme(Struct, frozen=True, forbid_unknown_fields=True):
     cookie: str | None = None
     value: Any = None
 
+    @property
+    def is_per_user(self) -> bool:
+        values = self.bearer, self.username, self.password, self.value
+        return any(isinstance(v, dict) and "context" in v for v in values)
+
     def __post_init__(self) -> None:
         given = {
             key for key in self.__struct_fields__ if getattr(self, key) is not None

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 import msgspec
 from uritemplate import URITemplate
 
-from ..outcomes import ToolError
+from .backend import Unsendable
 from .http_route import Encoding, Style, is_json
 
 _OPERATORS = {"simple": "", "label": ".", "matrix": ";", "form": "&"}
@@ -21,17 +21,11 @@ _encode = msgspec.json.Encoder(decimal_format="number").encode
 _template = lru_cache(4096)(URITemplate)
 
 
-def unsendable(name: str, why: str) -> ToolError:
-    return ToolError(f"Nothing was sent: {name} {why}.")
-
-
 def to_json(name: str, value: Any) -> str:
     try:
         return _encode(value).decode()
     except TypeError:  # A `Path`, whose location is no business of the API's.
-        raise unsendable(
-            name, "is a file, which this request has no place for"
-        ) from None
+        raise Unsendable(name, "a value other than a file") from None
 
 
 def text(name: str, value: Any) -> str:
@@ -78,8 +72,7 @@ def joined(name: str, value: list[Any] | dict[str, Any], delimiter: str) -> str:
         value = [x for pair in value.items() if pair[1] is not None for x in pair]
     items = [text(name, item) for item in value if item is not None]
     if any(delimiter in item for item in items):
-        why = f"has an item that holds {delimiter!r}, which separates its items"
-        raise unsendable(name, why)
+        raise Unsendable(name, f"items with no {delimiter!r}, which separates them")
     return delimiter.join(items)
 
 
@@ -88,6 +81,6 @@ def bracketed(name: str, value: Any) -> list[tuple[str, Any]]:
     if not isinstance(value, list | dict):
         return [] if value is None else [(name, value)]
     if isinstance(value, dict) and any(not k or "[" in k or "]" in k for k in value):
-        raise unsendable(name, "has a key that is empty or holds a square bracket")
+        raise Unsendable(name, "keys that are not empty and hold no square bracket")
     entries = value.items() if isinstance(value, dict) else enumerate(value)
     return [leaf for key, item in entries for leaf in bracketed(f"{name}[{key}]", item)]

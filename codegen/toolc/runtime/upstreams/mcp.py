@@ -11,7 +11,7 @@ from typing import Any
 from mcp import MCPError, types
 
 from ..outcomes import ToolError
-from .backend import Backend, Changed, Request, after_failure
+from .backend import Backend, Changed, Request, after_failure, time_limit
 from .mcp_address import Address
 from .mcp_content import handler_value, plain
 from .mcp_health import RunningServer
@@ -31,14 +31,12 @@ class McpBackend(Backend):
         default = "relative" if "url" in settings else "absolute"
         self._relative_paths = settings.get("paths", default) == "relative"
 
-    async def prepare(self, request: Request) -> None:
-        (await self._enter(request)).leave()
-
     async def send(self, request: Request) -> object:
         server = await self._enter(request)
         try:
             self._check_pin(request, server)
-            return handler_value(await self._call(request, server))
+            async with time_limit(request, lambda: _strays(server)):
+                return handler_value(await self._call(request, server))
         finally:
             server.leave()
 
@@ -46,7 +44,7 @@ class McpBackend(Backend):
         """This caller's server, started or started again as needed."""
         # Even on a shared upstream, other credentials or roots make another session.
         caller = None if self.settings.get("shared") else request.caller
-        key = (caller, Address.of(self.settings, request.resolve))
+        key = (caller, Address.of(self.settings, request.values.resolve))
         while True:
             server = self._servers.pop(key, None) or Context().run(self._start, key[1])
             self._servers[key] = server
@@ -70,7 +68,11 @@ class McpBackend(Backend):
     def _start(self, address: Address) -> RunningServer:
         """Run this in an empty context: the caller's would keep its gate alive."""
         idle = [key for key, server in self._servers.items() if not server.calls]
-        extra = len(idle) + 1 - self.settings.get("max_sessions", MAX_SESSIONS)
+        most = self.settings.get("max_sessions", MAX_SESSIONS)
+        if address.command and len(self._servers) - len(idle) >= most:
+            busy = f"is already running for {most} callers"
+            raise self._failure(busy, "Nothing was sent. Try again shortly.")
+        extra = len(idle) + 1 - most
         for key in idle[: max(extra, 0)]:
             self._servers.pop(key).retire()
         server = RunningServer(
@@ -104,9 +106,7 @@ class McpBackend(Backend):
         try:
             name = request.route["tool"]
             result = await server.session.call(name, arguments, request.progress)
-        except asyncio.CancelledError as cancelled:
-            if server.session.strays:
-                cancelled.add_note(f". The server was running{server.session.strays}")
+        except asyncio.CancelledError:
             server.doubt()
             raise
         except Exception as error:  # noqa: BLE001 - every failure has its words
@@ -136,3 +136,7 @@ class McpBackend(Backend):
         for session in self._running:
             session.close()
         await asyncio.gather(*(session.task for session in self._running))
+
+
+def _strays(server: RunningServer) -> str:
+    return server.session.strays and f". The server was running{server.session.strays}"

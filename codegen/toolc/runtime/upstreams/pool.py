@@ -12,14 +12,14 @@ from contextlib import asynccontextmanager
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import Any
 
 from ..gate.threads import on_background_loop
 from ..outcomes import SetupError
-from .backend import Backend
+from .backend import Backend, Request
 from .plan import load_plan
+from .values import references
 
-T = TypeVar("T")
 _CLOSING_SECONDS = 10
 _KINDS = {
     "http": ("HttpBackend", {"aiohttp": "aiohttp", "uritemplate": "uritemplate"}),
@@ -31,6 +31,12 @@ _KINDS = {
 class Pool:
     def __init__(self, package: str) -> None:
         self.plan = load_plan(package)
+        shared = {name: _roots(body) for name, body in self.plan.upstreams.items()}
+        self.roots = {
+            name: shared[tool.to] + _roots(list(tool.fixed.values()))
+            for name, tool in self.plan.tools.items()
+        }
+        """The roots that each tool's fixed values and its upstream's settings name."""
         here = os.path.dirname(sys.modules[package].__file__ or "")
         self._folder = os.path.abspath(os.path.join(here, self.plan.folder))
         self.loop: asyncio.AbstractEventLoop | None = None
@@ -47,8 +53,9 @@ class Pool:
         if sys.platform != "win32":  # A forked process has none of the connections.
             os.register_at_fork(after_in_child=self._forget)
 
-    async def run(self, work: Coroutine[Any, Any, T]) -> T:
-        """Await this on the back ends' loop, from any loop."""
+    async def send(self, upstream: str, request: Request) -> object:
+        """Call this from any loop."""
+        work = self._send(upstream, request)
         if self.loop is asyncio.get_running_loop():
             return await work
         if self.loop:
@@ -57,15 +64,14 @@ class Pool:
             )
         return (await asyncio.wrap_future(on_background_loop(work))).result()
 
-    def backend(self, name: str) -> Backend:
-        """Call this inside `run`."""
+    async def _send(self, name: str, request: Request) -> object:
         if name not in self._backends:
             self.loop = asyncio.get_running_loop()
             settings = self.plan.upstreams[name] | {"folder": self._folder}
             module = import_module(f".{_kind(settings)}", __package__)
             backend = getattr(module, _KINDS[_kind(settings)][0])
             self._backends[name] = backend(name, settings)
-        return self._backends[name]
+        return await self._backends[name].send(request)
 
     @asynccontextmanager
     async def on_this_loop(self) -> AsyncGenerator[None]:
@@ -97,6 +103,10 @@ class Pool:
 
     def _forget(self) -> None:
         self._backends, self.loop = {}, None
+
+
+def _roots(settings: object) -> list[str]:
+    return [name for source, name in references(settings) if source == "root"]
 
 
 def _kind(settings: dict[str, Any]) -> str:

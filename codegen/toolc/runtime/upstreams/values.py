@@ -3,17 +3,29 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from ..feedback.masking import MASK
-from .backend import Unset
 
 _SOURCES = ("env", "context", "root")
 _SHORTEST_SECRET = 4
 """Masking a shorter value would hit ordinary words and numbers."""
+
+
+class Unset(Exception):
+    """The spec names a variable, a context field or a root that has no value."""
+
+
+def masked(text: str, secrets: Iterable[str], shortest: int = _SHORTEST_SECRET) -> str:
+    """The text without the secrets, as they are or as a URL or JSON may write them."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= shortest:
+            for spelling in secret, quote(secret, ""), secret.replace("/", "\\/"):
+                text = text.replace(spelling, MASK)
+    return text
 
 
 def references(value: Any) -> Iterator[tuple[str, str]]:
@@ -53,8 +65,8 @@ class Values:
         if reference is None:
             return value["const"]
         found = self._look_up(*reference)
-        if isinstance(found, str) and len(found) >= _SHORTEST_SECRET:
-            self._secrets |= {found, quote(found, safe="")}
+        if isinstance(found, str):
+            self._secrets |= {found.strip()}
         return f"{value['prefix']}{found}" if "prefix" in value else found
 
     def _look_up(self, source: str, name: str) -> Any:
@@ -73,6 +85,4 @@ class Values:
 
     def mask(self, text: str) -> str:
         """The text without any value that came from the environment or the context."""
-        for secret in sorted(self._secrets, key=len, reverse=True):
-            text = text.replace(secret, MASK)
-        return text
+        return masked(text, self._secrets)
