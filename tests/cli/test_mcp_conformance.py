@@ -18,6 +18,8 @@ tools:
   test_tool_with_logging: *plain
   test_sampling: {<<: *plain, parameters: {prompt: text}}
   test_elicitation: {<<: *plain, parameters: {message: text}}
+  test_elicitation_sep1034_defaults: *plain
+  test_elicitation_sep1330_enums: *plain
 """
 HANDLERS = """
 from mcp import types
@@ -60,14 +62,44 @@ async def sampling(args, gate):
     )
     return answer.content.text
 
+async def elicit(gate, message, **fields):
+    request = gate.current.request
+    form = {"type": "object", "properties": fields}
+    answer = await request.session.elicit_form(message, form, request.request_id)
+    return answer.content
+
 @implements.test_elicitation
 async def elicitation(args, gate):
-    request = gate.current.request
-    form = {"type": "object", "properties": {"username": {"type": "string"}}}
-    answer = await request.session.elicit_form(args.message, form, request.request_id)
-    return answer.content
+    return await elicit(gate, args.message, username={"type": "string"})
+
+@implements.test_elicitation_sep1034_defaults
+async def defaults(args, gate):
+    states = ["active", "inactive", "pending"]
+    return await elicit(
+        gate,
+        "Check these.",
+        name={"type": "string", "default": "John Doe"},
+        age={"type": "integer", "default": 30},
+        score={"type": "number", "default": 95.5},
+        status={"type": "string", "enum": states, "default": "active"},
+        verified={"type": "boolean", "default": True},
+    )
+
+@implements.test_elicitation_sep1330_enums
+async def enums(args, gate):
+    plain = {"type": "string", "enum": ["option1", "option2", "option3"]}
+    titled = [{"const": f"value{n}", "title": f"Choice {n}"} for n in (1, 2, 3)]
+    return await elicit(
+        gate,
+        "Choose.",
+        untitledSingle=plain,
+        titledSingle={"type": "string", "oneOf": titled},
+        legacyEnum={"type": "string", "enum": ["opt1"], "enumNames": ["One"]},
+        untitledMulti={"type": "array", "items": plain},
+        titledMulti={"type": "array", "items": {"anyOf": titled}},
+    )
 """
-ALSO = {"server-initialize", "ping", "logging-set-level", "dns-rebinding-protection"}
+NOT_SERVED = ("resources-", "prompts-", "completion-")
 
 
 def test_every_tool_scenario_passes(project):
@@ -86,9 +118,8 @@ def test_every_tool_scenario_passes(project):
             timeout=300,
             check=False,
         )
-    counts = re.findall(r"([\w-]+): (\d+) passed, (\d+) failed", done.stdout)
-    wanted = {n: c for n, *c in counts if n.startswith("tools-") or n in ALSO}
-    assert len(wanted) == 11 + len(ALSO), done.stdout + done.stderr
-    assert all(passed != "0" and failed == "0" for passed, failed in wanted.values()), (
-        wanted
-    )
+    counts = re.findall(r"[✓✗] ([\w-]+): (\d+) passed, (\d+) failed", done.stdout)
+    wanted = {n: c for n, *c in counts if not n.startswith(NOT_SERVED)}
+    assert sum(name.startswith("tools-") for name in wanted) == 11, done.stdout
+    assert {failed for _, failed in wanted.values()} == {"0"}, wanted
+    assert sum(int(passed) for passed, _ in wanted.values()) == 28, wanted

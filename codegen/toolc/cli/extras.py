@@ -9,9 +9,8 @@ from ..findings import CannotRun
 
 def require_mcp(command: str) -> None:
     try:
-        import_module(
-            "mcp.types.version"
-        )  # The SDK's first version has no such module.
+        # The SDK's first version has no such module.
+        import_module("mcp.types.version")
     except ImportError:
         raise CannotRun(
             f"`{command}` needs version 2 of the MCP SDK. "

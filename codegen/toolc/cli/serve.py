@@ -15,6 +15,7 @@ from click.core import ParameterSource
 from ..config import find_config
 from ..findings import CannotRun
 from ..runtime.gate.state import digest
+from ..runtime.upstreams.plan import load_plan
 from .extras import require_mcp
 from .gates import gate_factory, gate_options
 from .search import searching
@@ -121,6 +122,8 @@ def serve(
     finally:
         gc.freeze()
         gc.enable()
+    # By default the collector would run a hundred times in listing a large catalog.
+    gc.set_threshold(50_000)
 
     config = find_config(project)
     given = {name: value for name, value in gate_settings.items() if value}
@@ -132,7 +135,9 @@ def serve(
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         serve_stdio(build, name=config.root.name)
         return
-    build()  # A fault in the set-up stops the command, not the first request.
+    gate = build()  # A fault in the set-up stops the command, not the first request.
+    if not (single_user or tokens):
+        _warn_of_short_sessions(gate)
     from .serve_http import serve_http
 
     server = mcp_http_server(
@@ -141,6 +146,20 @@ def serve(
         name=config.root.name,
     )
     serve_http(server, host, port, allow_host, tokens)
+
+
+def _warn_of_short_sessions(gate: Any) -> None:
+    """Nothing ties one anonymous request to the next, so each gets a new session."""
+    if not type(gate).forwarder:
+        return
+    for name, settings in load_plan(gate.catalog.package).upstreams.items():
+        if "base_url" not in settings and not settings.get("shared"):
+            click.echo(
+                f"`{name}` starts anew for each call of a client that has no token or "
+                "session. To keep it running, use --single-user or --token-env, "
+                "or give it `shared: true`.",
+                err=True,
+            )
 
 
 def _tokens(variable: str | None, no_auth: bool, local: bool) -> list[str]:

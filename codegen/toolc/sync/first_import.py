@@ -52,6 +52,7 @@ def add_tools(
     for note in found.notes:
         click.echo(visible(note))
     report(imported)
+    click.echo("Next: review the spec, then run `toolc generate` and `toolc lint`.")
 
 
 def _require_matches(found: Published, choice: ToolFilter) -> None:

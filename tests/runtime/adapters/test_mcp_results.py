@@ -24,7 +24,10 @@ pytestmark = pytest.mark.anyio
 both_revisions = pytest.mark.parametrize("mode", REVISIONS)
 
 SPEC = """
+context:
+  key: {type: string, sensitive: true, optional: true}
 tools:
+  mail: {effect: irreversible, parameters: {text: text}}
   look: {effect: read}
   timed: {effect: write, timeout: PT0.05S}
   rows: {effect: read, max_result_chars: 300, returns: {ids: {type: array, items: integer}}}
@@ -183,3 +186,31 @@ async def test_a_handler_runs_in_the_clients_trace(tools):
 
     meta = {"traceparent": f"00-{'ab' * 16}-{'cd' * 8}-01"}
     assert text(await call(tools, "auto", "look", look, meta=meta)) == "ab" * 16
+
+
+@both_revisions
+async def test_the_question_hides_the_contexts_secrets(tools, mode):
+    gate, user = tools.gate(context=tools.package.Context(key="s3cret-key")), User()
+    async with Client(mcp_server(gate), mode=mode, elicitation_callback=user) as client:
+        await client.call_tool("mail", {"text": "Use s3cret-key today."})
+    assert user.asked[0].endswith('text: "Use [hidden] today."')
+
+
+@pytest.mark.filterwarnings("ignore::mcp.MCPDeprecationWarning")
+async def test_a_handlers_log_messages_obey_the_clients_level(tools):
+    heard = []
+
+    async def look(args, gate):
+        for level in "debug", "warning", "error":
+            await gate.current.request.session.send_log_message(level, "tea")
+        await gate.current.request.session.send_ping()
+
+    async def hear(params):
+        heard.append(params.level)
+
+    server = mcp_server(tools.gate({"look": look}))
+    async with Client(server, mode="legacy", logging_callback=hear) as client:
+        await client.call_tool("look", {})
+        await client.set_logging_level("warning")
+        assert not (await client.call_tool("look", {})).is_error
+    assert heard == ["debug", "warning", "error", "warning", "error"]

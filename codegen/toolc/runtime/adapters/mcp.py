@@ -13,6 +13,7 @@ from contextlib import AsyncExitStack, contextmanager
 from datetime import timedelta
 from importlib import import_module
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import anyio
 from mcp import MCPError, types
@@ -26,6 +27,7 @@ from . import mcp_approval, mcp_stdio
 from .mcp_approval import Approvals, to_the_end
 from .mcp_arguments import sent_arguments
 from .mcp_callers import CallerGate, Callers
+from .mcp_logging import with_log_level
 from .mcp_results import call_result, progress_sender
 
 __all__ = ["mcp_http_server", "mcp_server", "serve_stdio"]
@@ -88,6 +90,7 @@ def _server(
     name: str, find: Callable[[ServerRequestContext[Any]], Awaitable[CallerGate]]
 ) -> Server[Any]:
     approvals = Approvals()
+    log_levels = WeakKeyDictionary[BaseGate[Any], types.LoggingLevel]()
 
     async def list_tools(
         ctx: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
@@ -111,7 +114,7 @@ def _server(
                     key=params.request_state or secrets.token_urlsafe(),
                     answer_within=timedelta(seconds=mcp_approval.ANSWER_SECONDS),
                     on_progress=on_progress,
-                    request=ctx,
+                    request=with_log_level(ctx, log_levels.get(conversation.gate)),
                 )
                 try:
                     return await answer(ctx, params, conversation, origin)
@@ -149,6 +152,8 @@ def _server(
     async def set_level(
         ctx: ServerRequestContext[Any], params: types.SetLevelRequestParams
     ) -> types.EmptyResult:
+        with _concealed():
+            log_levels[(await find(ctx)).gate] = params.level
         return types.EmptyResult()
 
     server = Server(

@@ -99,7 +99,7 @@ def _question(gate: BaseGate[Any], waiting: NeedsApproval) -> str:
         f"{key if key.isidentifier() else compact(key)}: {compact(value)}"
         for key, value in arguments.items()
     ]
-    return "\n".join(map(visible, lines))
+    return "\n".join(visible(gate.without_secrets(line)) for line in lines)
 
 
 async def _ask_now(
