@@ -14,6 +14,7 @@ from ..importing.importer import import_source
 from ..importing.python import write_stubs
 from ..runtime.schema.descriptions import visible
 from ..spec.pins import read_pin
+from .aligning import aligned
 from .documents import Documents, names_in
 from .merging import Change, Keys, shown
 from .origins import Job, McpOrigin, PythonOrigin, ToolFilter
@@ -43,6 +44,7 @@ def sync_one(name: str, job: Job, check: bool, keep_mine: bool) -> None:
     imported = import_source(
         pin.choice.apply(found.source, name), replace(pin.options, taken_types=taken)
     )
+    imported = aligned(imported, pin)
     refused: dict[Keys, str] = {}
     while True:
         update = Update(name, pin, found, imported, documents, refused)
