@@ -21,11 +21,19 @@ tools:
   timed: {effect: read, timeout: PT20S, parameters: {id: string}}
   typed: {effect: read, parameters: {id: {type: string, from: user}}}
   priced: {effect: read, parameters: {id: decimal}}
+  file: {effect: read, parameters: {id: {type: path, root: files}}}
   rows:
     effect: read
     parameters: {id: string}
     returns: {rows: {type: array, items: {fields: {id: integer, name: text}}}}
 """
+RESPONSE = {
+    "content": [
+        {"type": "tool_use", "id": call_id, "name": "bare", "input": {"id": "ORD-99"}}
+        for call_id in "abc"
+    ],
+    "stop_reason": "tool_use",
+}
 
 
 @dataclasses.dataclass
@@ -64,6 +72,9 @@ def run(folder: Path) -> None:
     dicts = [{"id": person.id, "name": person.name} for person in people]
     cases: dict[str, tuple[str, object, dict[str, Any]]] = {
         "none": ("bare", "ok", {}),
+        "a JSON result": ("bare", {"id": 1, "name": "Acme"}, {}),
+        "a path": ("file", "ok", {"roots": {"files": folder}}),
+        "`log`": ("bare", "ok", {"log": folder / "calls.jsonl"}),
         "one middleware": ("bare", "ok", {"middleware": [_pass_on]}),
         "a live object": ("bare", "ok", {"context": package.Context(db=object())}),
         "`timeout`": ("timed", "ok", {}),
@@ -87,3 +98,11 @@ def run(folder: Path) -> None:
                 "acall": awaited(partial(on_loop.acall, tool, text), runner.run),
             }
             row(label, *map(duration, race(timers, 9).values()))
+        gate, on_loop = (_gate(package, "bare", "ok", a) for a in (False, True))
+        timers = {
+            "call": plain(gate.respond, "anthropic", RESPONSE),
+            "acall": awaited(
+                partial(on_loop.arespond, "anthropic", RESPONSE), runner.run
+            ),
+        }
+        row("`respond` to three calls", *map(duration, race(timers, 9).values()))

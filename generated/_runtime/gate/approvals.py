@@ -8,7 +8,6 @@ import os
 from collections.abc import Iterator
 from copy import deepcopy
 from datetime import UTC, datetime
-from itertools import takewhile
 
 import msgspec
 
@@ -166,10 +165,8 @@ async def check_answer(call: CallState) -> Denied | None:
         return not_approved("the approval has expired")
     if pending.saved and conversation.claim is None:
         return not_approved("a saved approval needs the application's claim")
-    order = list(conversation.state.pending)
-    before = set(takewhile(lambda key: key != call.approval_id, order))
-    for approval_id, earlier, _ in _answerable(conversation) if pending.turn else ():
-        if approval_id not in before:
+    for approval_id, earlier, _ in _answerable(conversation):
+        if approval_id == call.approval_id or not pending.turn:
             break
         # Calls that adapters keyed are asked about one by one, across responses.
         if earlier.turn == pending.turn or (earlier.blocks and not pending.key):

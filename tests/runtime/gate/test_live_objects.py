@@ -3,6 +3,8 @@
 import asyncio
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from importlib import import_module
 
 import pytest
@@ -152,3 +154,18 @@ def test_the_calls_that_a_handler_makes_take_turns(live):
 
     gate = live({"ticket": ticket, "look": uses(0.01)})
     assert gate.call("ticket").value == ["ok"] * 3
+
+
+def test_a_call_from_a_handlers_own_thread_cannot_hang(features, live, monkeypatch):
+    def ticket(args, gate):
+        with ThreadPoolExecutor() as pool:
+            gate.progress(1)
+            pool.submit(gate.progress, 2).result()
+            inner.append(pool.submit(copy_context().run, gate.call, "look").result())
+            inner.append(pool.submit(gate.call, "look").result())
+
+    module = import_module(f"{features.package.__name__}._runtime.gate.live")
+    monkeypatch.setattr(module, "MAX_WAIT", 0.05)
+    inner, gate = [], live({"ticket": ticket})
+    assert gate.call("ticket").status == gate.call("look").status == "ok"
+    assert inner[0].status == "ok" and "copy_context" in str(inner[1].exception)

@@ -100,11 +100,12 @@ def read(call: CallState) -> Reading:
 
 def _may_hold_absolute(value: Any) -> bool:
     """A quick look, which spares the usual call a walk through its schema."""
-    if isinstance(value, str):
-        return ANCHORED.match(value) is not None
-    if isinstance(value, dict):
-        value = list(value.values())
-    return isinstance(value, (list, tuple)) and any(map(_may_hold_absolute, value))
+    if not isinstance(value, (dict, list, tuple)):
+        return False
+    for item in value.values() if isinstance(value, dict) else value:
+        if ANCHORED.match(item) if isinstance(item, str) else _may_hold_absolute(item):
+            return True
+    return False
 
 
 def _relative(

@@ -10,6 +10,7 @@ from ..outcomes import NeedsApproval, Outcome, SetupError
 from ..providers.registry import Provider
 from ..schema.descriptions import compact
 from .call import NO_ORIGIN, NO_TOOL, Call, CallState, Origin, running, running_on
+from .call_log import logger
 from .conversation import Binding
 from .failures import maskings
 from .handlers import call_directly
@@ -40,7 +41,11 @@ class BaseGate(GateSetup[ContextT]):
         self, done: float, total: float | None = None, message: str | None = None
     ) -> None:
         """Inside a handler: tell the application and an MCP client how far it has come."""
-        report_progress(self._running(), done, total, message)
+        # A report is not worth a failure, as from a thread that knows nothing of the call.
+        if call := running_on(self, running.get()):
+            report_progress(call, done, total, message)
+        else:
+            logger.info("Dropped a report of progress that was made outside any call")
 
     def call(
         self,

@@ -15,6 +15,12 @@ from .threads import FairLock, run_to_end
 
 PATIENCE = 5.0
 """How many seconds calls wait for an abandoned handler that may be using the objects."""
+MAX_WAIT = 60.0
+"""How many seconds `call` waits for its turn. The call ahead may be waiting for this one."""
+_NO_TURN = (
+    "Another call has held this gate's live objects for too long. If a handler makes calls "
+    "from threads of its own, run them with `contextvars.copy_context().run`."
+)
 _BUSY = "Not run: an earlier call that took too long is still running. Try again later."
 
 
@@ -34,7 +40,10 @@ class TurnTaking:
         """Wait for the call's turn, and return the function that ends it."""
         callers = list(_calls(call.gate, call.caller))
         lock = next((c.inner_lock for c in callers if c.inner_lock), self._lock)
-        release = await lock.acquire(call.blocking)
+        try:
+            release = await lock.acquire(call.blocking, MAX_WAIT)
+        except TimeoutError:
+            raise TimeoutError(_NO_TURN) from None
         try:
             for thread, deadline in list(self._lingering.items()):
                 if all(thread is not caller.thread for caller in callers):

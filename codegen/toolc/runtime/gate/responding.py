@@ -8,6 +8,7 @@ from ..outcomes import Outcome
 from ..providers.registry import Provider
 from ..providers.responses import Response
 from ..providers.turns import read_response
+from ..validation.tool import Tool
 from .call import Origin, Turn
 from .core import BaseGate
 from .setup import ContextT
@@ -43,28 +44,25 @@ class RespondingGate(BaseGate[ContextT]):
         read = read_response(provider, response)
         outcomes: list[Outcome] = []
         batch: list[_Call] = []
-        names: set[str] = set()
+        tools: set[Tool] = set()
         for call in _calls(read):
-            name, _ = self.unwrap(call[0], call[1], provider)
-            waits = any(self.must_follow(other, name, provider) for other in names)
+            tool = self.catalog.find(
+                self.unwrap(call[0], call[1], provider)[0], provider
+            )
+            waits = tool and tools and any(_must_follow(other, tool) for other in tools)
             if waits or len(batch) == _MAX_AT_ONCE:
                 outcomes += await self._together(batch, provider)
-                batch, names = [], set()
+                batch, tools = [], set()
             batch.append(call)
-            if isinstance(name, str):
-                names.add(name)
+            if tool:
+                tools.add(tool)
         outcomes += await self._together(batch, provider)
         return read.results(outcomes, status=status)
 
     def must_follow(self, earlier: object, later: object, provider: Provider) -> bool:
         """Whether a call to the later of these tools has to wait for one to the earlier."""
         first, second = (self.catalog.find(name, provider) for name in (earlier, later))
-        if first is None or second is None:
-            return False
-        reads = first.entry.effect == second.entry.effect == "read"
-        return not reads or not first.entry.supplies.keys().isdisjoint(
-            second.entry.needs
-        )
+        return bool(first and second and _must_follow(first, second))
 
     async def _together(self, batch: list[_Call], provider: Provider) -> list[Outcome]:
         """Run calls that cannot affect one another."""
@@ -76,6 +74,12 @@ class RespondingGate(BaseGate[ContextT]):
         if len(calls) == 1:  # A task would cost more than the call.
             return [await calls[0]]
         return await asyncio.gather(*calls)
+
+
+def _must_follow(earlier: Tool, later: Tool) -> bool:
+    first, second = earlier.entry, later.entry
+    reads = first.effect == second.effect == "read"
+    return not reads or not first.supplies.keys().isdisjoint(second.needs)
 
 
 def _calls(response: Response) -> list[_Call]:

@@ -33,6 +33,17 @@ class BadResult(Exception):
     """A handler returned something that its spec does not allow."""
 
 
+class _Traits(msgspec.Struct, frozen=True):
+    """What a `returns` schema holds, at any depth."""
+
+    has_paths: bool = False
+    is_open: bool = False
+    has_optional: bool = False
+
+
+_NO_RETURNS = _Traits()
+
+
 def render(call: CallState, value: Any, shown: bool = True) -> Ok:
     """A string is given as it is, media as parts, and anything else as JSON.
 
@@ -101,15 +112,13 @@ def _as_json(call: CallState, value: Any) -> tuple[Any, str]:
     """The result as JSON data that fits `returns`, and as text."""
     entry = call.tool.entry
     node = call.tool.result_node if entry.returns else None
-    # msgspec does the usual result alone. It writes NaN as null and bytes as base64, so
-    # its text counts only if that reads back the same.
-    if entry.plain_result and not (node and _has_paths(node)):
+    traits = _traits(node) if node else _NO_RETURNS
+    # msgspec does the usual result alone. A value that reads back the same is plain JSON.
+    if entry.plain_result and not traits.has_paths:
         try:
-            data = msgspec.to_builtins(value, builtin_types=_BINARY)
-            text = _encode(data).decode()
-            plain = _decode(text) == data and (
-                data == value or _is_read_right(value, text, node)
-            )
+            text = _encode(value).decode()
+            data = _decode(text)
+            plain = data == value or _is_written_right(value, data, text, traits)
             if plain and not (node and first_problem(node, data)):
                 return data, text
         except (TypeError, ValueError, RecursionError):  # ORM rows refer to each other.
@@ -117,20 +126,18 @@ def _as_json(call: CallState, value: Any) -> tuple[Any, str]:
     return _field_by_field(call, value, node)
 
 
-def _is_read_right(value: Any, text: str, node: Node | None) -> bool:
-    """Whether msgspec, which knows no schema, has read the value's objects as it asks.
+def _is_written_right(value: Any, data: Any, text: str, traits: _Traits) -> bool:
+    """Whether msgspec, which knows no schema, has written the value as the gate would.
 
-    It writes an open Struct's `extras` as a field, lets undeclared fields through an open
-    schema, and misses an optional field that is a property.
+    It writes NaN as null, bytes as base64 and an open Struct's `extras` as a field. It lets
+    undeclared fields through an open schema, and misses an optional one that is a property.
     """
-    if '"extras"' in text:
+    if '"extras"' in text or msgspec.to_builtins(value, builtin_types=_BINARY) != data:
         return False
-    if node is None:
-        return True
-    if not _is_open(node) and (is_generated(value) or not _has_optional(node)):
-        return True
-    holds_no_objects = msgspec.to_builtins(value, builtin_types=_SCALARS) == value
-    return bool(holds_no_objects)
+    if traits.is_open or (traits.has_optional and not is_generated(value)):
+        holds_no_objects = msgspec.to_builtins(value, builtin_types=_SCALARS) == value
+        return bool(holds_no_objects)
+    return True
 
 
 def _field_by_field(call: CallState, value: Any, node: Node | None) -> tuple[Any, str]:
@@ -153,23 +160,14 @@ def _field_by_field(call: CallState, value: Any, node: Node | None) -> tuple[Any
 
 
 @per_node
-def _has_paths(root: Node) -> bool:
-    return any(X_ROOT in part for part in subschemas(root.schema))
-
-
-@per_node
-def _is_open(root: Node) -> bool:
-    """Whether the schema would take a field that it does not declare."""
-    return any(
-        "properties" in part and part.get("additionalProperties") is not False
-        for part in subschemas(root.schema)
+def _traits(root: Node) -> _Traits:
+    parts = list(subschemas(root.schema))
+    objects = [part for part in parts if "properties" in part]
+    return _Traits(
+        any(X_ROOT in part for part in parts),
+        any(o.get("additionalProperties") is not False for o in objects),
+        any(len(o["properties"]) > len(o.get("required", ())) for o in objects),
     )
-
-
-@per_node
-def _has_optional(root: Node) -> bool:
-    parts = subschemas(root.schema)
-    return any(len(p.get("properties", ())) > len(p.get("required", ())) for p in parts)
 
 
 def _cut(tool: Tool, text: str) -> tuple[str, str]:

@@ -198,8 +198,13 @@ class FairLock:
         self._last: Future[None] | None = None
         self._lock = threading.Lock()
 
-    async def acquire(self, blocking: bool) -> Callable[[], None]:
-        """Wait for the lock, and return the function that releases it."""
+    async def acquire(
+        self, blocking: bool, seconds: float | None = None
+    ) -> Callable[[], None]:
+        """Wait for the lock, and return the function that releases it.
+
+        A `blocking` wait raises `TimeoutError` after that many `seconds`.
+        """
         mine = running_future()
         with self._lock:
             previous, self._last = self._last, mine
@@ -212,7 +217,12 @@ class FairLock:
 
         try:
             if previous and not previous.done():
-                await (run_blocking if blocking else run_on_loop)(result_of, previous)
+                if not blocking:
+                    await result_of(previous)
+                elif loop_is_running():
+                    raise NeedsLoop
+                else:
+                    previous.result(seconds)
         except BaseException:
             release()
             raise

@@ -1,0 +1,72 @@
+"""Search, decimals, live objects, approvals and saved state together, in each framework."""
+
+import json
+import threading
+from decimal import Decimal
+
+import pytest
+
+from framework_support import Agents, AsyncLangGraph, LangChain, PydanticAI
+from gate_support import ADAPTERS
+from support import Project
+
+SPEC = """
+    context:
+      db: {python: "sqlite3:Connection"}
+    tools:
+      refund:
+        description: Pay part of an order back.
+        effect: irreversible
+        timeout: PT5S
+        max_calls: 1
+        parameters:
+          order: {type: string, from: user}
+          amount: {type: decimal, multipleOf: 0.01, from: user}
+"""
+
+
+@pytest.fixture(scope="module")
+def billing(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("billing"))
+    project.write("pyproject.toml", f"[tool.toolc]\nadapters = {json.dumps(ADAPTERS)}")
+    project.generate(SPEC)
+    return project
+
+
+@pytest.mark.parametrize("written", ["1019.90", '"1019.90"'])
+@pytest.mark.parametrize("framework", [Agents, PydanticAI, LangChain, AsyncLangGraph])
+def test_a_refund_is_found_approved_elsewhere_and_paid_once(
+    billing, framework, written
+):
+    def refund(args, gate):
+        gate.progress(1)
+        paid.append(args.amount)
+        return "paid"
+
+    async def audit(call, proceed):
+        outcome = await proceed()
+        seen.append(outcome.status)
+        return outcome
+
+    async def listen(*_):
+        seen.append("progress")
+
+    def gate(**options):
+        return billing.gate(
+            {"refund": refund},
+            context=billing.package.Context(db=threading.Lock()),
+            search=True,
+            middleware=[audit],
+            on_progress=listen,
+            **options,
+        )
+
+    paid, seen, first = [], [], gate()
+    call = "refund", f'{{"order": "A77", "amount": {written}}}'
+    driver = framework(
+        billing, [[("search_tools", {"query": "refund"})], [call], [call]]
+    )
+    paused = driver.start(first, prompt="Refund $1,019.90 of A77.")
+    assert driver.resume(paused, gate(state=first.save(), claim=lambda _: True)) is None
+    assert paid == [Decimal("1019.90")]
+    assert seen == ["ok", "needs_approval", "progress", "ok", "denied"]
