@@ -15,9 +15,10 @@ _UNSPACED = (
 )
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963])"
 # A hyphen, full stop or @ between letters joins them, as in ORD-123 and 12.50.
-_JOINED_BEFORE = re.compile(rf"{_LETTER}[-.@+]?\Z")
-_JOINED_AFTER = re.compile(rf"[-.@+]?{_LETTER}")
-_NUMBER_BEFORE = re.compile(r"[-.]\Z")
+# These are compiled when they are used, since their wide classes take milliseconds.
+_JOINED_BEFORE = rf"{_LETTER}[-.@+]?\Z"
+_JOINED_AFTER = rf"[-.@+]?{_LETTER}"
+_NUMBER_BEFORE = r"[-.]\Z"
 
 
 def has_word(text: str, sent: object, meaning: object) -> bool:
@@ -44,11 +45,11 @@ def _stands(text: str, word: str, ending: str = "") -> bool:
         f"{re.escape(word[0])}(?=({re.escape(word[1:])}{ending}))", text
     ):
         start, end = match.start(), match.end(1)
-        before = text[max(0, start - 2) : start]
+        before, after = text[max(0, start - 2) : start], text[end : end + 2]
         if not (
-            (_is_spaced(word[0]) and _JOINED_BEFORE.search(before))
-            or (_is_spaced(word[-1]) and _JOINED_AFTER.match(text, end))
-            or (ending and _NUMBER_BEFORE.search(before))
+            (_is_spaced(word[0]) and re.search(_JOINED_BEFORE, before))
+            or (_is_spaced(word[-1]) and re.match(_JOINED_AFTER, after))
+            or (ending and re.search(_NUMBER_BEFORE, before))
         ):
             return True
     return False
