@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from .projects import (
@@ -89,9 +90,14 @@ def _after_an_edit(project: Path, first: float) -> None:
             edit()
             wait()
 
+        def after_a_pause(times: int) -> float:
+            """Nobody saves again in the instant that a run ends."""
+            time.sleep(0.5)
+            return elapsed(save)(times)
+
         try:
             wait()
-            watched = race({"watch": elapsed(save)}, 5)["watch"]
+            watched = race({"watch": after_a_pause}, 5)["watch"]
         finally:
             watcher.terminate()
     toolc(project, "check")

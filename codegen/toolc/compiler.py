@@ -5,7 +5,7 @@ from __future__ import annotations
 from .config import Config
 from .emit.module_cache import ModuleCache
 from .emit.stable_names import earlier_names, stable_package
-from .emit.structs import warm_up
+from .emit.structs import is_warm, warm_up
 from .findings import Finding, Findings, Position, counted
 from .handler_files.handlers import Handlers
 from .losses import emptied_specs, unsettled_names
@@ -15,7 +15,7 @@ from .spec.project import load, spec_files
 from .workers import Workers, collector_paused
 
 _MANY_BYTES = 100_000
-"""Specs that are larger than this are worth starting other processes for."""
+"""Specs that are larger than this take long enough to load for other processes to warm up."""
 
 
 class Build:
@@ -27,7 +27,8 @@ class Build:
         self.config = config
         self._cache = ModuleCache(config.generated) if reuse else None
         with Workers() as workers:
-            if sum(f.stat().st_size for f in spec_files(config.specs)) > _MANY_BYTES:
+            size = sum(file.stat().st_size for file in spec_files(config.specs))
+            if size > _MANY_BYTES and not is_warm():
                 workers.start(warm_up)
             loaded = load(config)
             if emptied := list(emptied_specs(loaded, config.generated)):
@@ -65,7 +66,7 @@ class Build:
         """Bring the disk up to date, and say what that took."""
         self.output.require_ownership()
         stubs, additions = len(self.handlers.missing()), self.handlers.additions()
-        # The lock goes first, since the output that it is worked out from is about to go.
+        # The lock is worked out from the old output, so save it before that is replaced.
         if self._lock_is_stale and self.project.naming.kept:
             replace(self._lock, names_lock_text(self.project.naming.kept))
         elif self._lock_is_stale:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 _MOST_PROCESSES = 8
+_MANY_JOBS = 10
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -40,20 +41,24 @@ class Workers:
         if self._pool:
             self._pool.shutdown(wait=False, cancel_futures=True)
 
-    def start(self, prepare: Callable[[], object]) -> None:
-        """Start one for each spare core. Until this is called, this process works alone."""
+    def start(self, prepare: Callable[[], object] | None = None) -> None:
+        """Start one for each spare core, ahead of the jobs."""
         count = min(os.cpu_count() or 1, _MOST_PROCESSES) - 1
         if count:
             from concurrent.futures import ProcessPoolExecutor
 
             self._pool = ProcessPoolExecutor(count, initializer=prepare)
             for _ in range(count):
-                self._pool.submit(int)  # A process starts with its first job.
+                self._pool.submit(
+                    int
+                )  # An empty job, since the pool starts no process before one.
 
     def submit(
         self, work: Callable[[T], R], jobs: Sequence[T], label: str
     ) -> Callable[[], list[R]]:
         """Hand out the jobs. The function that is returned helps, and gives the results."""
+        if not self._pool and len(jobs) > _MANY_JOBS:
+            self.start()
         futures = [self._pool.submit(work, job) for job in jobs] if self._pool else []
 
         def result(index: int) -> R:
@@ -64,7 +69,9 @@ class Workers:
         def results() -> list[R]:
             # The workers begin at the first job, so this process begins at the last.
             backwards = map(result, reversed(range(len(jobs))))
-            return list(progress(backwards, len(jobs), label, len(jobs) > 10))[::-1]
+            return list(progress(backwards, len(jobs), label, len(jobs) > _MANY_JOBS))[
+                ::-1
+            ]
 
         return results
 

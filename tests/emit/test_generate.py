@@ -345,6 +345,11 @@ def test_watch_generates_on_each_save_and_survives_a_wrong_spec(project):
                 if spec:
                     project.write("specs/tools.yaml", spec)
                 assert any(says in line for line in watcher.stdout)
+            project.write("app.py", "from generated.tools import Gone")
+            project.write("specs/tools.yaml", TWO + "\n# Saved again.")
+            assert any("`Gone`" in line for line in watcher.stdout)
+            project.write("app.py", "from generated.tools import Lost")
+            assert any("`Lost`" in line for line in watcher.stdout)
         finally:
             guard.cancel()
             watcher.kill()

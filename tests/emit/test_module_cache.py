@@ -7,6 +7,7 @@ import pytest
 from toolc.compiler import Build
 from toolc.config import Config, Settings
 from toolc.emit import package
+from toolc.spec.project import _load_file
 
 
 def specs():
@@ -73,6 +74,7 @@ def test_any_series_of_edits_gives_what_check_compiles(project, seed):
         for name, document in documents.items():
             project.write(f"specs/{name}.yaml", document)
         Build(config, reuse=True).write()
+        _load_file.cache_clear()
         assert Build(config).output.differences() == [], edit
 
 

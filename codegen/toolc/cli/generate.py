@@ -12,6 +12,7 @@ import click
 
 from ..compiler import Build
 from ..config import find_config
+from ..emit.structs import warm_up
 from ..findings import CannotRun, Findings, counted
 from ..handler_files.discovery import handler_paths
 from ..handler_files.originals import with_python_adapter
@@ -39,8 +40,8 @@ def generate(watch: bool) -> None:
 
 
 @collector_paused()
-def _generate() -> bool:
-    """Whether the user's code is in order too."""
+def _generate() -> set[Path]:
+    """Returns the user's files that the specs have broken."""
     build = Build(with_python_adapter(find_config(Path.cwd())), reuse=True)
     click.echo(build.write())
     broken = build.handlers.broken()
@@ -48,33 +49,38 @@ def _generate() -> bool:
         click.echo(line)
     findings = lint(build.project, build.package.definitions)
     click.echo(tally(findings) + (" Run `toolc lint` to see them." if findings else ""))
-    return not broken
+    return {build.config.root / finding.at.file for finding in broken}
 
 
 def _watch() -> None:
     """Generate when a spec is saved; after a failure, also when its cause may be gone."""
     seen, failed = None, False
+    broken: set[Path] = set()
     with suppress(KeyboardInterrupt):
         while True:
-            now = _snapshot()
+            now = _snapshot(broken)
             if not seen or now[0] != seen[0] or (failed and now != seen):
                 try:
-                    failed = not _generate()
+                    broken = _generate()
+                    failed = bool(broken)
                 except (Findings, CannotRun, OSError) as error:
                     click.echo(error)
                     failed = True
-                gc.collect()  # Now, while nobody waits.
+                # Now, while nobody waits.
+                warm_up()
+                gc.collect()
             seen = now
             time.sleep(_POLL_SECONDS)
 
 
-def _snapshot() -> tuple[object, object]:
+def _snapshot(broken: set[Path]) -> tuple[object, object]:
     """Two values that change with the specs or settings, and with the user's code."""
     try:
         config = find_config(Path.cwd())
         specs = [*spec_files(config.specs), *config.specs.rglob("[!.]*.json")]
-        code = [*handler_paths(config), *config.generated.glob("[!_]*")]
-        return (config, _stamps(specs)), _stamps(code)
+        code = {*handler_paths(config), *config.generated.glob("[!_]*")}
+        code.update(filter(Path.exists, broken))
+        return (config, _stamps(specs)), _stamps(sorted(code))
     except (CannotRun, OSError) as error:
         return str(error), None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +16,7 @@ CLASSES = {
 }
 """The field types whose Python values are not their JSON values, with their classes."""
 TEMPORAL = tuple(name for name, cls in CLASSES.items() if cls.__module__ == "datetime")
+_AWKWARD = re.compile(r'["\\\x00-\x1f]')
 
 
 @dataclass(eq=False)
@@ -103,7 +105,8 @@ class StructClass:
 
 
 def is_awkward(key: str) -> bool:
-    return any(char in '"\\' or char < " " for char in key)
+    """Whether msgspec refuses to rename a field to this key."""
+    return _AWKWARD.search(key) is not None
 
 
 def reach(root: StructClass) -> list[StructClass]:

@@ -6,6 +6,7 @@ the class through `templates/structs`. `class_layout` says what the template add
 
 from __future__ import annotations
 
+import sys
 import warnings
 from collections import defaultdict
 from dataclasses import dataclass
@@ -56,8 +57,8 @@ def _schema(shape: Shape, batch: Batch) -> Schema:
     members = [_schema(member, batch) for member in shape.members]
     if shape.record:
         name = shape.record.name
-        here = name in batch.layouts
-        return {"$ref": REF + name} if here else _imported(f"elsewhere.{name}")
+        in_batch = name in batch.layouts
+        return {"$ref": REF + name} if in_batch else _imported(f"elsewhere.{name}")
     if shape.kind in TEMPORAL:
         # A class in the module `dt` is written `dt.date`, which no field can hide.
         name = f"dt.{CLASSES[shape.kind].__name__}"
@@ -104,6 +105,9 @@ def write_classes(batch: Batch) -> str:
         skip_root_model=True,
         class_name="UNSET",  # For the root, which is not written. No Struct has this name.
         custom_class_name_generator=str,
+        # The template writes the bounds, and looking for them costs a tenth of the time.
+        use_annotated=False,
+        field_constraints=False,
         enum_field_as_literal=generator.LiteralType.All,
         custom_template_dir=TEMPLATES / "structs",
         extra_template_data=defaultdict(dict, for_all),
@@ -112,6 +116,10 @@ def write_classes(batch: Batch) -> str:
     module = output["__init__.py",] if isinstance(output, dict) else str(output)
     # Its imports are left behind, since a module may have several batches and other code.
     return module[module.index("\nclass ") :].strip("\n")
+
+
+def is_warm() -> bool:
+    return "datamodel_code_generator" in sys.modules
 
 
 def warm_up() -> None:
