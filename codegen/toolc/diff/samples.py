@@ -183,7 +183,7 @@ class Sampler:
     def _reordered(
         self, shape: Node, made: dict[str, Any], fixed: dict[str, Any]
     ) -> Iterator[dict[str, Any]]:
-        """Fields that hold one value meet any `ordered` rule."""
+        """Fields that are all equal meet any `ordered` rule."""
         for rule in shape.schema.get(X_RULES, ()):
             free = [key for key in rule["ordered"] if key not in fixed]
             for key in rule["ordered"]:

@@ -1,6 +1,6 @@
 """Keep what each module compiled to, under a digest of all that it was compiled from.
 
-Every spec is still read, checked and planned on every run. Only the writing is skipped.
+The whole project is still checked and planned on every run. Only the writing is skipped.
 """
 
 from __future__ import annotations

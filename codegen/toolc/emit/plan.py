@@ -258,12 +258,12 @@ class StructPlan:
 def _literal_choices(core: Node) -> tuple[Any, ...]:
     """The listed values other than null, if a `Literal` holds them all exactly."""
     listed = [choice for choice in core.choices or () if choice is not None]
-    held = "number" not in core.types and all(
+    fits = "number" not in core.types and all(
         json_type(choice) in core.types
         and (isinstance(choice, str) or (type(choice) is int and abs(choice) < 2**63))
         for choice in listed
     )
-    return tuple(dict.fromkeys(listed)) if held else ()
+    return tuple(dict.fromkeys(listed)) if fits else ()
 
 
 def _plainest_first(name: str) -> tuple[bool, str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..providers.keyword_filter import public
 from ..runtime.schema.nodes import Schema, map_subschemas
 from ..runtime.schema.patterns import validator
 from ..spec.portable_patterns import portable
@@ -47,7 +48,7 @@ def standard(schema: Any) -> Any:
     """A copy without what only the gate enforces."""
     if isinstance(schema, bool):
         return schema
-    kept = {key: item for key, item in schema.items() if not key.startswith("x-")}
+    kept = public(schema)
     if kept.get("format") in _RARE_FORMATS:
         del kept["format"]
     if "pattern" in kept and portable(kept["pattern"]) is None:

@@ -93,6 +93,10 @@ class Canonical:
             return kinds.pop() if single else None
         return field.type if field.type in (*TYPES, "object") else None
 
+    def is_exact_number(self, field: Field) -> bool:
+        row = FIELD_TYPES.get(self.base_type(field) or "")
+        return row is not None and row.numeric
+
     def _named(self, name: str, at: Position) -> Schema:
         if name not in self._types:
             self._types[name] = None
@@ -123,9 +127,9 @@ class Canonical:
         schema = self._typed(field)
         self.findings += misplaced_keys(self.specs, field, self.base_type(field))
         schema = combine(schema, self._keywords(field))
-        if _listed(field) and self.base_type(field) == "decimal":
+        if _listed(field) and self.is_exact_number(field):
             # Listed values are numbers, which no string equals.
-            spelling = FIELD_TYPES["decimal"].keywords
+            spelling = FIELD_TYPES[self.base_type(field) or ""].keywords
             schema = {k: item for k, item in schema.items() if k not in spelling}
             if isinstance(schema.get("type"), list):
                 types = [name for name in schema["type"] if name != "string"]
@@ -168,8 +172,8 @@ class Canonical:
         """A field's keywords, with long numbers as exact as the field itself is."""
         if not has_decimals(field.keywords):
             return dict(field.keywords)
-        types = {self.base_type(inner) for inner in self.specs.reach(field)}
-        return (exact_keywords if "decimal" in types else rounded)(field.keywords)
+        is_exact = any(map(self.is_exact_number, self.specs.reach(field)))
+        return (exact_keywords if is_exact else rounded)(field.keywords)
 
     def _keywords(self, field: Field) -> Schema:
         keywords = self.exact(field)

@@ -106,7 +106,7 @@ def value_findings(project: Project, field: Field, schema: Schema) -> Iterator[F
         for key in {"enum", "const"} & keywords.keys():
             listed = project.canonical.exact(field)[key]
             members = listed if key == "enum" else [listed]
-            if project.canonical.base_type(field) == "decimal":
+            if project.canonical.is_exact_number(field):
                 yield from _too_long_to_list(field, key, members)
             rest = {k: v for k, v in schema.items() if k != key or v != listed}
             yield from _misfits(project, field, rest, key, members)

@@ -1,4 +1,4 @@
-"""Read a module's tools in a child process, which the module cannot harm toolc from."""
+"""Read a module's tools in a child process, so that its code cannot disturb toolc."""
 
 from __future__ import annotations
 

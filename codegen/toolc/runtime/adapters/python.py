@@ -57,7 +57,7 @@ async def acall_original(
 
 
 def _original(source: object, name: str) -> Original:
-    # Each reading of a method makes a new object, so its own id would never repeat.
+    # `obj.method` makes a new object each time, with a new id but the same hash.
     key = hash(source) if hasattr(source, "__func__") else id(source)
     with _finding:
         if key not in _known:

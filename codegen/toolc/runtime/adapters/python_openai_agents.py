@@ -53,7 +53,7 @@ class AgentsOriginal(Original):
         self.name = tool.name
         function = getattr(tool, "__wrapped__", None)
         # Strict mode makes optional parameters required, and by default the SDK turns an
-        # exception into an ordinary result. This twin does neither.
+        # exception into an ordinary result. This copy of the tool does neither.
         self.plain = (
             function_tool(
                 function,
