@@ -90,10 +90,11 @@ def _exact_numbers(schema: Schema, limits: list[Schema]) -> Iterator[int | Fract
     steps = _STEPS
     if "multipleOf" in schema:
         steps = Fraction(str(schema["multipleOf"])), *steps
+    anchors: list[int | Fraction] = [1, *bounds]
     near = (
         (anchor // step + offset) * step
         for step in steps
-        for anchor in (1, *bounds)
+        for anchor in anchors
         for offset in (0, 1, -1, 2)
     )
     between = ((low + high) / 2 for low, high in combinations(bounds[:8], 2))

@@ -7,13 +7,13 @@ from operator import attrgetter
 from typing import TypeVar
 
 from ..findings import Finding, Position
-from .loader import SpecFile
+from .loader import LoadedSpec
 from .model import Field, Specs
 
 T = TypeVar("T")
 
 
-def join(files: list[SpecFile]) -> tuple[Specs, list[Finding]]:
+def join(files: list[LoadedSpec]) -> tuple[Specs, list[Finding]]:
     """Of two definitions with one name, the first stands."""
     findings = [finding for file in files for finding in file.findings]
     files = [file for file in files if file.is_readable]
@@ -44,7 +44,7 @@ def join(files: list[SpecFile]) -> tuple[Specs, list[Finding]]:
     return specs, findings
 
 
-def _module_clashes(files: list[SpecFile]) -> Iterator[Finding]:
+def _module_clashes(files: list[LoadedSpec]) -> Iterator[Finding]:
     """A module cannot also be a package, and some file systems ignore case."""
     modules: dict[str, str] = {}
     packages: dict[str, str] = {}

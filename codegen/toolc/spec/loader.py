@@ -25,7 +25,7 @@ _RESERVED_TYPES = frozenset(
 )
 
 
-class SpecFile(Struct, frozen=True):
+class LoadedSpec(Struct, frozen=True):
     """What one file defines. It depends on nothing but the file's name and bytes."""
 
     file: str
@@ -42,22 +42,22 @@ class SpecFile(Struct, frozen=True):
 
 def load_document(
     folder: str, name: str, document: Any, findings: Iterable[Finding] = ()
-) -> SpecFile:
+) -> LoadedSpec:
     """`document` is None for a file that could not be read, and `findings` says why."""
     file, module = f"{folder}/{name}", module_name(PurePosixPath(name))
     if document is None:
-        return SpecFile(file, module, findings=[*findings], is_readable=False)
+        return LoadedSpec(file, module, findings=[*findings], is_readable=False)
     loader = _Loader()
     loader.findings += findings
     return loader.load(file, module, document)
 
 
 class _Loader(FieldLoader):
-    def load(self, file: str, module: str, document: Any) -> SpecFile:
+    def load(self, file: str, module: str, document: Any) -> LoadedSpec:
         start = Position(file)
         keys = self._keys("file", document, start)
         is_blank = all(value is None for value in keys.values())
-        spec = SpecFile(file, module, findings=self.findings, is_blank=is_blank)
+        spec = LoadedSpec(file, module, findings=self.findings, is_blank=is_blank)
         for name, body, at in entries_of(keys.get("types"), start):
             if name in _RESERVED_TYPES:
                 message = f"`{name}` is a built-in type"

@@ -19,7 +19,7 @@ from ..runtime.schema.patterns import backtracks
 from . import yaml_tree
 from .canonical import Canonical
 from .joining import join
-from .loader import SpecFile, load_document
+from .loader import LoadedSpec, load_document
 from .model import Specs
 from .names_lock import NAMES_LOCK, read_names_lock
 from .pins import pinned_digests
@@ -185,7 +185,7 @@ def _unusable(files: dict[str, bytes], folder: str) -> Iterator[Finding]:
 
 # Under `--watch`, and between two revisions, most files are the same as before.
 @lru_cache(maxsize=1024)
-def _load_file(folder: str, name: str, data: bytes) -> SpecFile:
+def _load_file(folder: str, name: str, data: bytes) -> LoadedSpec:
     return load_document(folder, name, *yaml_tree.read((f"{folder}/{name}", data)))
 
 
@@ -202,7 +202,7 @@ def load_documents(
     return _checked([load_document(folder, *item) for item in documents.items()], kept)
 
 
-def _checked(files: list[SpecFile], kept: NameTable | None) -> Project:
+def _checked(files: list[LoadedSpec], kept: NameTable | None) -> Project:
     specs, findings = join(files)
     project = Project(specs, kept)
     project.blank_modules = [file.module for file in files if file.is_blank]
