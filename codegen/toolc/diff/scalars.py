@@ -71,7 +71,7 @@ def has_bounds(schema: Schema) -> bool:
 def sample_numbers(schema: Schema, limits: list[Schema]) -> Iterator[int | float]:
     seen = set()
     for number in _exact_numbers(schema, limits):
-        whole = number.denominator == 1 or abs(number) > 2**53
+        whole = number.denominator == 1 or not -(2**53) <= number <= 2**53
         value = int(number) if whole else float(number)
         if value not in seen:
             seen.add(value)
