@@ -58,7 +58,7 @@ UPSTREAM_KEYS = {
         "All callers use one MCP session, and so see each other's state. The default is false."
     ),
     "max_sessions": limit_key(
-        "The most idle MCP sessions. Past it, the one idle longest is closed. The default is 64."
+        "The most idle MCP sessions. Past it, the one idle longest is closed. Also the most child processes that are busy at once: a further call fails unsent. The default is 64."
     ),
     "paths": Key(
         "How an MCP server gets a `path`: absolute, or relative to its root. The default is absolute for a command, and relative for a URL.",
