@@ -153,11 +153,27 @@ def test_a_tool_without_an_id_of_its_own_is_named_after_its_request(project, moc
         ),
         ({"summary": "Old", "deprecated": True}, "Deprecated. Old"),
         ({}, "GET /a"),
+        ({"summary": "List pets"}, "List pets"),
     ],
 )
 def test_documentation_becomes_plain_text(project, mock, keys, text):
     import_api(project, mock, description({"GET /a a": keys}))
     assert written(project)["a"]["description"] == text
+
+
+def test_what_tells_the_model_nothing_is_left_out(project, mock):
+    examples = {"id": 10, "since": 1700000000, "sort": "-name", "kind": "cat"}
+    schemas = {"id": INTEGER, "since": INTEGER, "sort": TEXT, "kind": {"enum": ["cat"]}}
+    operation = taking(
+        *(parameter(n, "query", schemas[n], example=examples[n]) for n in examples),
+        summary="Lists pets",
+        description="Slow.",
+    )
+    result = import_api(project, mock, description({"GET /a listPets": operation}))
+    tool = written(project)["listPets"]
+    kept = [name for name, field in tool["parameters"].items() if "examples" in field]
+    assert (tool["description"], kept) == ("Slow.", ["since", "sort"])
+    assert "Left out each `example`" in result.output
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,14 @@ from openapi_support import (
     TEXTS,
     body,
     description,
+    forwarding,
     open_gate,
     parameter,
     record,
+    ref,
     sent,
     taking,
+    written,
 )
 
 VALUES = ["blue", ["blue", "black"], {"R": 100, "G": 200}]
@@ -86,8 +89,20 @@ API = description(
             parameter("body", "header"),
         )
         | body(record(id=INTEGER)),
+        "DELETE /all/{plain}/{named}/{either}/{many} delete": taking(
+            parameter(
+                "plain",
+                "path",
+                TEXT | {"maxLength": 9, "format": "slug", "nullable": True},
+            ),
+            parameter("named", "path", ref("Name")),
+            parameter("either", "path", {"oneOf": [INTEGER, TEXT]}),
+            parameter("many", "path", TEXTS),
+            parameter("X-Note", "header"),
+        ),
         "GET /odd/{+name}.json?Action=List#one odd": {},
-    }
+    },
+    {"Name": TEXT | {"pattern": "^[a-z.]*$"}},
 )
 
 
@@ -161,8 +176,53 @@ def test_a_value_that_would_leave_its_place_is_not_sent(
     gate, mock, tool, arguments, named
 ):
     outcome = gate.call(tool, arguments)
-    assert outcome.status != "ok"
+    assert outcome.status == "rejected"
     assert named in outcome.text
+    assert not mock.received
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        *(
+            {"plain": value}
+            for value in ("", "..", "a/../b", "%2E.%2fa", None, "a" * 10)
+        ),
+        *({"named": value} for value in ("..", "A")),
+        {"either": "."},
+        {"many": [".."]},
+        {"X-Note": "a\nb"},
+    ],
+    ids=str,
+)
+def test_such_a_value_is_rejected_before_anyone_is_asked(package, wrong):
+    right = {"plain": "a", "named": "b", "either": 1, "many": ["c"]}
+    gate = package.Gate([])
+    outcome = gate.call("delete", right | wrong)
+    assert outcome.status == "rejected" and not gate.pending
+    assert outcome.problems[0].path.startswith(*wrong)
+    assert "satisfies" not in outcome.text
+    assert gate.call("delete", right).status == "needs_approval"
+
+
+def test_the_definition_says_what_keeps_a_value_in_its_place(package):
+    (tool,) = (t for t in package.definitions("mcp") if t["name"] == "delete")
+    shown = {k: json.dumps(v) for k, v in tool["inputSchema"]["properties"].items()}
+    assert "trimmed line" in shown.pop("X-Note")
+    assert all("no dot steps" in field for field in shown.values())
+
+
+def test_sending_checks_a_spec_that_was_loosened(project, mock):
+    forwarding(project, mock, API, "--include", "read")
+    spec = {section: written(project, section) for section in ("upstreams", "tools")}
+    read = spec["tools"]["read"]
+    read["parameters"] = {"id": "text", "X-Note": {"type": "text", "optional": True}}
+    spec["tools"]["fixed"] = read | {"parameters": {}, "fixed": {"id": ".."}}
+    gate = open_gate(project.generate(spec, "shop.yaml"))
+    for name, arguments in {"id": {}, "X-Note": {"id": "a"}}.items():
+        (problem,) = gate.call("read", arguments | {name: "../\n"}).problems
+        assert (problem.path, problem.received) == (name, "../\n")
+    assert "the application's value for id" in gate.call("fixed", {}).text
     assert not mock.received
 
 

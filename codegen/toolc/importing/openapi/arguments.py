@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from ...names import Namespace
 from ...runtime.upstreams.http_route import is_json
+from ...spec.language import FORMATS
+from ..source import FIELD_KEYWORD
 from .bodies import Body
-from .composition import Composition
+from .composition import UNIONS, Composition, branches, listed, only, without
 from .document import Object
 from .encodings import place, route_keys
-from .keywords import marked_deprecated
+from .keywords import RESTATED_FORMATS, marked_deprecated
 from .model import MediaType, Parameter
 from .prose import plain
 from .schemas import Schemas
+
+_TEXT_TYPES = {"path": "segment", "header": "string"}
+"""The field type that keeps text inside each of these places."""
 
 
 def arguments(
@@ -48,7 +54,7 @@ def arguments(
         properties["body"], places["body"] = body.whole, {"in": "body"}
         required += ["body"] if body.required else []
     schema = {
-        **(fields or {}),
+        **(fields or {"additionalProperties": False}),
         "type": "object",
         "properties": properties,
         "required": required,
@@ -68,16 +74,23 @@ def _field(parameter: Parameter, others: list[Parameter], schemas: Schemas) -> A
     source = parameter.schema
     if parameter.content:
         source = (next(iter(parameter.content.values())) or MediaType()).schema
-    field = schemas.convert({"type": "string"} if source is None else source)
+    source = {"type": "string"} if source is None else source
+    if parameter.location in _TEXT_TYPES and not parameter.content:
+        source = _confined(source, _TEXT_TYPES[parameter.location], schemas.composition)
+    if parameter.example is not None and isinstance(source, dict):
+        source = source | {"example": parameter.example}
+    field = schemas.convert(source)
     if not isinstance(field, dict):
         return field
+    if parameter.location == "path":  # A path has no way to say null.
+        field = without(field, "nullable")
+        if isinstance(field.get("type"), list):
+            field["type"] = [kind for kind in field["type"] if kind != "null"]
     description = plain(parameter.description) or field.get("description", "")
     if parameter.deprecated:
         description = marked_deprecated(description)
     if description:
         field["description"] = description
-    if parameter.example is not None:
-        field["example"] = parameter.example
     if isinstance(field.get("required"), bool):
         del field["required"]  # The parameter has said so itself.
     if _spreads_any_key(parameter, schemas.composition):
@@ -87,6 +100,25 @@ def _field(parameter: Parameter, others: list[Parameter], schemas: Schemas) -> A
         if beside:
             field["propertyNames"] = {"not": {"enum": beside}}
     return field
+
+
+def _confined(source: Any, kind: str, composition: Composition, depth: int = 3) -> Any:
+    """The schema, with the field type `kind` wherever it takes free text."""
+    if not isinstance(source, dict) or not depth:
+        return source
+    parts = [without(part, "$ref", "allOf") for part in composition.parts(source)]
+    if sum(bool(without(part, "description")) for part in parts) > 1:
+        return source  # They cannot be joined by their keys. Sending still checks it.
+    joined = {key: item for part in parts for key, item in part.items()}
+    if composition.types(source) - {"null"} == {"string"} and not branches(joined):
+        is_free = not only(joined, "enum", "const", "not")
+        if is_free and joined.get("format") not in (*FORMATS, *RESTATED_FORMATS):
+            return joined | {FIELD_KEYWORD: {"type": kind}}
+    inner = partial(_confined, kind=kind, composition=composition, depth=depth - 1)
+    changed = joined | {key: inner(item) for key, item in only(joined, "items").items()}
+    for key in only(joined, *UNIONS):
+        changed[key] = [inner(branch) for branch in listed(joined, key)]
+    return source if changed == joined else changed
 
 
 def _spreads_any_key(parameter: Parameter, composition: Composition) -> bool:

@@ -46,6 +46,9 @@ def restated(source: Object, composition: Composition, notes: set[str]) -> Objec
         notes.add("Left out each empty `enum`, which no value would fit.")
     if "enum" in schema and "allOf" in schema:
         _narrow_enum(schema, composition)
+    if "example" in schema and _shows_no_form(schema):
+        del schema["example"]
+        notes.add("Left out each `example` that is a listed choice or a small number.")
     written = str(schema.get("format") or schema.get("contentEncoding"))
     if written in INTEGER_RANGES and schema.get("type") == "string":
         schema.setdefault("pattern", "^[0-9]+$" if written[0] == "u" else "^-?[0-9]+$")
@@ -57,6 +60,14 @@ def restated(source: Object, composition: Composition, notes: set[str]) -> Objec
     if description:
         schema["description"] = description
     return schema
+
+
+def _shows_no_form(schema: Object) -> bool:
+    """Such an example costs tokens, and only offers the model a value to invent."""
+    example = schema["example"]
+    if isinstance(example, int):
+        return abs(example) < 10**6  # A longer one may show the unit of a time.
+    return "enum" in schema
 
 
 def marked_deprecated(description: str) -> str:

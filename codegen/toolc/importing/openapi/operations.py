@@ -68,9 +68,8 @@ def draft(
     for problem in route_problems(msgspec.convert(route, HttpRoute), names, ()):
         raise BadDescription(problem)
 
-    text = (
-        tool_description(operation.summary, operation.description) or route["request"]
-    )
+    text = tool_description(entry.name, operation.summary, operation.description)
+    text = text or route["request"]
     definition = Definition(
         name=entry.name,
         at=at,

@@ -34,12 +34,12 @@ def plain(text: object) -> str:
     return text.strip()
 
 
-def tool_description(summary: object, description: object) -> str:
-    """The description, after the summary unless it starts by saying the same."""
+def tool_description(name: str, summary: object, description: object) -> str:
+    """The description, after the summary unless its start and the name say the same."""
     summary, description = plain(summary), plain(description)
-    opening = description.partition("\n\n")[0].lower()
+    said = " ".join([name, description.partition("\n\n")[0]]).lower()
     words = _WORD.findall(summary.lower()) or [summary.lower()]
-    if all(word[:5] in opening for word in words):
+    if description and all(word.removesuffix("s")[:5] in said for word in words):
         return description
     return sentences(summary, description)
 

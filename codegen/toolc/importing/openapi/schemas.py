@@ -21,7 +21,13 @@ from .discriminators import Discriminators, Variant
 from .document import ApiDocument, BadDescription, Object, last_name
 from .keywords import INTEGER_RANGES, RESTATED_FORMATS, restated
 
-_KEPT = KEYWORDS | {"nullable", "example", "dependencies", "additionalItems"}
+_KEPT = KEYWORDS | {
+    "nullable",
+    "example",
+    "dependencies",
+    "additionalItems",
+    FIELD_KEYWORD,
+}
 _OF_FIELDS = ("properties", "required", "discriminator")
 _ABOUT = ("description", "nullable")
 _NOTES = ("description", "default", "example", "examples")
