@@ -7,8 +7,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -16,9 +15,11 @@ from typing import Any
 import aiohttp
 import bpe_openai  # type: ignore[import-untyped]
 import httpx2
+import msgspec
 from fastmcp import FastMCP
 
-from .projects import ENVIRONMENT
+from .mcp_client import EARLIER, Client
+from .projects import toolc
 from .timing import awaited, duration, elapsed, race, ratio, row, table
 
 GITHUB = (
@@ -58,72 +59,33 @@ _CALLS: dict[str, tuple[str, str, dict[str, Any]]] = {
 _ISSUES = "/repos/octo/demo/issues"
 
 
-@contextmanager
-def _process(*arguments: object, folder: Path) -> Iterator[subprocess.Popen[bytes]]:
-    command = [sys.executable, *map(str, arguments)]
-    pipe, none = subprocess.PIPE, subprocess.DEVNULL
-    with subprocess.Popen(
-        command, cwd=folder, env=ENVIRONMENT, stdin=pipe, stdout=pipe, stderr=none
-    ) as child:
-        try:
-            yield child
-        finally:
-            child.kill()
-
-
-def _ask(server: subprocess.Popen[bytes], method: str, **parameters: object) -> Any:
-    """One MCP request, as bare JSON-RPC, so that no client's time is counted."""
-    assert server.stdin and server.stdout
-    notice = method.startswith("notifications/")
-    message = {"jsonrpc": "2.0", "method": method, "params": parameters}
-    server.stdin.write(
-        json.dumps(message | ({} if notice else {"id": 1})).encode() + b"\n"
-    )
-    server.stdin.flush()
-    if notice:
-        return None
-    result = json.loads(server.stdout.readline())["result"]
-    assert not result.get("isError"), result
-    return result
-
-
-def _listed(server: subprocess.Popen[bytes]) -> list[dict[str, Any]]:
-    client = {"name": "benchmark", "version": "1"}
-    _ask(
-        server,
-        "initialize",
-        protocolVersion="2025-11-25",
-        capabilities={},
-        clientInfo=client,
-    )
-    _ask(server, "notifications/initialized")
-    page = _ask(server, "tools/list")
-    tools: list[dict[str, Any]] = page["tools"]
-    while cursor := page.get("nextCursor"):
-        page = _ask(server, "tools/list", cursor=cursor)
-        tools += page["tools"]
-    return tools
-
-
 def run(folder: Path) -> None:
     if not GITHUB.exists():
         sys.exit("Run .ci/install-parts first.")
     with ExitStack() as stack:
-        mock = stack.enter_context(_process("-c", _MOCK, folder=folder))
+        mock = subprocess.Popen(
+            [sys.executable, "-c", _MOCK],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        stack.enter_context(mock)
+        stack.callback(mock.kill)
         assert mock.stdout
         url = f"http://127.0.0.1:{int(mock.stdout.readline())}"
         _build(folder, url)
-        commands: dict[str, list[object]] = {
+        commands = {
             "toolc": ["-m", "toolc", "serve", "--root", f"uploads={folder}"],
-            "FastMCP": ["-c", _FASTMCP, GITHUB, url],
+            "FastMCP": ["-c", _FASTMCP, str(GITHUB), url],
         }
         starts: dict[str, list[float]] = {name: [] for name in commands}
         servers, tools = {}, {}
         for _ in range(4):  # The first round writes the bytecode, and is not counted.
             for name, command in commands.items():
                 started = time.perf_counter()
-                servers[name] = stack.enter_context(_process(*command, folder=folder))
-                tools[name] = _listed(servers[name])
+                servers[name] = stack.enter_context(
+                    closing(Client(folder, command, EARLIER))
+                )
+                tools[name] = servers[name].tools()
                 starts[name].append(time.perf_counter() - started)
         table(["", "toolc", "FastMCP", "Ratio"])
         row("Tools", *map(len, tools.values()), "")
@@ -141,18 +103,10 @@ def run(folder: Path) -> None:
 
 def _build(folder: Path, url: str) -> None:
     started, before = time.perf_counter(), os.times()
-    for command in (
-        ["import", str(GITHUB), "--forward", "--base-url", url],
-        ["generate"],
-    ):
-        toolc = [sys.executable, "-m", "toolc", *command]
-        subprocess.run(
-            toolc, cwd=folder, env=ENVIRONMENT, check=True, capture_output=True
-        )
-    clock, processor = (
-        time.perf_counter() - started,
-        sum(os.times()[2:4]) - sum(before[2:4]),
-    )
+    toolc(folder, "import", str(GITHUB), "--forward", "--base-url", url)
+    toolc(folder, "generate")
+    clock = time.perf_counter() - started
+    processor = sum(os.times()[2:4]) - sum(before[2:4])
     print(
         f"Import and generate: {duration(clock)} ({duration(processor)} of processor time)\n"
     )
@@ -162,25 +116,16 @@ def _tokens(*listings: list[dict[str, Any]]) -> None:
     """Of what a model is shown. FastMCP's output schemas, which are far larger, are left out."""
     encode = bpe_openai.get_encoding("o200k_base").encode
     shown = ("name", "description", "inputSchema")
-    ours, theirs = (
-        sum(
-            len(
-                encode(
-                    json.dumps(
-                        {k: tool.get(k) for k in shown},
-                        separators=(",", ":"),
-                        ensure_ascii=False,
-                    )
-                )
-            )
-            for tool in tools
-        )
-        for tools in listings
-    )
+
+    def count(tool: dict[str, Any]) -> int:
+        text = msgspec.json.encode({key: tool.get(key) for key in shown}).decode()
+        return len(encode(text))
+
+    ours, theirs = (sum(map(count, tools)) for tools in listings)
     row("Tokens (o200k_base)", f"{ours:,}", f"{theirs:,}", f"{theirs / ours:.2f}x")
 
 
-def _calls(folder: Path, url: str, servers: dict[str, subprocess.Popen[bytes]]) -> None:
+def _calls(folder: Path, url: str, servers: dict[str, Client]) -> None:
     sys.path.insert(0, str(folder))
     gate = import_module("generated").Gate([], roots={"uploads": folder})
     description = json.loads(GITHUB.read_bytes()) | {"servers": [{"url": url}]}
@@ -206,8 +151,8 @@ def _calls(folder: Path, url: str, servers: dict[str, subprocess.Popen[bytes]]) 
             return (await client.request(method, _ISSUES, **options)).json()
 
         def over_mcp(name: str) -> object:
-            return _ask(
-                servers[name], "tools/call", name=names[name], arguments=arguments
+            return servers[name].ask(
+                "tools/call", name=names[name], arguments=arguments
             )
 
         assert gate.call(tool, arguments).status == "ok"

@@ -1,9 +1,5 @@
-"""`toolc serve` in front of an MCP server on stdio, beside FastMCP's proxy.
+"""`toolc serve` in front of an MCP server on stdio, beside FastMCP's proxy."""
 
-The client writes raw lines, so that it adds almost nothing of its own.
-"""
-
-import json
 import os
 import statistics
 import subprocess
@@ -11,12 +7,12 @@ import sys
 import time
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from .projects import ENVIRONMENT, toolc
+from .mcp_client import CURRENT, EARLIER, Client
+from .projects import toolc
 from .timing import duration, elapsed, race, ratio, row, table
 
-CALLS = int(os.environ.get("TOOLC_MEMORY_CALLS", "100000"))
+CALLS = int(os.environ.get("TOOLC_MEMORY_CALLS", "20000"))
 SERVER = """
 from mcp.server import MCPServer
 
@@ -50,50 +46,6 @@ WORK = {
     "100 kB each way": ("echo", {"text": "tea " * 25_000}),
     "100 structured rows": ("rows", {"count": 100}),
 }
-CURRENT, EARLIER = "2026-07-28", "2025-11-25"
-
-
-class Client:
-    def __init__(self, folder: Path, command: list[str], revision: str) -> None:
-        self.process = subprocess.Popen(
-            [sys.executable, *command],
-            cwd=folder,
-            env=ENVIRONMENT,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
-        self._count = 0
-        self._meta: dict[str, Any] = {}
-        if revision == CURRENT:
-            self._meta["_meta"] = {
-                "io.modelcontextprotocol/protocolVersion": revision,
-                "io.modelcontextprotocol/clientCapabilities": {},
-            }
-            return
-        info = {"name": "benchmark", "version": "1"}
-        self.ask(
-            "initialize", protocolVersion=revision, capabilities={}, clientInfo=info
-        )
-        self._send(method="notifications/initialized")
-
-    def _send(self, **message: Any) -> None:
-        assert self.process.stdin
-        self.process.stdin.write(
-            json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
-        )
-        self.process.stdin.flush()
-
-    def ask(self, method: str, **params: Any) -> Any:
-        assert self.process.stdout
-        self._count += 1
-        self._send(id=self._count, method=method, params=params | self._meta)
-        reply = json.loads(self.process.stdout.readline())
-        assert "result" in reply and not reply["result"].get("isError"), reply
-        return reply["result"]
-
-    def close(self) -> None:
-        self.process.communicate()
 
 
 def run(folder: Path) -> None:
@@ -134,7 +86,7 @@ def _first_list(folder: Path) -> None:
         for name, command in COMMANDS.items():
             started = time.perf_counter()
             client = Client(folder, command, EARLIER)
-            assert len(client.ask("tools/list")["tools"]) == 2
+            assert len(client.tools()) == 2
             taken[name].append(time.perf_counter() - started)
             client.close()
     direct, ours, theirs = map(statistics.median, taken.values())
