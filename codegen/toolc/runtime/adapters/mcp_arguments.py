@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -30,19 +31,22 @@ _decode = msgspec.json.Decoder(_Message).decode
 _read_keys = json.JSONDecoder(object_pairs_hook=_check_keys).decode
 
 
+def _repeats_a_key(text: str) -> bool:
+    try:
+        _read_keys(text)
+    except KeyError:
+        return True
+    return False
+
+
 async def sent_arguments(
     ctx: ServerRequestContext[Any], params: types.CallToolRequestParams, exact: bool
 ) -> object:
     """The parsed arguments, or their text if it repeats a key or must be read `exact`ly."""
     parsed = params.arguments or {}
     message = await ctx.request.body() if ctx.request else current_line.get()
-    try:
+    with suppress(ValueError, RecursionError):  # An in-process client sends no text.
         text = str(_decode(message).params.arguments, "utf-8")
-        if not exact:
-            _read_keys(text)
-            return parsed
-    except KeyError:
-        pass  # The gate says which key.
-    except (ValueError, RecursionError):  # An in-process client sends no text.
-        return parsed
-    return text if json.loads(text) == parsed else parsed
+        if (exact or _repeats_a_key(text)) and json.loads(text) == parsed:
+            return text
+    return parsed

@@ -48,7 +48,7 @@ class Forwarder:
 
     async def handler(self, args: Any, gate: Any) -> Any:
         call = running.get()
-        assert call and call.tool
+        assert call
         tool, forwarded = call.tool, self._pool.plan.tools[call.tool.name]
         values = Values(self._context_value, self._conversation.roots.folders)
         settings = self._pool.plan.upstreams[forwarded.to]

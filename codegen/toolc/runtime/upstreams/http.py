@@ -123,7 +123,8 @@ class HttpBackend(Backend):
     ) -> tuple[ClientResponse, bytes]:
         """Send a request and follow its redirects. Nothing private leaves the origin."""
         method, at_home = route.method, True
-        for _ in range(MAX_REDIRECTS + 1):
+        redirects = 0
+        while True:
             content = None if value is msgspec.UNSET else route.content
             async with self._session.request(
                 method,
@@ -138,8 +139,9 @@ class HttpBackend(Backend):
             ) as response:
                 body = await http_responses.read(response)
             target = _redirect(response)
-            if target is None:
+            if target is None or redirects == MAX_REDIRECTS:
                 break
+            redirects += 1
             at_home = at_home and _origin(target) == _origin(url)
             if response.status == 303:
                 method, value = "HEAD" if method == "HEAD" else "GET", msgspec.UNSET

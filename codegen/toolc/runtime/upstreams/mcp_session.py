@@ -8,14 +8,14 @@ import logging
 import sys
 from collections.abc import AsyncGenerator, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import Any, Literal, Self, TextIO
+from typing import Annotated, Any, Literal, Self, TextIO
 
 import anyio
 import httpx2
 import msgspec
 from mcp import Client, ConnectionClosedError, MCPError, types
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from ..schema.nodes import path_text
 from .mcp_address import MAX_BYTES, Address, http_transport, stdio_transport
@@ -33,6 +33,12 @@ for _name in "mcp.client.stdio", "mcp.client.streamable_http", "httpx2":
 
 class Broken(Exception):
     """The server cannot be used. The message ends a sentence that starts with "it"."""
+
+
+class _CallResult(types.CallToolResult):
+    """The SDK's own tries each block as every kind, which takes five times as long."""
+
+    content: list[Annotated[types.ContentBlock, Field(discriminator="type")]]
 
 
 class Session:
@@ -100,7 +106,7 @@ class Session:
                 client.protocol_version, name, arguments, listener
             )
             is_result = raw.get("resultType", "complete") == "complete"
-            return types.CallToolResult.model_validate(raw) if is_result else None
+            return _CallResult.model_validate(raw) if is_result else None
 
         async def report(
             progress: float, total: float | None, message: str | None
