@@ -33,6 +33,7 @@ tools:
   rows: {effect: read, max_result_chars: 300, returns: {ids: {type: array, items: integer}}}
   pay: {effect: irreversible}
   save: {effect: write}
+  once: {effect: write, max_calls: 1}
   price: {effect: read, parameters: {amount: decimal}}
   order: {effect: read, parameters: {id: {type: string, from: user}}}
 """
@@ -214,3 +215,17 @@ async def test_a_handlers_log_messages_obey_the_clients_level(tools):
         await client.set_logging_level("warning")
         assert not (await client.call_tool("look", {})).is_error
     assert heard == ["debug", "warning", "error", "warning", "error"]
+
+
+@pytest.mark.parametrize(
+    ("mode", "token", "runs"),
+    [("auto", None, 0), ("auto", "a", 1), ("legacy", None, 1)],
+)
+async def test_max_calls_holds_for_a_client_that_nothing_identifies(
+    tools, mode, token, runs
+):
+    server = mcp_http_server(lambda _: tools.gate(), caller=bearer)
+    async with served(server) as url, http_client(url, token, mode=mode) as client:
+        results = [await client.call_tool("once", {}) for _ in range(2)]
+    assert sum(not result.is_error for result in results) == runs
+    assert ("bearer token" in text(results[1])) == (runs == 0)

@@ -18,9 +18,11 @@ from weakref import WeakKeyDictionary
 import anyio
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
+from msgspec import structs
 from starlette.requests import Request
 
 from ..gate.call import Origin, Turn
+from ..gate.conversation import denied
 from ..gate.core import BaseGate
 from ..outcomes import SetupError
 from . import mcp_approval, mcp_stdio
@@ -33,6 +35,10 @@ from .mcp_results import call_result, progress_sender
 __all__ = ["mcp_http_server", "mcp_server", "serve_stdio"]
 
 CallerT = TypeVar("CallerT", bound=Hashable)
+_UNCOUNTED = (
+    "its runs are limited, and cannot be counted for a client that sends no credentials",
+    "Do not call it again. Tell the user to give the client a bearer token.",
+)
 
 
 def mcp_server(gate: BaseGate[Any], *, name: str = "tools") -> Server[Any]:
@@ -135,6 +141,8 @@ def _server(
         sent = await sent_arguments(ctx, params, exact)
         name, arguments = gate.unwrap(params.name, sent, "mcp")
         tool = gate.catalog.find(name, "mcp")
+        if tool and tool.entry.max_calls and conversation.key is None:
+            origin = structs.replace(origin, refusal=denied("max_calls", *_UNCOUNTED))
         call = gate.acall(name, arguments, "mcp", origin)
         outcome = await to_the_end(gate, tool.name if tool else None, call)
         offered = for_search or (tool is not None and tool.name in gate.tools)
