@@ -10,8 +10,11 @@ CONTEXT = {"key": {"type": "string", "optional": True}}
 
 
 @pytest.fixture
-def front(tmp_path):
+def front(tmp_path, monkeypatch):
     """Makes a project whose tools `look` and `save` forward to the scripted server."""
+    # The SDK waits this long at each step of stopping a server that will not stop.
+    for name in "PROCESS_TERMINATION_TIMEOUT", "FORCE_KILL_TIMEOUT":
+        monkeypatch.setattr(f"mcp.client.stdio.{name}", 0.2)
     made, gates = Fronted(tmp_path), []
     made.publish(tool("look"), tool("save", reads=False))
 

@@ -55,6 +55,8 @@ def test_a_whole_conversation(tmp_path, monkeypatch, kind):
         asyncio.run(cancel())
         assert eventually((tmp_path / "cancelled").exists)
 
+        if kind == "earlier":  # This server announces changes only on the current one.
+            project.module("_runtime.upstreams.mcp_health").TRUST_SECONDS = 0
         assert gate.call("drop", {}).text == "dropped"
         assert eventually(lambda: gate.call("large", {"size": 1}).status == "denied")
         if kind != "stdio":
