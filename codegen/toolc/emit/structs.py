@@ -12,7 +12,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from ..runtime.schema.nodes import REF, Schema
-from .bounds import held as held  # noqa: PLC0414
 from .class_layout import ClassLayout, class_layout
 from .shapes import CLASSES, TEMPORAL, Shape, StructClass
 from .source import names_used
