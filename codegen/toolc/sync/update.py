@@ -79,9 +79,12 @@ class Update(Merge):
             was = identity(name, pinned)
             # An operation that moved to another path is still known by its name.
             moved = name in new and identity(name, new[name]) not in known
-            successor = arrived.pop(identity(name, new[name]) if moved else was, None)
+            now = identity(name, new[name]) if moved else was
+            successor = arrived.pop(now, None)
             before = len(self.conflicts)
-            for local in self._local.get(was, ()):
+            # After a conflict, the spec has the new path and the pin still has the old.
+            places = dict.fromkeys((was, now))
+            for local in (tool for at in places for tool in self._local.get(at, ())):
                 if successor:
                     self._merge_tool(local, pinned, new[successor])
                 else:
