@@ -241,3 +241,25 @@ def test_not_strict_names_the_providers_and_the_reason():
         f for f in findings(spec("a: map"), ["anthropic"]) if f.rule == "not-strict"
     )
     assert "openai-chat, openai-responses and anthropic: it has a map" in found.message
+
+
+@pytest.mark.parametrize(
+    ("keys", "reported"),
+    [("optional: true", True), ("default: docs", False), ("", False)],
+)
+def test_a_forwarded_path_may_not_be_left_to_the_server(project, keys, reported):
+    project.write(
+        "specs/tools.yaml",
+        f"""
+        upstreams: {{files: {{command: [server]}}}}
+        types: {{Folder: {{type: path, root: w, maxLength: 99}}}}
+        tools:
+          ls:
+            description: List.
+            effect: read
+            forward: {{to: files, tool: ls}}
+            parameters: {{folder: {{type: Folder, description: Where., {keys}}}}}
+        """,
+    )
+    result = project.toolc("lint")
+    assert ("unsent-path" in result.output, result.exit_code) == (reported, reported)

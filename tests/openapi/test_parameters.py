@@ -201,6 +201,7 @@ def test_such_a_value_is_rejected_before_anyone_is_asked(package, wrong):
     outcome = gate.call("delete", right | wrong)
     assert outcome.status == "rejected" and not gate.pending
     assert outcome.problems[0].path.startswith(*wrong)
+    assert "satisfies" not in outcome.text
     assert gate.call("delete", right).status == "needs_approval"
 
 

@@ -89,6 +89,9 @@ def _faults(
             yield "understated-effect", place, words
         if words := identities.written_credential(tool):
             yield "written-credential", place, words
+        if tool.forward and not _calls_an_api(project, tool):
+            for key in paths.optional_paths(project.specs, tool.parameters):
+                yield "unsent-path", place, f"may leave out the path `{key}`"
         reasons: dict[str, list[str]] = {}
         for provider, tools in shown.items():
             if why := tools[name].not_strict:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
+from ..spec.model import Field, Specs
 from .sites import ParameterSite
 from .words import Names, prose
 
@@ -87,3 +89,13 @@ def _is_file_operand(parameter: ParameterSite) -> bool:
     if parameter.place.label != f"{tool.name}.{parameter.name}":
         return False
     return tool.name in _FILE_TOOL or bool(_HANDLES_FILES.match(tool.description))
+
+
+def optional_paths(specs: Specs, parameters: Field) -> Iterator[str]:
+    """The names of the path fields that may be left out and have no default."""
+    for holder in parameters.walk():
+        for name, field in holder.fields.items():
+            named = specs.types.get(field.type or "")
+            is_path = field.root or (named and named.field.root)
+            if is_path and field.optional and "default" not in field.keywords:
+                yield name

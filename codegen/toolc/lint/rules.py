@@ -29,6 +29,12 @@ RULES = {
         "Nothing keeps `../` or an absolute path from reaching the handler.",
         "Use `type: path` with a `root`. If it may name the root itself, as `.`, add `allow_root: true`.",
     ),
+    "unsent-path": LintRule(
+        "error",
+        "An optional `type: path` with no `default`, in a tool that is forwarded to an MCP server.",
+        "When the model leaves it out, the server uses its own default, which may be outside the root.",
+        "Give it a `default`, or make it required.",
+    ),
     "raw-sql": LintRule(
         "error",
         "A free string that holds SQL, such as `sql`, or a `query` described as SQL.",

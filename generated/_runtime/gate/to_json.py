@@ -59,7 +59,7 @@ def to_json(
         return _text(value, node, write_path, steps)
     if isinstance(value, (bytes, bytearray, memoryview, Media)):
         raise NotJson(steps, "binary data. Return it beside the JSON as a File")
-    fields = _fields(value, node)
+    fields = _fields(value, node, steps)
     if fields is not None:
         leaf = node and meant(node, fields)
         written = {}
@@ -125,7 +125,7 @@ def _text(
     return written
 
 
-def _fields(value: Any, node: Node | None) -> dict[Any, Any] | None:
+def _fields(value: Any, node: Node | None, steps: Steps) -> dict[Any, Any] | None:
     """An object's fields by their keys, or None for any other value.
 
     Of an object that toolc did not generate, only declared fields are read, if any are.
@@ -157,7 +157,8 @@ def _fields(value: Any, node: Node | None) -> dict[Any, Any] | None:
             declared, lambda key: getattr(value, names.get(key, key), UNSET)
         )
     if hasattr(cls, "__mapper__"):  # A SQLAlchemy model.
-        return {c.key: getattr(value, c.key) for c in cls.__mapper__.column_attrs}
+        what = "a database row. Name the columns that the model may see under `returns`"
+        raise NotJson(steps, what)
     if hasattr(cls, "model_dump"):
         return dict(value.model_dump(by_alias=True))
     if dataclasses.is_dataclass(value):

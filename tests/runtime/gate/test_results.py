@@ -76,7 +76,12 @@ def test_only_declared_fields_are_read_from_an_object(features, gate_with, make)
         )
 
 
-@pytest.mark.parametrize("kind", OBJECTS)
+def test_without_returns_an_orm_model_is_not_sent(gate_with):
+    outcome = gate_with({"look": returning([Mapped(**PERSON)])}).call("look")
+    assert "hash" not in outcome.text and "under `returns`" in str(outcome.exception)
+
+
+@pytest.mark.parametrize("kind", sorted(OBJECTS.keys() - {"orm"}))
 def test_without_returns_an_object_is_given_whole(gate_with, kind):
     assert (
         json.loads(gate_with({"look": returning(OBJECTS[kind]())}).call("look").text)

@@ -27,7 +27,7 @@ def both(tmp_path_factory):
     return made
 
 
-@pytest.mark.parametrize("command", ["ruff check", "pyright"])
+@pytest.mark.parametrize("command", ["ruff check", "mypy --strict", "pyright"])
 def test_the_package_is_clean(both, command):
     options = ["--pythonpath", sys.executable] if command == "pyright" else []
     result = both.process("-m", *command.split(), *options, "generated")

@@ -139,6 +139,8 @@ def _own_problem(
 ) -> Problem:
     if code == "requires":
         return broken_rule({code: broken["dependentRequired"]}, value, steps)
+    if code == "schema" and node.field_type == "segment":
+        code = "format"
     if code == "schema":
         return unmet(field, broken, value, steps)
     words = expected(field)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping
+from collections.abc import Collection, Coroutine, Iterable, Mapping
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -37,6 +37,8 @@ ContextT = TypeVar("ContextT")
 class Forwarding(Protocol):
     """Sends one gate's calls on to the upstreams that its specs name."""
 
+    def __init__(self, conversation: Conversation) -> None: ...
+
     @property
     def tools(self) -> Mapping[str, Collection[str]]:
         """Each forwarded tool, with the roots that its fixed values and its upstream name."""
@@ -52,7 +54,7 @@ class GateSetup(Generic[ContextT]):
 
     catalog: ClassVar[ProviderCatalog]
     context_type: ClassVar[type[Any]]
-    forwarder: ClassVar[Callable[[Conversation], Forwarding] | None] = None
+    forwarder: ClassVar[type[Forwarding] | None] = None
 
     def __init__(
         self,
