@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..runtime.schema.nodes import Steps
+from ..runtime.schema.steps import Steps
 from .narrowing import NodePair, UnlistedKey
 
 

@@ -9,7 +9,9 @@ from msgspec import Struct, structs
 
 from ..findings import Finding, Position
 from ..runtime.schema.keywords import X_HINT
-from ..runtime.schema.nodes import Node, Schema, Steps, path_text, without
+from ..runtime.schema.nodes import Node
+from ..runtime.schema.steps import Steps, path_text
+from ..runtime.schema.traversal import Schema, without
 from ..spec.model import Field
 from ..spec.project import Project, backtracking
 from ..workers import progress

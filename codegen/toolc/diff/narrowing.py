@@ -6,7 +6,8 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from ..runtime.schema.nodes import Node, Schema, is_annotation, per_node
+from ..runtime.schema.nodes import Node, per_node
+from ..runtime.schema.traversal import Schema, is_annotation
 from .proofs import covers, overlap
 
 Trail: TypeAlias = tuple[tuple[Node, str | int], ...]

@@ -8,14 +8,8 @@ from jsonschema_rs import CanonicalSchema, canonicalize
 from jsonschema_rs.canonical import CanonicalizationError, Containment, Satisfiability
 
 from ..runtime.schema.field_types import HIDDEN, SPACE, UNCLEAN
-from ..runtime.schema.nodes import (
-    Node,
-    Schema,
-    is_annotation,
-    map_subschemas,
-    per_node,
-    references,
-)
+from ..runtime.schema.nodes import Node, per_node
+from ..runtime.schema.traversal import Schema, is_annotation, map_subschemas, references
 
 _MAX_ROUTES = 300
 _EDGE = f"[^{HIDDEN}{SPACE}]"

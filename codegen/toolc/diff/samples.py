@@ -8,7 +8,8 @@ from typing import Any
 
 from ..runtime.schema.descriptions import compact
 from ..runtime.schema.keywords import X_RULES
-from ..runtime.schema.nodes import Node, Schema
+from ..runtime.schema.nodes import Node
+from ..runtime.schema.traversal import Schema
 from ..spec.combining import combine
 from ..spec.values import value_fault
 from .narrowing import Trail, unlisted_key

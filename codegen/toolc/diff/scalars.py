@@ -8,7 +8,8 @@ from fractions import Fraction
 from itertools import chain, combinations
 
 from ..runtime.schema.field_types import FIELD_TYPES
-from ..runtime.schema.nodes import Node, Schema
+from ..runtime.schema.nodes import Node
+from ..runtime.schema.traversal import Schema
 from .strings import MAX_LENGTH, matching
 
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..runtime.schema.nodes import Schema
+from ..runtime.schema.traversal import Schema
 from .shapes import Slot
 
 _META_NAMES = {

@@ -13,7 +13,7 @@ from ..names import Namespace, snake
 from ..runtime.schema.descriptions import compact
 from ..runtime.schema.field_types import FIELD_TYPES, UNCLEAN
 from ..runtime.schema.keywords import X_RULES
-from ..runtime.schema.nodes import Schema
+from ..runtime.schema.traversal import Schema
 from ..runtime.validation.quick_checks import EXACT
 from .bounds import held
 from .class_layout import default_value

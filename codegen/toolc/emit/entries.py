@@ -8,8 +8,8 @@ from ..names import snake
 from ..providers.definitions import Definitions
 from ..runtime.providers.registry import PROVIDERS
 from ..runtime.schema.keywords import X_FROM, X_ROOT, X_RULES, X_SENSITIVE
-from ..runtime.schema.nodes import Schema, subschemas
 from ..runtime.schema.patterns import backtracks
+from ..runtime.schema.traversal import Schema, subschemas
 from ..runtime.validation.entries import MAX_RESULT_CHARS, Dialect, Entry
 from ..runtime.validation.plan import FastPath
 from ..spec.model import ToolSpec

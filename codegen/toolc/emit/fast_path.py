@@ -6,8 +6,8 @@ import math
 from typing import Any
 
 from ..runtime.schema.keywords import X_RULE, X_RULES
-from ..runtime.schema.nodes import (
-    Node,
+from ..runtime.schema.nodes import Node
+from ..runtime.schema.traversal import (
     Schema,
     is_annotation,
     json_type,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..runtime.schema.nodes import REF, references
+from ..runtime.schema.traversal import REF, references
 from ..runtime.validation.entries import SHARED_MODULE
 from ..spec.project import CONTEXT_MODULE, Project
 from ..spec.references import reachable

@@ -18,7 +18,7 @@ import msgspec
 
 from ..providers.definitions import Shown
 from ..runtime.providers.registry import Provider
-from ..runtime.schema.nodes import REF
+from ..runtime.schema.traversal import REF
 from ..runtime.validation.entries import SHARED_MODULE
 from ..runtime.validation.plan import FastPath
 from ..runtime.validation.schemas import exact_number

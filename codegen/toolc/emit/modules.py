@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..runtime.schema.nodes import REF
+from ..runtime.schema.traversal import REF
 from ..runtime.validation.entries import SHARED_MODULE, Entry
 from ..spec.project import CONTEXT_MODULE
 from .checks import CheckWriter

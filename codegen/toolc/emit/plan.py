@@ -10,7 +10,8 @@ from typing import Any
 
 from ..names import Namespace, pascal, snake
 from ..runtime.schema.keywords import X_TYPE
-from ..runtime.schema.nodes import REF, Document, Node, Schema, json_type
+from ..runtime.schema.nodes import Document, Node
+from ..runtime.schema.traversal import REF, Schema, json_type
 from ..runtime.validation.entries import SHARED_MODULE
 from ..spec.project import CONTEXT_MODULE, Project
 from .homes import type_homes

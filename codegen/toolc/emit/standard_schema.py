@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ..providers.keyword_filter import public
-from ..runtime.schema.nodes import Schema, map_subschemas
 from ..runtime.schema.patterns import validator
+from ..runtime.schema.traversal import Schema, map_subschemas
 from ..spec.portable_patterns import portable
 
 # Ajv refuses a format that it does not know, and ajv-formats lacks these.

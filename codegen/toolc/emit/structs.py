@@ -11,7 +11,7 @@ import warnings
 from collections import defaultdict
 from dataclasses import dataclass
 
-from ..runtime.schema.nodes import REF, Schema
+from ..runtime.schema.traversal import REF, Schema
 from .class_layout import ClassLayout, class_layout
 from .shapes import CLASSES, TEMPORAL, Shape, StructClass
 from .source import names_used

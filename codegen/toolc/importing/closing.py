@@ -10,14 +10,8 @@ from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
-from ..runtime.schema.nodes import (
-    REF,
-    Document,
-    Node,
-    Schema,
-    is_annotation,
-    subschemas,
-)
+from ..runtime.schema.nodes import Document, Node
+from ..runtime.schema.traversal import REF, Schema, is_annotation, subschemas
 from ..runtime.schema.unions import shared_tag
 from .named_types import ReferenceGraph, rename
 

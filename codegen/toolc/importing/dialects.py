@@ -11,7 +11,7 @@ from decimal import Decimal
 from typing import Any
 
 from ..names import snake
-from ..runtime.schema.nodes import HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, Schema
+from ..runtime.schema.traversal import HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, Schema
 from ..spec.combining import or_null
 from ..spec.language import BOUND_KEYS, FORMATS
 from ..spec.plain_schema import KEYWORDS, BadSchema, Normaliser

@@ -7,7 +7,8 @@ from typing import Any
 import msgspec
 
 from ..runtime.schema.field_types import FIELD_TYPES
-from ..runtime.schema.nodes import REF, Node, Schema, is_annotation, json_type
+from ..runtime.schema.nodes import Node
+from ..runtime.schema.traversal import REF, Schema, is_annotation, json_type
 from ..spec.combining import ENTANGLED
 from ..spec.language import BOUND_KEYS
 from ..spec.project import backtracking

@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from ..findings import Finding
-from ..runtime.schema.nodes import REF, Schema, is_annotation
+from ..runtime.schema.traversal import REF, Schema, is_annotation
 from ..spec.plain_schema import BadSchema
 from ..workers import collector_paused, progress
 from . import changes

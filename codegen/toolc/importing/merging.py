@@ -5,7 +5,7 @@ from __future__ import annotations
 from copy import deepcopy
 from typing import Any
 
-from ..runtime.schema.nodes import (
+from ..runtime.schema.traversal import (
     REF,
     Schema,
     is_annotation,

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from ..names import Namespace, pascal
-from ..runtime.schema.nodes import REF, references, subschemas
+from ..runtime.schema.traversal import REF, references, subschemas
 from ..spec.plain_schema import BadSchema
 from ..spec.references import tangled_references
 from .dialects import LenientNormaliser

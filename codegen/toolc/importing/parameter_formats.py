@@ -6,7 +6,7 @@ import json
 import re
 from typing import Any
 
-from ..runtime.schema.nodes import Schema, is_annotation, map_subschemas
+from ..runtime.schema.traversal import Schema, is_annotation, map_subschemas
 from ..spec.plain_schema import KEYWORDS, BadSchema
 
 _SIZES = frozenset(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..runtime.schema.nodes import Schema
+from ..runtime.schema.traversal import Schema
 
 
 def take_rules(rest: Schema, optional: list[str]) -> list[dict[str, Any]]:

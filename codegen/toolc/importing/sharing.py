@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from ..runtime.schema.nodes import REF, Schema
+from ..runtime.schema.traversal import REF, Schema
 from .named_types import NamedTypes
 
 _OF_THE_USE = ("description", "default", "examples")

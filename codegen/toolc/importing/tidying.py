@@ -6,13 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..runtime.schema.descriptions import spaced
-from ..runtime.schema.nodes import (
-    REF,
-    Node,
-    is_annotation,
-    map_subschemas,
-    subschemas,
-)
+from ..runtime.schema.nodes import Node
+from ..runtime.schema.traversal import REF, is_annotation, map_subschemas, subschemas
 from ..spec.project import backtracking
 from ..spec.references import reachable
 from ..spec.values import value_fault

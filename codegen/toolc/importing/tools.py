@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..runtime.schema.nodes import Schema, is_annotation
+from ..runtime.schema.traversal import Schema, is_annotation
 from ..spec.language import accepts
 from . import changes
 from .fields import Body, object_body

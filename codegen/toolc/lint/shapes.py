@@ -6,7 +6,7 @@ import re
 
 from ..runtime.schema.descriptions import clip, listing
 from ..runtime.schema.keywords import X_FROM, X_RULE, X_RULES
-from ..runtime.schema.nodes import Schema, subschemas
+from ..runtime.schema.traversal import Schema, subschemas
 from ..spec.portable_patterns import portable
 from .sites import ParameterSite, ValueSite
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from ..findings import Position
 from ..runtime.schema.field_types import FIELD_TYPES, FieldType
 from ..runtime.schema.keywords import X_FROM, X_TYPE
-from ..runtime.schema.nodes import Schema
+from ..runtime.schema.traversal import Schema
 from ..spec.model import Field, ToolSpec
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..runtime.schema.keywords import X_HINT
-from ..runtime.schema.nodes import HOLDS_LIST, HOLDS_MAP, NOTHING, REF, Schema
+from ..runtime.schema.traversal import HOLDS_LIST, HOLDS_MAP, NOTHING, REF, Schema
 from ..spec.model import Field, ToolSpec
 from ..spec.project import Project
 from .sites import ParameterSite, Part, SpecPlace, ValueSite, field_place, tool_place

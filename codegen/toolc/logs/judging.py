@@ -21,7 +21,8 @@ from ..runtime.gate.call_log import LoggedCall
 from ..runtime.outcomes import Problem
 from ..runtime.providers.registry import PROVIDERS
 from ..runtime.schema.keywords import X_RULE
-from ..runtime.schema.nodes import Node, path_text
+from ..runtime.schema.nodes import Node
+from ..runtime.schema.steps import path_text
 from ..runtime.schema.unions import shared_tag
 from ..runtime.validation.catalog import Catalog
 from ..runtime.validation.paths import ANCHORED

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from ..runtime.providers.registry import Provider
-from ..runtime.schema.nodes import json_type
+from ..runtime.schema.traversal import json_type
 from ..spec.plain_schema import KEYWORDS
 from ..spec.portable_patterns import portable
 

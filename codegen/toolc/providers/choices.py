@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ..runtime.schema.nodes import Document, Node, Schema, is_annotation, json_type
+from ..runtime.schema.nodes import Document, Node
+from ..runtime.schema.traversal import Schema, is_annotation, json_type
 from ..spec.combining import listed_type
 from .abilities import Abilities
 

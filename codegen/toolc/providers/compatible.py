@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..runtime.schema.descriptions import compact
-from ..runtime.schema.nodes import REF, Schema
+from ..runtime.schema.traversal import REF, Schema
 
 # llama.cpp's grammar for an open object puts each byte of its keys in a character class.
 _BREAKS_A_CLASS = re.compile(r"[^ -~]|[\\\]^]")

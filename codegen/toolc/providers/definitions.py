@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..runtime.providers.envelopes import ToolDefinition
 from ..runtime.providers.registry import Provider, envelope
 from ..runtime.schema.keywords import X_FROM
-from ..runtime.schema.nodes import Schema, subschemas
+from ..runtime.schema.traversal import Schema, subschemas
 from ..runtime.validation.entries import Dialect
 from ..spec.model import ToolSpec
 from ..spec.project import Project

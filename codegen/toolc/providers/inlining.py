@@ -5,9 +5,9 @@ from __future__ import annotations
 from graphlib import TopologicalSorter
 from typing import Any
 
-from ..runtime.schema.nodes import (
+from ..runtime.schema.nodes import Document
+from ..runtime.schema.traversal import (
     REF,
-    Document,
     Schema,
     map_subschemas,
     references,

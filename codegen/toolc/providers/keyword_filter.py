@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ..runtime.schema.field_types import FIELD_TYPES
 from ..runtime.schema.keywords import X_RULE, X_TYPE
-from ..runtime.schema.nodes import Schema, is_annotation, references, subschemas
+from ..runtime.schema.traversal import Schema, is_annotation, references, subschemas
 from . import compatible
 from .abilities import Abilities
 

@@ -8,14 +8,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..runtime.schema.nodes import (
-    NOTHING,
-    Document,
-    Node,
-    Schema,
-    map_subschemas,
-    references,
-)
+from ..runtime.schema.nodes import Document, Node
+from ..runtime.schema.traversal import NOTHING, Schema, map_subschemas, references
 from ..spec.combining import or_null
 from . import compatible, strictness
 from .abilities import Abilities

@@ -7,7 +7,7 @@ from typing import Any
 from ..runtime.providers.wire import only, without
 from ..runtime.schema.field_types import FIELD_TYPES
 from ..runtime.schema.keywords import X_TYPE
-from ..runtime.schema.nodes import Schema, map_subschemas
+from ..runtime.schema.traversal import Schema, map_subschemas
 from ..spec.model import ToolSpec
 from .abilities import MCP_RESULTS
 from .inlining import inlined

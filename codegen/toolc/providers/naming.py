@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from ..names import Namespace
-from ..runtime.schema.nodes import Schema
+from ..runtime.schema.traversal import Schema
 
 
 def legal_spellings(

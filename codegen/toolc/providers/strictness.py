@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 
-from ..runtime.schema.nodes import Node, Schema, is_annotation, subschemas
+from ..runtime.schema.nodes import Node
+from ..runtime.schema.traversal import Schema, is_annotation, subschemas
 from .abilities import Abilities
 from .unions import apart
 

@@ -20,8 +20,8 @@ from ..runtime.schema.keywords import (
     X_RULES,
     X_TYPE,
 )
-from ..runtime.schema.nodes import Schema, is_annotation
 from ..runtime.schema.patterns import MAX_BACKTRACKED_LENGTH, backtracks
+from ..runtime.schema.traversal import Schema, is_annotation
 from ..spec.language import BOUND_KEYS
 from ..spec.model import ToolSpec
 

@@ -19,7 +19,7 @@ from ..runtime.schema.keywords import (
     X_SENSITIVE,
     X_TYPE,
 )
-from ..runtime.schema.nodes import REF, Schema, json_type, subschemas
+from ..runtime.schema.traversal import REF, Schema, json_type, subschemas
 from .combining import (
     ENTANGLED,
     combine,

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..runtime.schema.field_types import UNCLEAN
 from ..runtime.schema.keywords import X_FROM, X_HINT, X_SENSITIVE
-from ..runtime.schema.nodes import Schema, is_annotation, json_type
+from ..runtime.schema.traversal import Schema, is_annotation, json_type
 
 # Keywords whose meaning depends on their neighbours, so they cannot be moved beside others.
 ENTANGLED = frozenset(

@@ -10,14 +10,8 @@ from collections.abc import Iterator
 
 from ..findings import Finding, Position
 from ..runtime.schema.keywords import X_FROM, X_ROOT, X_RULES
-from ..runtime.schema.nodes import (
-    HOLDS_LIST,
-    HOLDS_MAP,
-    HOLDS_ONE,
-    Document,
-    Node,
-    Schema,
-)
+from ..runtime.schema.nodes import Document, Node
+from ..runtime.schema.traversal import HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, Schema
 
 GUARDS = {X_ROOT: "root", X_FROM: "from", X_RULES: "ordered"}
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from msgspec import Struct
 
 from ..runtime.schema.field_types import FIELD_TYPES
-from ..runtime.schema.nodes import Schema
+from ..runtime.schema.traversal import Schema
 
 
 class Key(Struct, frozen=True):

@@ -9,8 +9,8 @@ from typing import Any
 import jsonschema_rs
 
 from ..runtime.schema.field_types import FIELD_TYPES
-from ..runtime.schema.nodes import Schema
 from ..runtime.schema.patterns import validator
+from ..runtime.schema.traversal import Schema
 from .keys import (
     Key,
     count_key,

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from ..findings import Position
-from ..runtime.schema.nodes import Schema
+from ..runtime.schema.traversal import Schema
 
 Effect = Literal["read", "write", "irreversible"]
 USER = "user"

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
-from ..runtime.schema.nodes import Schema
+from ..runtime.schema.traversal import Schema
 
 
 def has_decimals(value: Any) -> bool:

@@ -10,16 +10,16 @@ from urllib.parse import unquote, urldefrag, urljoin
 import jsonschema_rs
 
 from ..runtime.schema.descriptions import clip
-from ..runtime.schema.nodes import (
+from ..runtime.schema.patterns import backtracks
+from ..runtime.schema.steps import path_text
+from ..runtime.schema.traversal import (
     HOLDS_LIST,
     HOLDS_MAP,
     HOLDS_ONE,
     REF,
     Schema,
     map_subschemas,
-    path_text,
 )
-from ..runtime.schema.patterns import backtracks
 from .language import BOUND_KEYS, FORMATS
 from .portable_patterns import portable
 

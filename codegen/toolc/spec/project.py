@@ -14,8 +14,9 @@ from ..findings import CannotRun, Finding, Findings, Position
 from ..names import PACKAGE_FUNCTIONS, NameTable, Naming, module_name
 from ..runtime.schema.field_types import UNCLEAN
 from ..runtime.schema.keywords import X_FROM, X_ROOT, X_RULES, X_SENSITIVE, X_TYPE
-from ..runtime.schema.nodes import Node, Schema, map_subschemas, subschemas
+from ..runtime.schema.nodes import Node
 from ..runtime.schema.patterns import backtracks
+from ..runtime.schema.traversal import Schema, map_subschemas, subschemas
 from . import yaml_tree
 from .canonical import Canonical
 from .joining import join

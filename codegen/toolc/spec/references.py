@@ -6,11 +6,7 @@ from collections.abc import Callable
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from ..runtime.schema.nodes import (
-    REF,
-    Schema,
-    references,
-)
+from ..runtime.schema.traversal import REF, Schema, references
 
 MAX_ALTERNATIVES = 5_000
 """The most schemas that one value may have to be tried against."""

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from ..findings import Finding, suggestion
 from ..runtime.schema.keywords import X_FROM
-from ..runtime.schema.nodes import Document, Node, Schema, subschemas
+from ..runtime.schema.nodes import Document, Node
+from ..runtime.schema.traversal import Schema, subschemas
 from .model import USER, Field
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ import msgspec
 
 from ..findings import Finding, Position, suggestion
 from ..runtime.schema.descriptions import show
-from ..runtime.schema.nodes import Schema, subschemas
+from ..runtime.schema.traversal import Schema, subschemas
 from ..runtime.upstreams.http_route import HttpRoute, Scheme
 from ..runtime.upstreams.keep import keep_steps
 from ..runtime.upstreams.values import references

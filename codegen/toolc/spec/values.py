@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Any
 from ..findings import Finding
 from ..runtime.feedback.explain import first_problem
 from ..runtime.schema.descriptions import show
-from ..runtime.schema.nodes import Node, Schema, Steps, path_text
+from ..runtime.schema.nodes import Node
+from ..runtime.schema.steps import Steps, path_text
+from ..runtime.schema.traversal import Schema
 from ..runtime.validation.decimals import FLOAT_DIGITS, may_be_rounded
 from ..runtime.validation.structs import Builder, escaping
 from .language import BOUND_KEYS, NUMBERS

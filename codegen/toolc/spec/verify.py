@@ -10,8 +10,9 @@ from ..names import snake
 from ..runtime.schema.descriptions import listing
 from ..runtime.schema.field_types import FIELD_TYPES
 from ..runtime.schema.keywords import X_ROOT, X_TYPE
-from ..runtime.schema.nodes import Document, Node, Schema
+from ..runtime.schema.nodes import Document, Node
 from ..runtime.schema.patterns import validator
+from ..runtime.schema.traversal import Schema
 from .guards import GUARDS, unreached_guards
 from .language import NUMBERS
 from .model import Field, FieldRule, Specs

@@ -10,7 +10,7 @@ from msgspec import UNSET
 from ..config import Config
 from ..findings import Finding, Findings, Position
 from ..output import replace
-from ..runtime.schema.nodes import REF
+from ..runtime.schema.traversal import REF
 from ..spec import yaml_tree
 from ..spec.project import load_files, spec_files
 from .merging import Keys, same

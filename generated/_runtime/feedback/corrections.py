@@ -13,7 +13,9 @@ from msgspec import UNSET
 from ..decoding.dialects import unquoted
 from ..decoding.repairs import python_as_json
 from ..outcomes import Fix
-from ..schema.nodes import Node, Steps, json_type
+from ..schema.nodes import Node
+from ..schema.steps import Steps
+from ..schema.traversal import json_type
 from .spelling import same_member
 
 MAX_RESPELT_LENGTH = 2_000

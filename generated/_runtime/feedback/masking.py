@@ -17,7 +17,9 @@ from typing import Any, cast
 from msgspec import UNSET, structs
 
 from ..outcomes import Problem
-from ..schema.nodes import Node, Steps, path_text, per_node, subschemas
+from ..schema.nodes import Node, per_node
+from ..schema.steps import Steps, path_text
+from ..schema.traversal import subschemas
 from .problems import PRESENCE_RULES, without_values
 from .scrubbing import MASK, SHORT, Secrets
 from .spelling import is_typo, plain

@@ -12,7 +12,8 @@ from ..feedback.masking import MASK
 from ..outcomes import Denied, Rejected, Repair, adopted
 from ..schema.descriptions import clip, show, visible
 from ..schema.keywords import X_ALLOW_ROOT, X_ROOT
-from ..schema.nodes import Node, Steps, path_text, problem_at
+from ..schema.nodes import Node
+from ..schema.steps import Steps, path_text, problem_at
 from ..schema.unions import meant
 from ..validation.fast_path import Accept, never
 from ..validation.paths import ANCHORED, Escape, Roots, escapes

@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Struct
 
 from ..outcomes import Denied, Problem, Repair
-from ..schema.nodes import Steps
+from ..schema.steps import Steps
 from ..validation.entries import Dialect, Entry
 from ..validation.tool import Reading, Tool
 from .conversation import Binding, Conversation

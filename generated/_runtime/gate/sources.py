@@ -19,7 +19,9 @@ from ..outcomes import Fix, Problem, Rejected
 from ..schema.descriptions import listing
 from ..schema.field_types import FIELD_TYPES
 from ..schema.keywords import X_FROM, X_ROOT
-from ..schema.nodes import Node, Steps, problem_at, subschemas
+from ..schema.nodes import Node
+from ..schema.steps import Steps, problem_at
+from ..schema.traversal import subschemas
 from ..validation.catalog import Catalog
 from ..validation.fast_path import Accept, never
 from ..validation.structs import attributes

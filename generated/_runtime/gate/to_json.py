@@ -18,7 +18,8 @@ from msgspec import UNSET
 
 from ..content import Media
 from ..schema.keywords import X_ROOT
-from ..schema.nodes import Node, Steps, path_text, per_node, problem_at
+from ..schema.nodes import Node, per_node
+from ..schema.steps import Steps, path_text, problem_at
 from ..schema.unions import closest, meant
 from ..validation.structs import attributes, is_open
 

@@ -12,26 +12,20 @@ import math
 from collections.abc import Callable, Iterator
 from functools import cached_property, wraps
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
-from ..outcomes import Fix, Problem
 from . import patterns
 from .field_types import UNCLEAN
 from .keywords import X_FROM, X_SENSITIVE, X_TYPE
-
-Schema: TypeAlias = dict[str, Any]
-Steps: TypeAlias = tuple[str | int, ...]
-"""The keys and indexes that lead from the arguments to one value."""
-
-REF = "#/$defs/"
-NOTHING: Schema = {"not": {}}
-"""No value fits this. Zod writes it in a union for `undefined`."""
-HOLDS_ONE = frozenset(
-    {"items", "additionalProperties", "propertyNames", "contains", "not", "if", "then"}
-    | {"else", "unevaluatedItems", "unevaluatedProperties"}
+from .traversal import (
+    NOTHING,
+    REF,
+    Schema,
+    json_type,
+    map_subschemas,
+    references,
 )
-HOLDS_LIST = frozenset({"allOf", "anyOf", "oneOf", "prefixItems"})
-HOLDS_MAP = frozenset({"properties", "patternProperties", "dependentSchemas", "$defs"})
+
 _MAY_MATCH = frozenset({"pattern", "$ref", "allOf", "anyOf", "oneOf", "if"})
 _T = TypeVar("_T")
 _TYPING = frozenset({"type", "enum", "const"})
@@ -286,93 +280,3 @@ def per_node(compute: Callable[[Node], _T]) -> Callable[[Node], _T]:
         return result
 
     return cached
-
-
-def json_type(value: object) -> str:
-    if value is None:
-        return "null"
-    if isinstance(value, bool):
-        return "boolean"
-    if isinstance(value, str):
-        return "string"
-    if isinstance(value, dict):
-        return "object"
-    if isinstance(value, (list, tuple)):
-        return "array"
-    return "integer" if isinstance(value, int) else "number"
-
-
-def path_text(steps: Steps) -> str:
-    """`lines[2].quantity`"""
-    if len(steps) == 1 and isinstance(steps[0], str):
-        return steps[0]
-    text = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in steps)
-    return text.removeprefix(".")
-
-
-def problem_at(
-    steps: Steps,
-    code: str,
-    received: Any,
-    expected: str,
-    next_step: str,
-    fix: Fix | None = None,
-) -> Problem:
-    return Problem(
-        path=path_text(steps),
-        code=code,
-        received=received,
-        expected=expected,
-        next_step=next_step,
-        steps=steps,
-        fix=fix,
-    )
-
-
-def map_subschemas(schema: Schema, change: Callable[[Any], Any]) -> Schema:
-    """A copy with each direct subschema changed. Names and data are left alone."""
-    copy = dict(schema)
-    for key, item in schema.items():
-        if key in HOLDS_ONE:
-            copy[key] = change(item)
-        elif key in HOLDS_LIST:
-            copy[key] = [change(member) for member in item]
-        elif key in HOLDS_MAP:
-            copy[key] = {name: change(member) for name, member in item.items()}
-    return copy
-
-
-def subschemas(schema: Schema | bool) -> list[Schema]:
-    """This schema and all that are written inside it, booleans aside."""
-    found = [schema] if isinstance(schema, dict) else []
-    for current in found:
-        for key, item in current.items():
-            if key in HOLDS_ONE:
-                inner = [item]
-            elif key in HOLDS_LIST or key in HOLDS_MAP:
-                inner = item if key in HOLDS_LIST else item.values()
-            else:
-                continue
-            found += [member for member in inner if isinstance(member, dict)]
-    return found
-
-
-def references(schema: Schema | bool) -> list[str]:
-    """The names of the `$defs` that a schema refers to directly."""
-    return [s["$ref"].removeprefix(REF) for s in subschemas(schema) if "$ref" in s]
-
-
-def without(schema: Any, unwanted: Callable[[str], bool]) -> Any:
-    """A copy that lacks the unwanted keywords at every level."""
-    if isinstance(schema, bool):
-        return schema
-    kept = {key: item for key, item in schema.items() if not unwanted(key)}
-    return map_subschemas(kept, lambda inner: without(inner, unwanted))
-
-
-def is_annotation(keyword: str) -> bool:
-    """Whether this keyword leaves JSON Schema's verdict alone."""
-    return keyword.startswith("x-") or keyword in (
-        *("$schema", "$comment", "title", "description", "examples", "default"),
-        *("deprecated", "readOnly", "writeOnly", "contentMediaType", "contentEncoding"),
-    )

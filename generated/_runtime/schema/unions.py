@@ -7,7 +7,8 @@ from __future__ import annotations
 from typing import Any
 
 from .descriptions import compact
-from .nodes import Node, json_type
+from .nodes import Node
+from .traversal import json_type
 
 
 def meant(node: Node, value: object) -> Node:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Container, Iterator, Mapping
 from itertools import chain
 from typing import Any, NamedTuple
 
-from ..schema.nodes import subschemas
+from ..schema.traversal import subschemas
 from .terms import COMMON, query_words, subject_words, terms, words
 
 MAX_QUERY = 4_000

@@ -11,8 +11,8 @@ from typing import Any
 from jsonschema_rs import Validator
 
 from ..schema.field_types import FIELD_TYPES
-from ..schema.nodes import Steps
 from ..schema.patterns import validator
+from ..schema.steps import Steps
 
 FLOAT_DIGITS = 15
 """A number that was written with no more digits comes back from a float unchanged."""

@@ -17,7 +17,8 @@ from ..outcomes import Problem
 from ..schema.descriptions import distance_words, rule_words
 from ..schema.field_types import FIELD_TYPES
 from ..schema.keywords import X_ROOT, X_RULES
-from ..schema.nodes import Node, Steps, path_text, problem_at
+from ..schema.nodes import Node
+from ..schema.steps import Steps, path_text, problem_at
 from ..schema.unions import meant
 from .decimals import FLOAT_DIGITS, is_in_range, may_be_rounded, with_decimals
 from .paths import escapes

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...runtime.schema.nodes import is_annotation
+from ...runtime.schema.traversal import is_annotation
 from ...spec.plain_schema import KEYWORDS
 from .composition import UNIONS, branches, listed, properties, without
 from .document import Object

@@ -6,7 +6,13 @@ from collections.abc import Callable, Collection, Hashable
 from typing import Any
 
 from ...names import Namespace, pascal
-from ...runtime.schema.nodes import HOLDS_LIST, HOLDS_MAP, HOLDS_ONE, REF, references
+from ...runtime.schema.traversal import (
+    HOLDS_LIST,
+    HOLDS_MAP,
+    HOLDS_ONE,
+    REF,
+    references,
+)
 from ...spec.plain_schema import KEYWORDS
 from ..source import FIELD_KEYWORD
 from .composition import (

@@ -17,7 +17,7 @@ from ...findings import Finding, Position
 from ...runtime.adapters.python_discovery import find_originals
 from ...runtime.adapters.python_functions import FunctionOriginal
 from ...runtime.adapters.python_original import Original, Unusable
-from ...runtime.schema.nodes import REF, subschemas
+from ...runtime.schema.traversal import REF, subschemas
 from ..provider_formats import bad_definition, find_definitions
 from ..source import FIELD_KEYWORD, Definition, Source
 from .docstrings import split_docstring

@@ -13,7 +13,7 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from ...runtime.schema.nodes import Schema, subschemas
+from ...runtime.schema.traversal import Schema, subschemas
 from ..source import FIELD_KEYWORD
 
 _NOTE = "x-toolc-note"

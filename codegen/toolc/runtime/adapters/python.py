@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from ..gate.to_json import to_json
 from ..outcomes import SetupError, ToolError
-from ..schema.nodes import path_text
+from ..schema.steps import path_text
 from ..validation.structs import attributes
 from .python_discovery import find_originals
 from .python_original import BadArguments, Invocation, Original, Unusable

@@ -9,7 +9,9 @@ from typing import Any
 
 from ..outcomes import ToolError
 from ..schema.keywords import X_ALLOW_ROOT, X_ROOT
-from ..schema.nodes import Document, Node, Schema, Steps, path_text
+from ..schema.nodes import Document, Node
+from ..schema.steps import Steps, path_text
+from ..schema.traversal import Schema
 from ..validation.paths import Escape, Roots
 
 

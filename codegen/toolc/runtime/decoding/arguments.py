@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from ..outcomes import Repair
 from ..schema.descriptions import clip
-from ..schema.nodes import Steps
+from ..schema.steps import Steps
 from .errors import Unreadable
 from .repairs import mend, not_json
 

@@ -8,7 +8,8 @@ from typing import Any
 from msgspec import UNSET
 
 from ..outcomes import Repair
-from ..schema.nodes import Node, Steps, path_text
+from ..schema.nodes import Node
+from ..schema.steps import Steps, path_text
 from ..schema.unions import meant, plausible
 from .arguments import DEFAULT_LIMITS, decode
 from .errors import Unreadable

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..outcomes import Fix
-from ..schema.nodes import Steps, problem_at
+from ..schema.steps import Steps, problem_at
 
 _WORDING = {
     "invalid_json": (

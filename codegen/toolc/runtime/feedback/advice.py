@@ -11,7 +11,8 @@ from msgspec import UNSET
 from ..outcomes import Fix
 from ..schema.descriptions import compact, listing, outline, spaced
 from ..schema.keywords import X_FROM, X_HINT
-from ..schema.nodes import Node, Steps, per_node
+from ..schema.nodes import Node, per_node
+from ..schema.steps import Steps
 from ..schema.unions import plausible
 from .corrections import certain_value, is_placeholder
 from .guesses import likely_value

@@ -19,8 +19,10 @@ from ..schema.descriptions import (
 )
 from ..schema.field_types import UNCLEAN
 from ..schema.keywords import X_RULE
-from ..schema.nodes import Node, Schema, Steps, is_annotation, per_node, problem_at
+from ..schema.nodes import Node, per_node
 from ..schema.patterns import MAX_BACKTRACKED_LENGTH, budget
+from ..schema.steps import Steps, problem_at
+from ..schema.traversal import Schema, is_annotation
 from ..schema.unions import closest, plausible, shared_tag
 from .problems import (
     broken_rule,

@@ -9,7 +9,9 @@ from msgspec import UNSET, structs
 from ..outcomes import Fix, Problem
 from ..schema import descriptions
 from ..schema.descriptions import clip, compact, expected, listing, rule_words
-from ..schema.nodes import Node, Schema, Steps, is_annotation, problem_at, without
+from ..schema.nodes import Node
+from ..schema.steps import Steps, problem_at
+from ..schema.traversal import Schema, is_annotation, without
 from .advice import ASK, NEXT_STEPS, WRAPPERS, advise, quoted, source_advice
 from .corrections import is_placeholder, valid_or_certain
 from .guesses import likely_key

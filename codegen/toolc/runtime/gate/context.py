@@ -12,7 +12,8 @@ from ..feedback.explain import first_problem
 from ..feedback.masking import Masking
 from ..outcomes import MissingSetup, SetupError
 from ..schema.keywords import X_SENSITIVE
-from ..schema.nodes import Node, subschemas
+from ..schema.nodes import Node
+from ..schema.traversal import subschemas
 from ..validation.schemas import load_schema
 from ..validation.structs import attributes
 from .state import digest

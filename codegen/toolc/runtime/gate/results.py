@@ -15,7 +15,8 @@ from ..content import Link, Media, Part, Result
 from ..feedback.explain import first_problem
 from ..outcomes import Ok, adopted, own_class
 from ..schema.keywords import X_ROOT
-from ..schema.nodes import Node, per_node, subschemas
+from ..schema.nodes import Node, per_node
+from ..schema.traversal import subschemas
 from ..validation.tool import Tool
 from .call import CallState
 from .memory import remember_result

@@ -13,7 +13,8 @@ from msgspec import Raw, Struct
 from ..decoding.arguments import Limits
 from ..providers.envelopes import ToolDefinition
 from ..schema.keywords import X_SENSITIVE
-from ..schema.nodes import Node, Schema
+from ..schema.nodes import Node
+from ..schema.traversal import Schema
 from ..validation.catalog import Catalog
 from ..validation.entries import Entry
 from ..validation.tool import Reading, Tool

@@ -11,7 +11,8 @@ import msgspec
 
 from .field_types import FIELD_TYPES
 from .keywords import X_FROM, X_HINT
-from .nodes import Node, Schema, per_node
+from .nodes import Node, per_node
+from .traversal import Schema
 
 CLEAN_LINE = "one line, with no spaces at either end and no invisible characters"
 

@@ -20,7 +20,8 @@ from ..gate.failures import Denial
 from ..gate.threads import loop_is_running
 from ..gate.to_json import to_json
 from ..outcomes import Problem, Refusal, ToolError
-from ..schema.nodes import Node, per_node, subschemas
+from ..schema.nodes import Node, per_node
+from ..schema.traversal import subschemas
 from ..validation.structs import attributes
 from ..validation.tool import Tool
 from .backend import Changed, Request, Unsendable

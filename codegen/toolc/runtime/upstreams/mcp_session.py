@@ -17,7 +17,7 @@ from mcp import Client, ConnectionClosedError, MCPError, types
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import Field, ValidationError
 
-from ..schema.nodes import path_text
+from ..schema.steps import path_text
 from .mcp_address import MAX_BYTES, Address, http_transport, stdio_transport
 from .mcp_calls import Calls, Progress
 

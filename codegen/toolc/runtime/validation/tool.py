@@ -18,7 +18,8 @@ from ..feedback.explain import MAX_PROBLEMS, TOO_COSTLY, find_problems
 from ..feedback.masking import MASK, Masking
 from ..outcomes import Problem, Rejected, Repair
 from ..schema import patterns
-from ..schema.nodes import Node, Steps, path_text
+from ..schema.nodes import Node
+from ..schema.steps import Steps, path_text
 from .entries import Dialect, Entry
 from .fast_path import Accept, Acceptor, acceptor, never
 from .schemas import load_schema, struct_maker
