@@ -24,6 +24,8 @@ class Finding(Struct, frozen=True, order=True):
     rule: str
     message: str
     fix: str
+    tool: str = ""
+    """The tool that import skipped, if this says so."""
 
     def __str__(self) -> str:
         return f"{visible(f'{self.at}: {self.rule} {self.message}')}\n  fix: {visible(self.fix)}"

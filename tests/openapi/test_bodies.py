@@ -155,6 +155,19 @@ def test_a_nested_form_has_brackets_at_every_depth(gate, mock):
     ]
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("form", {"tags": []}),
+        ("nested", {"items": [{"price": {}}]}),
+        ("upload", {"tags": []}),
+    ],
+)
+def test_what_a_form_cannot_hold_is_rejected_and_not_dropped(gate, tool, arguments):
+    (problem,) = gate.call(tool, arguments).problems
+    assert problem.path in arguments and "empty list" in problem.expected
+
+
 def test_multipart_sends_fields_and_then_files(gate, mock, workspace):
     (workspace / 'a "é".bin').write_bytes(b"\0\xff")
     files = {"file": "notes.txt", "more": ['a "é".bin']}

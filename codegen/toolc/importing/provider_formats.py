@@ -36,8 +36,8 @@ _SETTINGS = frozenset(
 )
 
 
-def bad_definition(at: Position, message: str, fix: str) -> Finding:
-    return Finding(at, "bad-definition", message, fix)
+def bad_definition(at: Position, message: str, fix: str, tool: str = "") -> Finding:
+    return Finding(at, "bad-definition", message, fix, tool)
 
 
 def find_definitions(
@@ -88,7 +88,7 @@ def _definition(
                 )
     except BadSchema as error:
         fix = "Give its parameters as JSON Schema, under `inputSchema`."
-        return bad_definition(at, f"`{name}` was skipped: {error}", fix)
+        return bad_definition(at, f"`{name}` was skipped: {error}", fix, name)
     annotations = _typed(body, "annotations", dict)
     effect = _effect(annotations)
     return Definition(

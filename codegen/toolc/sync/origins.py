@@ -14,7 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..config import Config
-from ..findings import CannotRun, Finding, Position
+from ..findings import CannotRun, Position
 from ..importing.openapi import Selection, read_description
 from ..importing.python import read_python
 from ..importing.source import Source
@@ -141,9 +141,5 @@ class ToolFilter(Struct, frozen=True, omit_defaults=True):
                 elif "forward" in keys:
                     keys["forward"] = {"to": upstream, **keys["forward"]}
                 chosen.append(replace(definition, name=name, keys=keys))
-        skipped = [f for f in source.skipped if self._concerns(f)]
+        skipped = [f for f in source.skipped if not f.tool or self.takes(f.tool)]
         return replace(source, definitions=chosen, skipped=skipped)
-
-    def _concerns(self, skipped: Finding) -> bool:
-        named = re.match("`(.+?)` was skipped", skipped.message)
-        return not named or self.takes(named[1])

@@ -109,7 +109,9 @@ class _Reader:
         ]
         fix = "Correct the description, or write this tool's spec yourself."
         skipped = [
-            Finding(self._at, "bad-definition", f"`{name}` was skipped: {reason}", fix)
+            Finding(
+                self._at, "bad-definition", f"`{name}` was skipped: {reason}", fix, name
+            )
             for name, reason in self._broken.items()
         ]
         source = Source(definitions, self._schemas.shared, skipped)

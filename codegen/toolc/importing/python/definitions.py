@@ -39,7 +39,9 @@ def describe(source: Any, file: str) -> Source:
             reason = str(error).strip().partition("\n")[0]
             fix = "Change it, or write its spec yourself."
             skipped.append(
-                bad_definition(at, f"`{found.name}` was skipped: {reason}", fix)
+                bad_definition(
+                    at, f"`{found.name}` was skipped: {reason}", fix, found.name
+                )
             )
     return Source(definitions, skipped=skipped)
 

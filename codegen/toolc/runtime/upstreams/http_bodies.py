@@ -23,6 +23,9 @@ def payload(route: HttpRoute, content: str, value: Any) -> Payload:
     kind = bare_type(content)
     if isinstance(value, Path):
         return _file("body", value, content)
+    if isinstance(value, dict) and (kind == FORM or kind.startswith("multipart/")):
+        for name, item in value.items():
+            _require_values(route, name, item)
     if isinstance(value, dict) and kind.startswith("multipart/"):
         writer = MultipartWriter(kind.removeprefix("multipart/"))
         parts = [part for name in value for part in _parts(route, name, value[name])]
@@ -31,8 +34,7 @@ def payload(route: HttpRoute, content: str, value: Any) -> Payload:
             writer.append_payload(part)
         return writer
     if isinstance(value, dict) and kind == FORM:
-        fields = (_form_field(route, k, v) for k, v in value.items() if v is not None)
-        written = "&".join(filter(None, fields))
+        written = "&".join(_form_field(route, k, v) for k, v in value.items())
     elif is_json(kind):
         written = to_json("body", value)
     else:
@@ -40,6 +42,23 @@ def payload(route: HttpRoute, content: str, value: Any) -> Payload:
         if kind.startswith("text/") and not written.isascii():
             content = f"{kind}; charset=utf-8"
     return get_payload(written.encode(), content_type=content)
+
+
+def _require_values(route: HttpRoute, name: str, value: Any) -> None:
+    """A form cannot hold null or an empty list. To drop one would leave a field uncleared."""
+    how = route.encoding.get(name, Encoding())
+    as_json = is_json(how.content or "") or (
+        isinstance(value, dict) and not _styled(route, how)
+    )
+    if value is None or (not as_json and _has_gap(value)):
+        raise Unsendable(name, "a value with no null, empty list or empty object in it")
+
+
+def _has_gap(value: Any) -> bool:
+    if isinstance(value, list | dict):
+        items = value.values() if isinstance(value, dict) else value
+        return not value or any(map(_has_gap, items))
+    return value is None
 
 
 def _styled(route: HttpRoute, how: Encoding) -> bool:
