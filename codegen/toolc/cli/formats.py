@@ -62,6 +62,7 @@ def _example(row: Row) -> str:
 
 def _record(row: Row) -> dict[str, Any]:
     fields = structs.asdict(row.finding)
+    del fields["tool"]  # Only import sets it.
     record = {**structs.asdict(fields.pop("at")), "severity": row.severity, **fields}
     return record | ({"tool": row.tool, "example": row.example} if row.tool else {})
 
