@@ -1,18 +1,27 @@
-"""A number that no float holds arrives as a `Decimal`. Only decimal fields keep it so."""
+"""Numbers that a float may have rounded. Only decimal fields keep all their digits."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
 from ..runtime.schema.traversal import Schema
+from ..runtime.validation.decimals import may_be_rounded
 
 
 def has_decimals(value: Any) -> bool:
     if isinstance(value, (dict, list)):
         items = value.values() if isinstance(value, dict) else value
         return any(map(has_decimals, items))
+    return _is_long(value)
+
+
+def _is_long(value: Any) -> bool:
+    """A number that no float holds arrives as a `Decimal`. A few long ones are floats."""
+    if isinstance(value, float) and math.isfinite(value):
+        return may_be_rounded(Decimal(repr(value)))
     return isinstance(value, Decimal)
 
 
@@ -33,4 +42,4 @@ def _convert(value: Any, convert: Callable[[Decimal], Any]) -> Any:
         return {key: _convert(item, convert) for key, item in value.items()}
     if isinstance(value, list):
         return [_convert(item, convert) for item in value]
-    return convert(value) if isinstance(value, Decimal) else value
+    return convert(value) if _is_long(value) else value

@@ -169,7 +169,7 @@ def resolve_paths(call: CallState) -> Denied | None:
             call.args = None
             call.invalid = any(escapes(path.value) for path in paths)
             where = visible(clip(path_text(steps), 100))
-            shown = MASK if _is_secret(call, steps, text) else show(sent)
+            shown = MASK if _is_secret(call, steps, text) else show(sent, 300)
             reason = f"{where} ({shown}) {escape}"
             step = f"Use a relative path to something inside {root}, or tell the user."
             return denied("path", reason, step)
