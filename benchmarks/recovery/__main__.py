@@ -1,116 +1,90 @@
-"""Give a model each wrong call with its refusal, and score one retry."""
+"""Have a model answer real requests, and score one retry of each call that is refused."""
 
 from __future__ import annotations
 
 import logging
-import os
 import sys
 import tempfile
-from collections.abc import Sequence
-from itertools import groupby
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import click
 import msgspec
 
 from toolc.findings import CannotRun
 
+from ..projects import REPOSITORY
+from ..search import DATA
 from . import baseline, cases, report
-from .conversation import Answers, Conversation, Model, ToolCall
+from .cases import Case
 from .endpoint import Endpoint
 from .judge import Judge
-from .report import TEXTS, Result, Trial
+from .report import Result, Trial
 
 
-def evaluate(
-    half: str, texts: Sequence[str], model: Model, answers: Answers, judge: Judge
-) -> list[Result]:
-    results = []
-    # Calls to the same tools run together, as their prompts start alike.
-    ordered = sorted(cases.load(half), key=judge.offered)
-    for offered, group in groupby(ordered, judge.offered):
-        click.echo(f"Retrying calls to {', '.join(offered)}", err=True)
-        asked = []
-        for case in group:
-            result = Result(case, {})
-            results.append(result)
-            tools, call = judge.definitions(case), ToolCall(case.tool, case.sent)
-            refusals = {
-                "toolc": judge.refusal(case),
-                "pydantic": baseline.refusal(case, offered),
-            }
-            asked += [
-                (result, text, Conversation(tools, case.request, call, refusal))
-                for text in texts
-                if (refusal := refusals[text])
-            ]
-        retries = answers.retries([conversation for _, _, conversation in asked])
-        for (result, text, conversation), retry in zip(asked, retries, strict=True):
-            refusal, verdict = conversation.refusal, judge.verdict(result.case, retry)
-            result.trials[text] = Trial(refusal, model.size(refusal), retry, verdict)
-    return results
-
-
-def _model(name: str, endpoint: str | None, threads: int | None) -> Model:
-    if endpoint:
-        return Endpoint(endpoint, name, os.environ.get("RECOVERY_API_KEY"))
-    try:
-        from .local import LocalModel
-
-        return LocalModel(name, threads)
-    except ImportError as error:
-        raise CannotRun(
-            f"{error}. Install toolc[recovery], or give --endpoint."
-        ) from None
-    except OSError as error:
-        raise CannotRun(f"Cannot load {name}: {error}") from None
+def evaluate(case: Case, tool: dict[str, Any], model: Endpoint, judge: Judge) -> Result:
+    first = model.call(tool, case.request)
+    trials = {}
+    if first is not None and (ours := judge.refusal(case.tool, first)):
+        theirs = baseline.refusal(tool["input_schema"], first)
+        for text, refusal in zip(report.TEXTS, (ours, theirs), strict=True):
+            if refusal:
+                retry = model.call(tool, case.request, (first, refusal))
+                trials[text] = Trial(refusal, retry, judge.verdict(case, retry))
+    return Result(case, first, trials)
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
+@click.argument("url")
 @click.option("--half", type=click.Choice(cases.HALVES), default="tuning")
-@click.option("--only", type=click.Choice(TEXTS), help="Score one text alone.")
-@click.option("--model", "name", default="HuggingFaceTB/SmolLM2-1.7B-Instruct")
+@click.option("--sample", type=click.IntRange(1), help="Use only this many requests.")
+@click.option("--model", "name", default="SmolLM2-1.7B-Instruct-Q4_0")
+@click.option("--parallel", type=click.IntRange(1), default=8, help="Requests at once.")
 @click.option(
-    "--endpoint",
-    metavar="URL",
-    help="The base URL of an OpenAI-compatible API. Its key is RECOVERY_API_KEY.",
+    "--data",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    default=DATA,
+    help="The folder with requests.jsonl and tools.jsonl.",
 )
-@click.option("--threads", type=click.IntRange(1), help="For a local model.")
 @click.option(
     "--cache",
-    type=click.Path(dir_okay=False, path_type=Path),
-    default=".cache/recovery.jsonl",
-    help="Where answers are kept, by prompt.",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=REPOSITORY / ".cache/recovery",
+    help="The folder where answers are kept, by model and prompt.",
 )
 @click.option(
     "--trials",
     type=click.File("wb", lazy=True),
-    help="Write each refusal and retry here, as JSON lines.",
+    help="Write each call, refusal and retry here, as JSON lines.",
 )
 def main(
+    url: str,
     half: str,
-    only: str | None,
+    sample: int | None,
     name: str,
-    endpoint: str | None,
-    threads: int | None,
+    parallel: int,
+    data: Path,
     cache: Path,
     trials: BinaryIO | None,
 ) -> None:
     logging.getLogger("toolc").setLevel(logging.ERROR)
-    texts = [only] if only else TEXTS
-    try:
-        model = _model(name, endpoint, threads)
-        with tempfile.TemporaryDirectory() as folder:
-            judge = Judge(Path(folder))
-            results = evaluate(half, texts, model, Answers(model, cache), judge)
-    except CannotRun as error:
-        click.echo(error, err=True)
-        sys.exit(2)
+    chosen = cases.load(data, half)[:sample]
+    tools = cases.definitions(data, chosen)
+    model = Endpoint(url, name, cache)
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(parallel) as pool:
+        judge = Judge(Path(folder), list(tools.values()))
+        running = pool.map(lambda c: evaluate(c, tools[c.tool], model, judge), chosen)
+        try:
+            with click.progressbar(running, len(chosen), file=sys.stderr) as progress:
+                results = list(progress)
+        except CannotRun as error:
+            click.echo(error, err=True)
+            sys.exit(2)
     if trials:
         trials.write(msgspec.json.Encoder().encode_lines(results))
     click.echo(f"{name}, {half} half\n")
-    click.echo("\n".join(report.summary(results, texts, model.unit)))
+    click.echo("\n".join(report.summary(results)))
 
 
 if __name__ == "__main__":

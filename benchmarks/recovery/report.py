@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import math
 import random
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from statistics import NormalDist, fmean
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from statistics import fmean
 
 from msgspec import Struct
 
 from .cases import Case
-from .conversation import ToolCall
 from .judge import Verdict
 
-TEXTS = ("toolc", "pydantic")
-_Z = NormalDist().inv_cdf(0.975)
+TEXTS = ("toolc", "Pydantic")
+UNREPAIRED = ("refused", "untrue")
 _RESAMPLES = 10_000
 
 
@@ -23,89 +22,64 @@ class Trial(Struct, frozen=True):
     """One retry after one refusal."""
 
     refusal: str
-    size: int
-    retry: ToolCall | None
+    retry: str | None
     verdict: Verdict
-
-    @property
-    def repaired(self) -> bool:
-        return self.verdict == "repaired"
 
 
 class Result(Struct, frozen=True):
     case: Case
+    first: str | None
+    """The arguments of the model's first call, unless the token limit cut them off."""
     trials: dict[str, Trial]
-    """By text. Pydantic has none for a call that it accepts."""
+    """By text, if the gate refused that call. Pydantic has none for a call that it accepts."""
 
 
-def wilson(successes: int, count: int) -> tuple[float, float]:
-    """The 95% Wilson interval of a proportion."""
-    centre = successes + _Z**2 / 2
-    spread = _Z * math.sqrt(successes * (count - successes) / count + _Z**2 / 4)
-    return (centre - spread) / (count + _Z**2), (centre + spread) / (count + _Z**2)
-
-
-def failure_ratio(pairs: Sequence[tuple[bool, bool]]) -> float:
-    """The first text's unrepaired calls over the second's."""
-    ours, theirs = (side.count(False) for side in zip(*pairs, strict=True))
+def _ratio(counts: Sequence[Sequence[int]]) -> float:
+    ours, theirs = map(sum, zip(*counts, strict=True))
     if not theirs:
         return math.inf if ours else 1.0
     return ours / theirs
 
 
-def bootstrap(pairs: Sequence[tuple[bool, bool]]) -> tuple[float, float]:
-    """The 95% percentile interval of `failure_ratio`, resampling whole pairs."""
-    choices = random.Random(0).choices
-    ratios = sorted(
-        failure_ratio(choices(pairs, k=len(pairs))) for _ in range(_RESAMPLES)
-    )
+def ratio(
+    results: Sequence[Result], verdicts: Collection[str]
+) -> tuple[float, float, float]:
+    """Such retries after toolc's text over those after Pydantic's, and a 95% interval.
+
+    The interval resamples whole tools, because calls to one tool go wrong alike.
+    """
+    by_tool: dict[str, list[int]] = defaultdict(lambda: [0, 0])
+    for result in results:
+        for side, text in enumerate(TEXTS):
+            by_tool[result.case.tool][side] += result.trials[text].verdict in verdicts
+    counts, choices = list(by_tool.values()), random.Random(0).choices
+    ratios = sorted(_ratio(choices(counts, k=len(counts))) for _ in range(_RESAMPLES))
     tail = _RESAMPLES // 40
-    return ratios[tail], ratios[-tail - 1]
+    return _ratio(counts), ratios[tail], ratios[-tail - 1]
 
 
-def summary(
-    results: Sequence[Result], texts: Sequence[str], unit: str
-) -> Iterator[str]:
-    """Markdown that compares the texts on the calls that all of them refuse."""
-    shared = [result for result in results if len(result.trials) == len(texts)]
-    yield f"| Text | Repaired | 95% interval | Refused again | Valid but untrue | Mean {unit} |"
-    yield "|---" * 6 + "|"
-    for text in texts:
-        repaired, count = _repaired(shared, text), len(shared)
-        low, high = wilson(repaired, count)
-        size = fmean(result.trials[text].size for result in shared)
-        verdicts = Counter(result.trials[text].verdict for result in shared)
-        yield (
-            f"| {text} | {repaired} of {count} ({repaired / count:.0%}) "
-            f"| {low:.0%} to {high:.0%} | {verdicts['refused']} "
-            f"| {verdicts['untrue']} | {size:.0f} |"
-        )
-    yield f"\n| Kind | Calls | {' | '.join(texts)} |"
-    yield "|---" * (2 + len(texts)) + "|"
-    for kind in sorted({result.case.kind for result in shared}):
-        some = [result for result in shared if result.case.kind == kind]
-        counts = " | ".join(str(_repaired(some, text)) for text in texts)
-        yield f"| {kind} | {len(some)} | {counts} |"
-    if tuple(texts) != TEXTS:
+def summary(results: Sequence[Result]) -> Iterator[str]:
+    """Markdown that compares the texts on the calls that both refuse."""
+    cut = sum(result.first is None for result in results)
+    refused = [result for result in results if result.trials]
+    both = [result for result in refused if len(result.trials) == len(TEXTS)]
+    yield f"Requests: {len(results)}. First calls cut off by the token limit: {cut}."
+    yield f"Refused by the gate: {len(refused)}. By Pydantic too: {len(both)}."
+    if not both:
         return
-    pairs = [
-        (r.trials["toolc"].repaired, r.trials["pydantic"].repaired) for r in shared
-    ]
-    low, high = bootstrap(pairs)
-    yield (
-        f"\nUnrepaired calls, toolc over Pydantic: {failure_ratio(pairs):.2f} "
-        f"(95% interval {low:.2f} to {high:.2f})."
-    )
-    yield (
-        f"Repaired only after toolc's text: {pairs.count((True, False))}. "
-        f"Only after Pydantic's: {pairs.count((False, True))}."
-    )
-    apart = [result for result in results if "pydantic" not in result.trials]
-    yield (
-        f"Left out because Pydantic accepts them: {len(apart)}, "
-        f"of which {_repaired(apart, 'toolc')} repaired after toolc's text."
-    )
-
-
-def _repaired(results: Sequence[Result], text: str) -> int:
-    return sum(result.trials[text].repaired for result in results)
+    yield f"Tools with such a call: {len({result.case.tool for result in both})}.\n"
+    yield "| Text | Repaired | Refused again | Valid but untrue | Mean characters |"
+    yield "|---" * 5 + "|"
+    for text in TEXTS:
+        trials = [result.trials[text] for result in both]
+        count = Counter(trial.verdict for trial in trials)
+        size = fmean(len(trial.refusal) for trial in trials)
+        yield f"| {text} | {count['repaired']} | {count['refused']} | {count['untrue']} | {size:.0f} |"
+    yield "\n| Retries | toolc over Pydantic | 95% interval |\n|---|---|---|"
+    for label, verdicts in (
+        ("Unrepaired", UNREPAIRED),
+        ("Refused again", ["refused"]),
+        ("Valid but untrue", ["untrue"]),
+    ):
+        measured, low, high = ratio(both, verdicts)
+        yield f"| {label} | {measured:.2f} | {low:.2f} to {high:.2f} |"
