@@ -19,13 +19,13 @@ print(seconds, int(peak.split()[1]) / 1024)
 _WORK = {
     "parse": """
 import generated
-generated.definitions("openai-chat")
+generated.definitions("anthropic")
 assert generated.parse("tool_0", '{"query": "tea"}').query == "tea"
 """,
     "gate": """
 import generated, handlers
 gate = generated.Gate(handlers)
-gate.definitions("openai-chat")
+gate.definitions("anthropic")
 assert gate.call("tool_0", '{"query": "tea"}').status == "ok"
 """,
     "pydantic": """

@@ -68,7 +68,9 @@ def _stated(error, words):
     elif keyword == "format":
         forms.append({"date": "YYYY-MM-DD"}.get(item, item))
     elif type(item) in (int, float):
-        forms.append("int64" if item in (-(2**63), 2**63 - 1) else f" {item}")
+        bounds = error.schema.get("minimum"), error.schema.get("maximum")
+        is_int64 = bounds == (-(2**63), 2**63 - 1) and item in bounds
+        forms.append("int64" if is_int64 else f" {item}")
     kind = error.schema.get("x-type") if isinstance(error.schema, dict) else None
     if kind in _KIND_WORDS and keyword in _BUILT_IN:
         forms.append(_KIND_WORDS[kind])
