@@ -68,7 +68,6 @@ def main(
     cache: Path,
     trials: BinaryIO | None,
 ) -> None:
-    logging.getLogger("toolc").setLevel(logging.ERROR)
     chosen = cases.load(data, half)[:sample]
     tools = cases.definitions(data, chosen)
     model = Endpoint(url, name, cache)
@@ -88,4 +87,5 @@ def main(
 
 
 if __name__ == "__main__":
+    logging.getLogger("toolc").setLevel(logging.ERROR)
     main()
