@@ -18,6 +18,7 @@ import msgspec
 
 from ..providers.definitions import Shown
 from ..runtime.providers.registry import Provider
+from ..runtime.schema.descriptions import encode
 from ..runtime.schema.traversal import REF
 from ..runtime.validation.entries import SHARED_MODULE
 from ..runtime.validation.plan import FastPath
@@ -29,7 +30,6 @@ from .shapes import Shape, StructClass
 from .templating import RUNTIME, TEMPLATES
 
 _LIBRARIES = "datamodel_code_generator", "jinja2", "jsonschema_rs", "msgspec", "regress"
-_encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
 class CompiledModule(msgspec.Struct, frozen=True):
@@ -71,7 +71,7 @@ class ModuleCache:
             for name in set(os.listdir(self._folder)) - self._found:
                 (self._folder / name).unlink()
             for key, compiled in self._new.items():
-                body = _encode(compiled)
+                body = encode(compiled)
                 (self._folder / key).write_bytes(f"{_digest(body)}\n".encode() + body)
 
 
@@ -94,9 +94,9 @@ def module_keys(
     @cache
     def type_digest(name: str) -> str:
         classes = list(map(_class_facts, plan.shared.get(name, ())))
-        return _digest(_encode([name, project.defs[name], classes]))
+        return _digest(encode([name, project.defs[name], classes]))
 
-    start = _digest(_encode([_compiler_version(), common]))
+    start = _digest(encode([_compiler_version(), common]))
     keys = {}
     for module, records in plan.records.items():
         needed = project.needs({"allOf": roots[module]})
@@ -106,7 +106,7 @@ def module_keys(
             list(map(type_digest, needed)),
             list(map(_class_facts, records)),
         ]
-        keys[module] = _digest(_encode(facts))
+        keys[module] = _digest(encode(facts))
     return keys
 
 

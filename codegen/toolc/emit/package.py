@@ -12,6 +12,7 @@ import msgspec
 from ..config import Settings
 from ..providers.definitions import Definitions
 from ..runtime.providers.registry import PROVIDERS
+from ..runtime.schema.descriptions import compact
 from ..runtime.validation.entries import SHARED_MODULE, Entry
 from ..runtime.validation.plan import FastPath
 from ..spec.language import editor_schema
@@ -31,11 +32,10 @@ from .upstreams import forwarding_files, upstream_kinds
 _DRAFT = "https://json-schema.org/draft/2020-12/schema"
 _COMMENT = {"$comment": f"{MARK}. Do not edit."}
 _SCHEMA_HEAD = {"$schema": _DRAFT, **_COMMENT}
-_encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
 def json_text(value: Any) -> str:
-    return msgspec.json.format(_encode(value), indent=2).decode() + "\n"
+    return msgspec.json.format(compact(value), indent=2) + "\n"
 
 
 class Package:

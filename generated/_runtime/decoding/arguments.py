@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from ..outcomes import Repair
-from ..schema.descriptions import clip
+from ..schema.descriptions import clip, encode
 from ..schema.steps import Steps
 from .errors import Unreadable
 from .repairs import mend, not_json
@@ -30,7 +30,6 @@ DEFAULT_LIMITS = Limits()
 _MAX_INTEGER = 10**4300  # Where Python itself stops reading digits.
 _TOO_MANY_DIGITS = "a number of over 4,300 digits"
 _MAX_FRACTION_DIGITS = 400
-_encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
 class _Repeated(dict[str, Any]):
@@ -115,7 +114,7 @@ def keeps_every_key(text: str, decoded: object) -> bool:
         return True
     if "\\" in text and "\\u0022" in text:
         return False
-    return _encode(decoded).count(b'"') == text.count('"')
+    return encode(decoded).count(b'"') == text.count('"')
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

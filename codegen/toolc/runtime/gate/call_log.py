@@ -11,13 +11,13 @@ import sys
 from datetime import datetime
 from typing import Annotated, Literal
 
-import msgspec
 from msgspec import Meta, Raw, Struct
+
+from ..schema.descriptions import encode
 
 VERSION = 1
 NOT_LOGGED = Raw()
 logger = logging.getLogger("toolc")
-encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
 class LoggedProblem(Struct, omit_defaults=True, gc=False):

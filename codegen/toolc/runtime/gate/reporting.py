@@ -25,7 +25,7 @@ from ..outcomes import (
     Rejected,
     ToolError,
 )
-from ..schema.descriptions import clip, show, visible
+from ..schema.descriptions import clip, encode, show, visible
 from . import call_log
 from .approvals import NOT_PENDING
 from .call import NO_TOOL, CallState, running_on
@@ -116,9 +116,7 @@ def _line(call: CallState, outcome: Outcome) -> call_log.LoggedCall:
         tool=_loggable_name(call),
         built_in=is_known and call.tool.name not in conversation.catalog.entries,
         provider=call.provider,
-        arguments=call_log.NOT_LOGGED
-        if arguments is UNSET
-        else Raw(call_log.encode(arguments)),
+        arguments=call_log.NOT_LOGGED if arguments is UNSET else Raw(encode(arguments)),
         masked=masked,
         status=outcome.status,
         invalid=not is_known or call.invalid,

@@ -42,7 +42,8 @@ _BOUNDS = (
 )
 _REPEATED_ATOM = r"(\[[^\]]+\]|\\.|[^()])(?:\{([0-9]{1,2})[0-9,]*\}|[+*?])?"
 _SAMPLES = {r"\d": "0", r"\w": "a", r"\s": " "}
-_encode = msgspec.json.Encoder(decimal_format="number").encode
+encode = msgspec.json.Encoder(decimal_format="number").encode
+"""JSON as bytes, with each decimal as its exact number."""
 
 
 def visible(text: str) -> str:
@@ -64,18 +65,18 @@ def fitted(text: str, limit: int) -> str:
 
 
 def compact(value: object) -> str:
-    return _encode(value).decode()
+    return encode(value).decode()
 
 
 def spaced(value: object) -> str:
     """JSON on one line as models write it, so that they can copy it token for token."""
-    return visible(msgspec.json.format(_encode(value), indent=0).decode())
+    return visible(msgspec.json.format(encode(value), indent=0).decode())
 
 
 def show(value: object, limit: int = 80) -> str:
     """A received value as JSON, shortened in the middle so that both ends are seen."""
     try:
-        text = _encode(value).decode()
+        text = compact(value)
     except (TypeError, ValueError, RecursionError):
         return f"a {type(value).__name__}"
     if len(text) <= limit:

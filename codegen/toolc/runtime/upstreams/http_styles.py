@@ -7,9 +7,9 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, unquote
 
-import msgspec
 from uritemplate import URITemplate
 
+from ..schema.descriptions import compact
 from .backend import Unsendable
 from .http_route import Encoding, Style, is_json
 
@@ -17,13 +17,12 @@ _OPERATORS = {"simple": "", "label": ".", "matrix": ";", "form": "&"}
 _DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
 # The reserved characters that neither end a query's value nor change its meaning.
 _HARMLESS = re.compile("|".join(quote(char, "") for char in ":/?@!$'()*,="))
-_encode = msgspec.json.Encoder(decimal_format="number").encode
 _template = lru_cache(4096)(URITemplate)
 
 
 def to_json(name: str, value: Any) -> str:
     try:
-        return _encode(value).decode()
+        return compact(value)
     except TypeError:  # A `Path`, whose location is no business of the API's.
         raise Unsendable(name, "a value other than a file") from None
 
