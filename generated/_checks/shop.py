@@ -21,16 +21,16 @@ _product_id_schema = Matcher({"pattern": r"^SKU-\d{4}$"})
 _iban_schema = Matcher({"pattern": "^[A-Z]{2}[0-9A-Z]{13,32}$"})
 
 
-def check_search_products(args: SearchProducts) -> int:
+def check_search_products(args: SearchProducts, text: str = "") -> int:
     strings = 2
     if not args.query.isprintable() or args.query != args.query.strip():
         raise Unsure
-    if args.limit != 10:
+    if args.limit != 10 or '"limit":' in text:
         strings += 1
     return strings
 
 
-def check_place_order(args: PlaceOrder) -> int:
+def check_place_order(args: PlaceOrder, text: str = "") -> int:
     strings = 1
     for item in args.lines:
         strings += _check_place_order_lines_item(item)
@@ -45,7 +45,7 @@ def _check_place_order_lines_item(args: PlaceOrderLinesItem) -> int:
     return 3
 
 
-def check_list_orders(args: ListOrders) -> int:
+def check_list_orders(args: ListOrders, text: str = "") -> int:
     if args.start > args.end:
         raise Unsure
     if args.end - args.start > dt.timedelta(days=92):
@@ -53,7 +53,7 @@ def check_list_orders(args: ListOrders) -> int:
     return 4
 
 
-def check_refund_order(args: RefundOrder) -> int:
+def check_refund_order(args: RefundOrder, text: str = "") -> int:
     if not _iban_schema.accepts(args.iban):
         raise Unsure
     return 3

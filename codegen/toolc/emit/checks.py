@@ -18,7 +18,7 @@ from ..runtime.validation.quick_checks import EXACT
 from .bounds import held
 from .class_layout import default_value
 from .fast_path import own_rules, unchecked
-from .shapes import CLASSES, Shape, Slot, StructClass
+from .shapes import CLASSES, Shape, Slot, StructClass, reach
 from .source import Block, lay_out, literal
 
 _QUOTED = ("string", *CLASSES)
@@ -64,6 +64,29 @@ def _quoted(shape: Shape) -> bool:
     )
 
 
+def _telling_keys(root: StructClass) -> set[str]:
+    """The parameters that were certainly sent if `"key":` stands in a text that decodes.
+
+    A bare word never follows a string, so those characters end a key. No key that a Struct
+    takes has a quote in it, so they are all of it. And no other object can have that key.
+    """
+    shapes = [shape for record in reach(root) for shape in record.shapes()]
+    if any(shape.kind in ("map", "any") for shape in shapes):
+        return set()
+    nested = {slot.key for s in shapes if s.record for slot in s.record.slots}
+    keys = {slot.key for slot in root.slots} - nested
+    return {key for key in keys if key.isascii() and key.isidentifier()}
+
+
+def _or_at_default(slot: Slot, differs: str, body: Block) -> Block:
+    """Also count a parameter with a telling key that was sent at its default."""
+    in_text = f"""'"{slot.key}":' in text"""
+    at_default = _add(1 + isinstance(slot.node.schema["default"], str))
+    if body == at_default:
+        return [(f"if {differs} or {in_text}", body)]
+    return [(f"if {differs}", body), (f"elif {in_text}", at_default)]
+
+
 class CheckWriter:
     """The checks of one module."""
 
@@ -81,9 +104,11 @@ class CheckWriter:
         self._functions[root] = f"check_{symbol}"
         self._queue = [root]
         for record in self._queue:
-            self._locals = Namespace(("args", "strings"))
-            header = f"def {self._functions[record]}(args: {record.name}) -> int"
-            self.functions.append("\n".join(lay_out([(header, self._body(record))])))
+            self._locals = Namespace(("args", "text", "strings"))
+            takes = f"args: {record.name}" + ', text: str = ""' * (record is root)
+            header = f"def {self._functions[record]}({takes}) -> int"
+            body = self._body(record, _telling_keys(root) if record is root else set())
+            self.functions.append("\n".join(lay_out([(header, body)])))
 
     def _function(self, record: StructClass) -> str:
         if record not in self._functions:
@@ -118,7 +143,7 @@ class CheckWriter:
             return None  # Its neighbours would round to it.
         return f"{value} != {literal(default)}" if kind in _SCALARS else None
 
-    def _body(self, record: StructClass) -> Block:
+    def _body(self, record: StructClass, telling_keys: set[str]) -> Block:
         fixed = 0
         body: Block = []
         for slot in record.fields:
@@ -130,7 +155,11 @@ class CheckWriter:
             count, steps = self._value(shape, value, counted, _bounded(slot))
             steps = self._constraints(slot, shape, value) + steps
             if given:
-                body += _when(given, _add(count + 1) + steps)
+                sent = _add(count + 1) + steps
+                if slot.has_default and slot.key in telling_keys:
+                    body += _or_at_default(slot, given, sent)
+                else:
+                    body += _when(given, sent)
             else:
                 fixed += count + counted
                 body += steps

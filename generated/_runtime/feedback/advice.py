@@ -65,16 +65,13 @@ def advise(field: Node, value: Any, steps: Steps, code: str) -> Advice:
         return known
     if source := source_advice(field):
         return source, None
-    if (
-        steps
-        and code not in _LIMITS
-        and not (is_placeholder(value) and not field.core.choices)
-    ):
+    only_fills = is_placeholder(value)
+    if steps and code not in _LIMITS and (field.core.choices or not only_fills):
         guess = likely_value(field, value, str(steps[-1]))
         if guess is not UNSET and (entry := quoted(steps, guess)):
             step = f"If that is what the user means, send {entry} instead."
             return step, Fix("replace", guess, certain=False)
-    if steps and is_placeholder(value):
+    if steps and only_fills:
         return f"Send the value from the user's request. {ASK}", None
     if code == "type" and (outlines := outline(field)):
         return f"Send it as {outlines}.", None

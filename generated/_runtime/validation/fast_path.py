@@ -56,26 +56,25 @@ class Acceptor(Struct, frozen=True):
     needs comes first, and the rest is read only when a flag asks for it.
     """
 
-    limits: Limits
+    safe_length: int
+    """No text of this length is over the limit, as a character takes up to 4 bytes."""
     decode: Callable[[str], Any]
-    check: Callable[[Any], int]
+    check: Callable[..., int]
     confirms_text: bool
     struct: type[Struct]
     constrained: bool
     confirms_objects: bool
+    limits: Limits
     plan: FastPath
     node: Node
 
     def accept(self, arguments: Any) -> Any:
         try:
             if type(arguments) is str:
-                # A character takes up to 4 bytes.
-                if 4 * len(arguments) > self.limits.max_bytes and not self._fits(
-                    arguments
-                ):
+                if len(arguments) > self.safe_length and not self._fits(arguments):
                     return None
                 args = self.decode(arguments)
-                strings = self.check(args)
+                strings = self.check(args, arguments)
                 if self.confirms_text and not self._confirm_text(arguments):
                     return None
                 # A repeated key would add a string, and so two quotes, to those counted.
@@ -106,7 +105,7 @@ class Acceptor(Struct, frozen=True):
                 elif kind is not bool and item is not None:
                     break
             else:
-                if 2 * size <= self.limits.max_bytes:
+                if size <= self.safe_length:
                     if self.constrained:
                         self.check(args)
                     return args
@@ -145,22 +144,23 @@ class Acceptor(Struct, frozen=True):
 def acceptor(
     plan: FastPath,
     struct: type[Struct],
-    check: Callable[[Any], int],
+    check: Callable[..., int],
     node: Node,
     limits: Limits,
 ) -> Acceptor:
-    # A flat object fits if its strings take half of the limit, and all else the other half.
+    # A flat object fits if its strings take a quarter of the limit, and all else half of it.
     rest = 2 + sum(len(key.encode()) + _BYTES_PER_FIELD for key in node.properties)
     required = (field for key, field in node.properties.items() if key in node.required)
     nested = any(leaf.items or leaf.properties for f in required for leaf in f.leaves)
     return Acceptor(
-        limits=limits,
+        safe_length=limits.max_bytes // 4,
         decode=msgspec.json.Decoder(struct, float_hook=_untyped_float).decode,
         check=check,
         confirms_text=plan.recheck or plan.floats or plan.deep,
         struct=struct,
         constrained=plan.constrained,
         confirms_objects=plan.recheck or nested or 2 * rest > limits.max_bytes,
+        limits=limits,
         plan=plan,
         node=node,
     )

@@ -3,7 +3,8 @@
 """What the generated checks use.
 
 A generated check raises `Unsure` unless its Struct is certainly valid. It returns how many
-strings, keys included, were certainly in the JSON: a field at its default is not counted.
+strings, keys included, were certainly in the JSON. A field at its default counts only if
+the JSON's `text` shows that it was sent.
 """
 
 from __future__ import annotations

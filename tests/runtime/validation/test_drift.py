@@ -87,7 +87,12 @@ def mutants(project, file, pattern, replacement, folder):
     ("file", "pattern", "replacement", "count"),
     [
         ("_checks/tools.py", "raise Unsure", "pass", 9),
-        ("_checks/tools.py", r"(?<=Bounds\) -> int:\n)    return 1", "    return 2", 1),
+        (
+            "_checks/tools.py",
+            r"(?<=Bounds, text: str = ..\) -> int:\n)    return 1",
+            "    return 2",
+            1,
+        ),
         ("tools.py", r"\b[gl]e=\d", "title=''", 2),
         ("_catalog/tools.json", '"recheck": true', '"recheck": false', 1),
     ],

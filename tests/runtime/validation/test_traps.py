@@ -189,6 +189,34 @@ def test_a_repeated_key_is_refused(package, template, body):
     assert [problem.code for problem in refused.problems] == ["repeated_key"]
 
 
+@pytest.mark.parametrize(
+    ("other", "sent"),
+    [
+        ("text", '"limit\\":"'),
+        ("text", '"\\"limit\\":"'),
+        ("any", '{"limit": 1}'),
+        ({"type": "map", "items": "integer"}, '{"limit": 1}'),
+        ({"type": "map", "items": "integer"}, '{"a\\"limit": 1}'),
+        ({"fields": {"limit": "integer"}}, '{"limit": 1}'),
+    ],
+)
+def test_a_defaults_key_elsewhere_does_not_hide_a_repeated_key(project, other, sent):
+    fields = {"n": "integer", "other": other}
+    fields["limit"] = {"type": "integer", "default": 10}
+    package = project.generate({"tools": {"send": tool(fields)}})
+    assert package.parse("send", f'{{"n": 1, "other": {sent}}}').limit == 10
+    refused = package.parse("send", f'{{"n": 1, "n": 2, "other": {sent}}}')
+    assert refused.problems[0].code == "repeated_key"
+
+
+def test_a_default_that_was_sent_is_decoded_once(project, monkeypatch):
+    fields = {"n": {"type": "integer", "default": 10}}
+    fields["unit"] = {"enum": ["g", "kg"], "default": "kg"}
+    package = project.generate({"tools": {"send": tool(fields)}})
+    monkeypatch.delattr(f"{package.__name__}._runtime.validation.fast_path._decode")
+    assert package.parse("send", '{"n": 10, "unit": "kg"}').unit == "kg"
+
+
 def test_a_repeated_key_is_refused_beside_a_long_default(project):
     fields = dict.fromkeys(("subject", "to", "body"), "text")
     fields["footer"] = {"type": "text", "default": "x" * 180}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Any
 
 from msgspec import UNSET
@@ -13,6 +14,8 @@ from ..schema.steps import Steps, path_text
 from ..schema.unions import meant, plausible
 from .arguments import DEFAULT_LIMITS, decode
 from .errors import Unreadable
+
+_MAY_BE_JSON = re.compile(r"true|false|-?[0-9][0-9.]*([Ee][-+0-9]+)?|(?s:[{[].*[]}])")
 
 
 def rename(value: dict[str, Any], keys: dict[str, str]) -> dict[str, Any]:
@@ -85,8 +88,7 @@ def convert(
 
 def unquoted(node: Node, text: str) -> Any:
     """The number, boolean, array or object that this string spells, or UNSET."""
-    spells_one = text in ("true", "false") or (text and text[0] in "{[-0123456789")
-    if not spells_one or text != text.strip():
+    if not _MAY_BE_JSON.fullmatch(text):
         return UNSET
     try:
         return decode(text, DEFAULT_LIMITS, node.holds_decimals)

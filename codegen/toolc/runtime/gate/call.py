@@ -124,7 +124,7 @@ class CallState(Struct):
 
     @property
     def dialect(self) -> Dialect | None:
-        return self.tool.dialect(self.provider)
+        return self.tool.dialect(self.provider) if self.provider else None
 
     @property
     def has_stopped(self) -> bool:
