@@ -43,7 +43,7 @@ def main(corpus: str, seed: str) -> None:
     started = time.process_time()
     lint(project, definitions)
     print(f"{len(project.tools)} tools in {time.process_time() - started:.2f} s")
-    parameters = Sites(project).parameters
+    parameters = Sites(project, project.tools.values()).parameters
     found = {
         rule: [(p.place.label, p.description) for p in parameters if check(p)]
         for rule, check in PARAMETER_CHECKS.items()

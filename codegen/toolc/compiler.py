@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from .config import Config
-from .emit.module_cache import ModuleCache
+from .emit.cache import Cache, digest
+from .emit.module_cache import CompiledModule
 from .emit.stable_names import earlier_names, stable_package
 from .emit.structs import is_warm, warm_up
 from .findings import Finding, Findings, Position, counted
 from .handler_files.handlers import Handlers
+from .lint.linter import ModuleLint, lint, lint_module
 from .losses import emptied_specs, unsettled_names
 from .output import Output, replace
 from .spec.names_lock import NAMES_LOCK, names_lock_text
-from .spec.project import load, spec_files
+from .spec.project import Project, load, spec_files
 from .workers import Workers, collector_paused
 
 _MANY_BYTES = 100_000
@@ -25,7 +27,7 @@ class Build:
     def __init__(self, config: Config, reuse: bool = False) -> None:
         """With `reuse`, modules that an earlier run compiled are not compiled again."""
         self.config = config
-        self._cache = ModuleCache(config.generated) if reuse else None
+        self._cache = Cache(config.generated, CompiledModule) if reuse else None
         with Workers() as workers:
             size = sum(file.stat().st_size for file in spec_files(config.specs))
             if size > _MANY_BYTES and not is_warm():
@@ -61,6 +63,25 @@ class Build:
             *self.handlers.missing(),
             *self.handlers.broken(),
         ]
+
+    def lint(self) -> list[Finding]:
+        """With `reuse`, specs that an earlier run linted are not linted again."""
+        project, definitions = self.project, self.package.definitions
+        if self._cache is None:
+            return lint(project, definitions)
+        cache = Cache(self.config.generated, ModuleLint)
+        # Findings also depend on where types are written, and on what they allow.
+        common = digest(project.specs.types, project.specs.upstreams)
+
+        def remembered(project: Project, module: str) -> ModuleLint:
+            key = digest(common, self.package.keys[module])
+            if (result := cache.get(key)) is None:
+                cache.put(key, result := lint_module(project, module))
+            return result
+
+        findings = lint(project, definitions, remembered)
+        cache.save()
+        return findings
 
     def write(self) -> str:
         """Bring the disk up to date, and say what that took."""

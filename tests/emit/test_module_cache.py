@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 
+from toolc import compiler
 from toolc.compiler import Build
 from toolc.config import Config, Settings
 from toolc.emit import package
@@ -38,6 +39,7 @@ WIDE = {f"f{i}": {"type": "string", "optional": True} for i in range(24)}
 EDITS = [
     ("common.types.Id", {"type": "string", "maxLength": 9}),
     ("common.types.Cat.fields.size", {"type": "decimal", "maximum": 0.1}),
+    ("common.types.Cat.allow", {"unbounded-number": "Any size will do."}),
     ("common.types.Dog.description", "A dog."),
     ("b.tools.order.parameters.pet", {"oneOf": ["Cat", "Dog"]}),
     ("b.tools.order.parameters.own", "Own"),
@@ -73,9 +75,12 @@ def test_any_series_of_edits_gives_what_check_compiles(project, seed):
             holder[last] = value
         for name, document in documents.items():
             project.write(f"specs/{name}.yaml", document)
-        Build(config, reuse=True).write()
+        reusing = Build(config, reuse=True)
+        reusing.write()
         _load_file.cache_clear()
-        assert Build(config).output.differences() == [], edit
+        fresh = Build(config)
+        assert fresh.output.differences() == [], edit
+        assert reusing.lint() == fresh.lint() != [], edit
 
 
 def test_only_the_edited_spec_is_compiled_again(project, monkeypatch):
@@ -96,11 +101,41 @@ def test_only_the_edited_spec_is_compiled_again(project, monkeypatch):
     assert {"Order", "Cat"} < set(written)
 
 
+def test_lint_follows_a_type_that_moves_or_allows(project):
+    config = Config(project.root, Settings())
+    project.write("specs/a.yaml", "tools: {t: {effect: read, parameters: {n: Size}}}")
+
+    def lines(spec):
+        project.write("specs/types.yaml", spec)
+        findings = Build(config, reuse=True).lint()
+        return [f.at.line for f in findings if f.rule == "unbounded-number"]
+
+    assert lines("types: {Size: {type: integer}}") == [1]
+    assert lines("# Moved.\ntypes: {Size: {type: integer}}") == [2]
+    assert (
+        lines("# Moved.\ntypes: {Size: {type: integer, allow: {unbounded-number: ok}}}")
+        == []
+    )
+
+
+def test_only_the_edited_spec_is_linted_again(project, monkeypatch):
+    for name, document in specs().items():
+        project.write(f"specs/{name}.yaml", document)
+    project.generate()
+    linted, lint = [], compiler.lint_module
+    monkeypatch.setattr(
+        compiler, "lint_module", lambda p, name: linted.append(name) or lint(p, name)
+    )
+    project.write("specs/c.yaml", {"tools": {"fetch": {"effect": "read"}}})
+    project.generate()
+    assert linted == ["c"]
+
+
 def test_a_damaged_cache_is_not_believed(project):
     project.generate(
         "tools: {t: {effect: read, parameters: {n: {type: integer, maximum: 7}}}}"
     )
-    files = sorted(project.root.glob("generated/__pycache__/toolc/*"))
+    files = sorted(project.root.glob("generated/__pycache__/toolc/*/*"))
     assert any(b"le=7" in file.read_bytes() for file in files)
     for file in files:
         file.write_bytes(file.read_bytes().replace(b"le=7", b"le=9"))

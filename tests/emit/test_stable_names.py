@@ -47,7 +47,7 @@ def names(package):
             package.plan.results[name].name,
             line.name,
             to.name,
-            package.definitions.shown("openai-chat")[name].name,
+            package.definitions.names("openai-chat")[name],
         )
         found |= {(name, slot.key): slot.attribute for slot in line.slots}
     for record in package.plan.classes.values():

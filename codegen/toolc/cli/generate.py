@@ -16,7 +16,7 @@ from ..emit.structs import warm_up
 from ..findings import CannotRun, Findings, counted
 from ..handler_files.discovery import handler_paths
 from ..handler_files.originals import with_python_adapter
-from ..lint.linter import is_error, lint
+from ..lint.linter import is_error
 from ..spec.project import spec_files
 from ..workers import collector_paused
 from .lint import tally
@@ -47,7 +47,7 @@ def _generate() -> set[Path]:
     broken = build.handlers.broken()
     for line in *broken, *build.handlers.notes():
         click.echo(line)
-    findings = lint(build.project, build.package.definitions)
+    findings = build.lint()
     click.echo(tally(findings) + (" Run `toolc lint` to see them." if findings else ""))
     return {build.config.root / finding.at.file for finding in broken}
 
@@ -93,7 +93,7 @@ def _stamps(files: list[Path]) -> list[tuple[Path, int, int, int]]:
 def check() -> None:
     """Fail on stale output, a missing handler or a lint error. Writes nothing."""
     build = Build(with_python_adapter(find_config(Path.cwd())))
-    errors = filter(is_error, lint(build.project, build.package.definitions))
+    errors = filter(is_error, build.lint())
     if findings := [*build.differences(), *errors]:
         raise Findings(findings)
     for note in build.handlers.notes():

@@ -18,9 +18,10 @@ from ..runtime.validation.plan import FastPath
 from ..spec.language import editor_schema
 from ..spec.project import CONTEXT_MODULE, Project
 from ..workers import Workers
+from .cache import Cache
 from .checks import CheckWriter
 from .entries import catalog_entries, tool_symbols
-from .module_cache import CompiledModule, ModuleCache, module_keys
+from .module_cache import CompiledModule, module_keys
 from .modules import MARK, checks_module, header, structs_module
 from .plan import StructPlan
 from .runtime_copy import runtime_files
@@ -65,11 +66,10 @@ class Package:
         return modules
 
     def files(
-        self, cache: ModuleCache | None = None, workers: Workers | None = None
+        self, cache: Cache[CompiledModule] | None = None, workers: Workers | None = None
     ) -> dict[str, str]:
         plan = self.plan
-        keys = self._keys() if cache else {}
-        compiled = self._reuse(cache, keys) if cache else {}
+        compiled = self._reuse(cache) if cache else {}
         work = {
             module: batches(records, plan.classes)
             for module, records in plan.records.items()
@@ -82,7 +82,7 @@ class Package:
         for module in work:
             compiled[module] = self._compile(module)
             if cache:
-                cache.put(keys[module], compiled[module])
+                cache.put(self.keys[module], compiled[module])
         texts = iter(results())
         for module, listed in work.items():
             if listed or module != SHARED_MODULE:
@@ -97,7 +97,9 @@ class Package:
                 files.setdefault(f"{folder}/__init__.py", header())
         return dict(sorted(files.items()))
 
-    def _keys(self) -> dict[str, str]:
+    @cached_property
+    def keys(self) -> dict[str, str]:
+        """For each module, a digest of all that its output depends on."""
         renamed = [
             (provider, name, shown)
             for provider, names in self._shown_names.items()
@@ -106,10 +108,10 @@ class Package:
         ]
         return module_keys(self.plan, self._symbols, [self.settings, renamed])
 
-    def _reuse(
-        self, cache: ModuleCache, keys: dict[str, str]
-    ) -> dict[str, CompiledModule]:
-        found = {module: hit for module, key in keys.items() if (hit := cache.get(key))}
+    def _reuse(self, cache: Cache[CompiledModule]) -> dict[str, CompiledModule]:
+        found = {
+            name: hit for name, key in self.keys.items() if (hit := cache.get(key))
+        }
         for compiled in found.values():
             self._known_fast_paths |= compiled.fast
             self.definitions.reused |= compiled.shown

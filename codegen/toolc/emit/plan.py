@@ -173,6 +173,8 @@ class StructPlan:
     ) -> Shape:
         if node is None:
             return Shape("any")
+        if _is_plain_scalar(node.schema):  # Most fields are.
+            return Shape(node.schema["type"], node)
         core = node.core
         # A node that is reached through a reference takes the name of its type.
         for view in node.chain:
@@ -254,6 +256,14 @@ class StructPlan:
         )
         self._unions.append([member.record for member in merged if member.record])
         return merged[0] if len(merged) == 1 else Shape("union", core, tuple(merged))
+
+
+def _is_plain_scalar(schema: Schema) -> bool:
+    return (
+        schema.get("type") in ("string", "integer", "number", "boolean")
+        and schema.keys().isdisjoint(("$ref", "enum", "const"))
+        and schema.get(X_TYPE) not in CLASSES
+    )
 
 
 def _literal_choices(core: Node) -> tuple[Any, ...]:

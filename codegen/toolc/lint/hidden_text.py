@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..runtime.schema.descriptions import listing
-from ..spec.model import Field, Specs
+from ..spec.model import Field, NamedType, ToolSpec
 from .sites import SpecPlace, field_place, tool_place
 
 # Joiners, direction marks, soft hyphens and variation selectors are part of ordinary writing.
@@ -35,10 +35,12 @@ _CONTROL = re.compile(r"[\x00-\x1f]")
 _HIDDEN = re.compile(f"[{_NEVER_SHOWN}{_MARKS}]")
 
 
-def hidden_text(specs: Specs) -> Iterator[tuple[SpecPlace, str]]:
-    for name, named in specs.types.items():
+def hidden_text(
+    types: dict[str, NamedType], tools: list[ToolSpec]
+) -> Iterator[tuple[SpecPlace, str]]:
+    for name, named in types.items():
         yield from _in_field(named.field, field_place(named.field, name, {}), name)
-    for tool in specs.tools.values():
+    for tool in tools:
         place = tool_place(tool)
         texts = {
             "description": tool.description,

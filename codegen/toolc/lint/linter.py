@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
+from msgspec import Struct
+
 from ..findings import Finding, Position, suggestion
 from ..providers.definitions import Definitions
 from ..runtime.providers.registry import PROVIDERS, envelope
@@ -38,17 +40,32 @@ PARAMETER_CHECKS: dict[str, Callable[[ParameterSite], str | None]] = {
 }
 
 
+_Fault = tuple[str, SpecPlace, str]
+"""A rule, where it is broken, and how."""
+
+
+class ModuleLint(Struct, frozen=True):
+    findings: list[Finding]
+    allowed: list[tuple[str, Position]]
+    """The rule and the `allow` entry of each fault that is no finding."""
+
+
+def lint_module(project: Project, module: str) -> ModuleLint:
+    """The faults of one spec's tools and of the types that they use."""
+    return _sorted_out(_module_faults(project, module))
+
+
 @collector_paused()
-def lint(project: Project, definitions: Definitions) -> list[Finding]:
+def lint(
+    project: Project,
+    definitions: Definitions,
+    each: Callable[[Project, str], ModuleLint] = lint_module,
+) -> list[Finding]:
     """The findings that are not allowed, in the order of the specs."""
-    findings = set()
-    used: set[tuple[str, Position]] = set()
-    for rule, place, words in _faults(project, definitions):
-        if rule in place.allow:
-            used.add((rule, place.allow[rule]))
-        else:
-            message = f"`{place.label}` {words}"
-            findings.add(Finding(place.at, rule, message, RULES[rule].fix))
+    parts = [each(project, module) for module in project.specs.modules]
+    parts.append(_sorted_out(_request_faults(project, definitions)))
+    findings = {finding for part in parts for finding in part.findings}
+    used = {allow for part in parts for allow in part.allowed}
     findings.update(_allow_faults(project, used))
     return sorted(
         findings, key=lambda f: (f.at.file, f.at.line, f.at.column, f.rule, f.message)
@@ -60,10 +77,21 @@ def is_error(finding: Finding) -> bool:
     return finding.rule not in RULES or RULES[finding.rule].severity == "error"
 
 
-def _faults(
-    project: Project, definitions: Definitions
-) -> Iterator[tuple[str, SpecPlace, str]]:
-    sites = Sites(project)
+def _sorted_out(faults: Iterator[_Fault]) -> ModuleLint:
+    result = ModuleLint([], [])
+    for rule, place, words in faults:
+        if rule in place.allow:
+            result.allowed.append((rule, place.allow[rule]))
+        else:
+            message = f"`{place.label}` {words}"
+            result.findings.append(Finding(place.at, rule, message, RULES[rule].fix))
+    return result
+
+
+def _module_faults(project: Project, module: str) -> Iterator[_Fault]:
+    tools = [tool for tool in project.tools.values() if tool.module == module]
+    types = {n: t for n, t in project.specs.types.items() if t.module == module}
+    sites = Sites(project, tools)
     for rule, check_value in _VALUE_CHECKS.items():
         for value in sites.values:
             if words := check_value(value):
@@ -75,15 +103,11 @@ def _faults(
                 continue
             if words := check_parameter(parameter):
                 yield rule, parameter.place, words
-    for place, about in hidden_text(project.specs):
+    for place, about in hidden_text(types, tools):
         yield "hidden-text", place, about
-    shown = {
-        provider: definitions.shown(provider)
-        for provider in definitions.strict_providers
-    }
-    for name, tool in project.tools.items():
+    for tool in tools:
         place = tool_place(tool)
-        if not (tool.description or "description" in project.parameters[name]):
+        if not (tool.description or "description" in project.parameters[tool.name]):
             yield "missing-description", place, "has no description"
         if words := effects.understated(tool):
             yield "understated-effect", place, words
@@ -92,16 +116,22 @@ def _faults(
         if tool.forward and not _calls_an_api(project, tool):
             for key in paths.optional_paths(project.specs, tool.parameters):
                 yield "unsent-path", place, f"may leave out the path `{key}`"
+
+
+def _request_faults(project: Project, definitions: Definitions) -> Iterator[_Fault]:
+    """The faults that depend on the other tools of a request."""
+    shown = {
+        provider: definitions.shown(provider)
+        for provider in definitions.strict_providers
+    }
+    for name, tool in project.tools.items():
         reasons: dict[str, list[str]] = {}
         for provider, tools in shown.items():
             if why := tools[name].not_strict:
                 reasons.setdefault(why, []).append(provider)
         for why, providers in reasons.items():
-            yield (
-                "not-strict",
-                place,
-                f"cannot be strict for {listing(providers)}: {why}",
-            )
+            words = f"cannot be strict for {listing(providers)}: {why}"
+            yield "not-strict", tool_place(tool), words
     yield from _too_many_tools(project)
 
 
@@ -110,7 +140,7 @@ def _calls_an_api(project: Project, tool: ToolSpec) -> bool:
     return forward is not None and project.specs.upstreams[forward.to].kind == "http"
 
 
-def _too_many_tools(project: Project) -> Iterator[tuple[str, SpecPlace, str]]:
+def _too_many_tools(project: Project) -> Iterator[_Fault]:
     """One finding, at the first tool past a limit, or at any tool that allows it."""
     count = len(project.tools)
     limits = {provider: envelope(provider).max_tools for provider in PROVIDERS}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..runtime.schema.keywords import X_HINT
@@ -16,15 +16,16 @@ _ABOUT_PRESENCE = frozenset({"required", "not", "description"})
 
 
 class Sites:
-    """Walks the parameters of every tool. A named type's fields are visited once."""
+    """Walks the parameters of these tools. A named type's fields are visited once."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, tools: Iterable[ToolSpec]) -> None:
         self._project = project
         self._type_names = {d: n for n, d in project.canonical.def_names.items()}
         self._seen: set[tuple[object, ...]] = set()
         self.values: list[ValueSite] = []
         self.parameters: list[ParameterSite] = []
-        for name, tool in project.tools.items():
+        for tool in tools:
+            name = tool.name
             root = Part(project.parameters[name], tool_place(tool), ("tools", name))
             pending = self._values([root])
             while pending:

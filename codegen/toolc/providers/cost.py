@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..runtime.providers.registry import Provider, envelope
-from ..runtime.schema.descriptions import compact
+from ..runtime.providers.registry import Provider
 from .definitions import Definitions
 
 # The pieces that byte-pair tokenizers tend to cut JSON into: a word, up to three digits,
@@ -21,9 +20,8 @@ def estimate_tokens(text: str) -> int:
 
 def tool_costs(definitions: Definitions, provider: Provider) -> dict[str, int]:
     """The estimate for each tool's definition as compact JSON, the dearest first."""
-    wrap = envelope(provider).wrap
     costs = {
-        name: estimate_tokens(compact(wrap(shown)))
+        name: estimate_tokens(bytes(shown.definition).decode())
         for name, shown in definitions.shown(provider).items()
     }
     return dict(sorted(costs.items(), key=lambda pair: -pair[1]))

@@ -6,8 +6,11 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from msgspec import Raw, Struct
+
 from ..runtime.providers.envelopes import ToolDefinition
 from ..runtime.providers.registry import Provider, envelope
+from ..runtime.schema.descriptions import encode
 from ..runtime.schema.keywords import X_FROM
 from ..runtime.schema.traversal import Schema, subschemas
 from ..runtime.validation.entries import Dialect
@@ -22,13 +25,14 @@ from .strictness import NotStrict, spend
 from .words import Wording, all_strings_are_lines, described, tool_words
 
 
-class Shown(ToolDefinition, frozen=True, kw_only=True):
+class Shown(Struct, frozen=True, gc=False):
     """One tool as one provider sees it."""
 
+    definition: Raw
+    """As JSON, in the provider's envelope."""
     not_strict: str | None
     """Why it is not strict, where strict was wanted."""
     dialect: Dialect
-    output_schema: Schema | None = None
 
 
 class _Parameters(NamedTuple):
@@ -84,13 +88,8 @@ class Definitions:
 
     def listed(self, provider: Provider) -> list[Any]:
         """The list that the provider's SDK takes as its tools."""
-        wrapping, tools = envelope(provider), []
-        for name, shown in self.shown(provider).items():
-            tool = wrapping.wrap(shown)
-            if PROVIDER_RULES[provider].mcp_keys:
-                tool |= mcp_keys(self._project.tools[name], shown.output_schema)
-            tools.append(tool)
-        return wrapping.tool_list(tools)
+        tools = [shown.definition for shown in self.shown(provider).values()]
+        return envelope(provider).tool_list(tools)
 
     def _show(
         self,
@@ -113,24 +112,21 @@ class Definitions:
         rules = PROVIDER_RULES[provider]
         lowering = lowering or self._lower(tool.name, rules.plain, wording)
         name = names[tool.name]
-        has_output = rules.mcp_keys and tool.name in self._project.returns
-        return Shown(
-            name=name,
-            # The schema's words come last, since they may end in a pattern.
-            description=described(
-                _own_sentences(tool, parameters.schema, names),
-                tool_words(tool, parameters.all_lines) + lowering.words,
-            ),
-            schema=lowering.schema,
-            strict=strict is not None and why is None,
-            not_strict=why,
-            dialect=Dialect(
-                None if name == tool.name else name, lowering.nulls, lowering.aliases
-            ),
-            output_schema=output_schema(self._project.result(tool.name))
-            if has_output
-            else None,
+        # The schema's words come last, since they may end in a pattern.
+        description = described(
+            _own_sentences(tool, parameters.schema, names),
+            tool_words(tool, parameters.all_lines) + lowering.words,
         )
+        is_strict = strict is not None and why is None
+        wrapped = envelope(provider).wrap(
+            ToolDefinition(name, description, lowering.schema, is_strict)
+        )
+        if rules.mcp_keys:
+            result = self._project.result(tool.name) if tool.returns else None
+            wrapped |= mcp_keys(tool, result and output_schema(result))
+        alias = None if name == tool.name else name
+        dialect = Dialect(alias, lowering.nulls, lowering.aliases)
+        return Shown(Raw(encode(wrapped)), why, dialect)
 
     def _parameters_of(self, tool: str) -> _Parameters:
         if tool not in self._parameters:
