@@ -11,15 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from ..findings import CannotRun
+from ..runtime.upstreams.values import CREDENTIAL, SHORTEST_CREDENTIAL
 
-_SECRET = r"(?:token|secret|passw(?:or)?d|api[-_]?key|access[-_]?key|credentials?|authorization|cookie|[-_]pat)"
-_SECRET_NAME = re.compile(rf"(?:{_SECRET}|[-_]key)$", re.IGNORECASE)
+_SECRET_NAME = re.compile(rf"(?:{CREDENTIAL}|[-_]key)$", re.IGNORECASE)
 _HOLDS_SECRET = re.compile(
-    rf"://[^/@\s]*:[^/@\s]+@|{_SECRET}(?:=|: )(?!(?:bearer|basic|token) $)\S|[?&]key=.",
+    rf"://[^/@\s]*:[^/@\s]+@|{CREDENTIAL}(?:=|: )(?!(?:bearer|basic|token) $)\S|[?&]key=.",
     re.IGNORECASE,
 )
 _VARIABLE = re.compile(r"(.*)\$(?:([A-Z_][A-Z0-9_]*)|\{(\w+)\})", re.DOTALL)
-_SHORTEST_SECRET = 8
 
 
 def server_settings(
@@ -122,6 +121,6 @@ def _secrets() -> dict[str, str]:
         variable: value
         for variable, value in sorted(os.environ.items())
         if _SECRET_NAME.search(variable)
-        and len(value) >= _SHORTEST_SECRET
+        and len(value) >= SHORTEST_CREDENTIAL
         and not os.path.exists(value)
     }

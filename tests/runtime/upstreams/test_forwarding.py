@@ -162,6 +162,63 @@ def test_progress_arrives_before_the_result_on_any_loop(front):
     assert len(pids) == 1
 
 
+@pytest.mark.parametrize(
+    ("name", "variable", "value", "shown"),
+    [
+        ("A", "SHOP_TOKEN", "supersecret", "[hidden]"),
+        ("DB_PASSWORD", "B", 'a"b\\c/d e€', "[hidden]"),
+        ("AUTHORIZATION", "B", "Bearer abcd1234", "[hidden]"),
+        ("A", "STRIPE_KEY", "sk_12345678", "[hidden]"),
+        ("A", "DB_URL", "pg://me:hunter22@db/shop", "pg://[hidden]@db/shop"),
+        (
+            "A",
+            "FEED",
+            "https://a.test/?key=abcd1234&n=1",
+            "https://a.test/?key=[hidden]&n=1",
+        ),
+        ("A", "PROJECT_KEY", "PLATFORM", "PLATFORM"),
+        ("A", "REGION", "eu-central-1", "eu-central-1"),
+    ],
+)
+def test_a_result_hides_credentials_and_nothing_else(
+    front, monkeypatch, name, variable, value, shown
+):
+    monkeypatch.setenv(variable, value)
+    outcome = (
+        front({"env": {name: {"env": variable}}})
+        .open()
+        .call("look", {"act": "environment"})
+    )
+    text, *notes = outcome.text.split("\n")
+    assert json.loads(text)[name] == shown
+    assert len(notes) == (shown != value)
+
+
+def test_a_credential_is_hidden_in_every_part_of_a_result(front):
+    shop = front()
+    shop.write(
+        "specs/more.yaml", {"context": {"pin": {"type": "string", "sensitive": True}}}
+    )
+    front({"env": {"PASS": {"context": "pin"}}})
+    secret = "opensesame"
+    result = {
+        "content": [
+            {"type": "resource", "resource": {"uri": "file:///env", "text": secret}},
+            {
+                "type": "resource_link",
+                "uri": f"https://a.test/{secret}",
+                "name": "next",
+            },
+        ],
+        "structuredContent": {secret: [f"is {secret}"], "n": 1},
+    }
+    gate = shop.open(context=shop.package.Context(pin=secret))
+    outcome = gate.call("look", {"result": result})
+    assert json.loads(outcome.json) == {"[hidden]": ["is [hidden]"], "n": 1}
+    assert outcome.parts[0].data == b"[hidden]"
+    assert secret not in repr(outcome)
+
+
 def test_a_child_gets_only_the_named_environment_and_errors_hide_it(front, monkeypatch):
     from mcp.client.stdio import get_default_environment
 
@@ -172,8 +229,8 @@ def test_a_child_gets_only_the_named_environment_and_errors_hide_it(front, monke
     error = gate.call("look", {"act": "error"})
     assert error.status == "failed" and "bad key [hidden]" in error.text
     assert "s3cret" not in shop.read("calls.jsonl") + shop.read("specs/shop.yaml")
-    seen = json.loads(gate.call("look", {"act": "environment"}).text)
-    assert seen == get_default_environment() | {"KEY": "s3cret-key", "LC_ALL": "C"}
+    seen = json.loads(gate.call("look", {"act": "environment"}).parts[0])
+    assert seen == get_default_environment() | {"KEY": "[hidden]", "LC_ALL": "C"}
     monkeypatch.delenv("SHOP_KEY")
     assert "SHOP_KEY is not set" in gate.call("look", {}).text
 

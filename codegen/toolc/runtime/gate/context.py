@@ -28,6 +28,8 @@ class CheckedContext(Struct, frozen=True):
     """The fields of type `any` that hold something other than data."""
     live: list[Any]
     """The objects that two calls may not be able to use at once."""
+    sensitive: frozenset[str]
+    """The keys of the sensitive fields."""
     masking: Masking | None
 
 
@@ -73,6 +75,7 @@ def check_context(package: str, cls: type[Any], context: object) -> CheckedConte
         (_digest(node, typed), _digest(node, untyped)),
         opaque,
         live,
+        frozenset(k for k, f in node.properties.items() if sensitive and f.sensitive),
         Masking(node, typed | untyped) if sensitive else None,
     )
 

@@ -40,6 +40,9 @@ class Note(str):
     __slots__ = ()
 
 
+CREDENTIAL_HIDDEN = Note("[The response repeated a credential, which is hidden above.]")
+
+
 class Unsendable(Exception):
     """An argument cannot be written in its place in the request."""
 

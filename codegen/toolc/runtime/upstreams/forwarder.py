@@ -51,14 +51,18 @@ class Forwarder:
         call = running.get()
         assert call
         tool, forwarded = call.tool, self._pool.plan.tools[call.tool.name]
-        values = Values(self._context_value, self._conversation.roots.folders)
+        values = Values(
+            self._context_value,
+            self._conversation.roots.folders,
+            self._conversation.context.sensitive,
+        )
         settings = self._pool.plan.upstreams[forwarded.to]
         arguments = self._arguments(call, tool)
         if clash := forwarded.fixed.keys() & arguments:  # An open object let it in.
             step = "Leave it out: the application sets it."
             raise Refusal(Problem(path=min(clash), expected="nothing", next_step=step))
         try:
-            fixed = {key: values.resolve(v) for key, v in forwarded.fixed.items()}
+            fixed = {key: values.resolve(v, key) for key, v in forwarded.fixed.items()}
             request = Request(
                 tool=tool.name,
                 effect=tool.entry.effect,

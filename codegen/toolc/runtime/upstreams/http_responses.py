@@ -14,17 +14,14 @@ from yarl import URL
 
 from ..content import Audio, File, Image, Result
 from ..outcomes import ToolError
-from .backend import Note
+from .backend import CREDENTIAL_HIDDEN, Note
 from .http_credentials import Credentials
 from .http_route import bare_type, is_json
-from .values import masked
+from .values import SHORTEST_CREDENTIAL, masked
 
 MAX_BYTES = 16 * 1024 * 1024
 """The most of a response that is read, after it has been decompressed."""
 MAX_ERROR_CHARS = 2000
-_SHORTEST_IN_RESULT = 8
-"""A shorter credential could be an ordinary word of the result."""
-_HIDDEN = Note("[The response repeated a credential, which is hidden above.]")
 _DESCRIBING = ("Location", "Allow", "ETag", "Last-Modified")
 
 
@@ -66,8 +63,8 @@ def result(
         name = stated.filename if stated else None
         return File(body, kind or "application/octet-stream", name)
     # Some APIs write the caller's token into their links to other pages.
-    shown = masked(text, credentials.secrets, _SHORTEST_IN_RESULT)
-    notes = [note for note in (shown != text and _HIDDEN, next_page) if note]
+    shown = masked(text, credentials.secrets, SHORTEST_CREDENTIAL)
+    notes = [note for note in (shown != text and CREDENTIAL_HIDDEN, next_page) if note]
     data = None
     if is_json(kind) or not kind:
         with suppress(msgspec.DecodeError, RecursionError):

@@ -10,12 +10,22 @@ from typing import Any
 
 from mcp import MCPError, types
 
+from ..content import Result
 from ..outcomes import ToolError
-from .backend import Backend, Changed, Request, after_failure, time_limit
+from ..schema.descriptions import compact
+from .backend import (
+    CREDENTIAL_HIDDEN,
+    Backend,
+    Changed,
+    Request,
+    after_failure,
+    time_limit,
+)
 from .mcp_address import Address
 from .mcp_content import handler_value, plain
 from .mcp_health import RunningServer
 from .mcp_session import Session
+from .values import SHORTEST_CREDENTIAL, masked
 
 START_TIMEOUT = 30.0
 MAX_SESSIONS = 64
@@ -36,7 +46,8 @@ class McpBackend(Backend):
         try:
             self._check_pin(request, server)
             async with time_limit(request, lambda: _strays(server)):
-                return handler_value(await self._call(request, server))
+                result = await self._call(request, server)
+            return _without_credentials(result, request.values.credentials)
         finally:
             server.leave()
 
@@ -136,6 +147,31 @@ class McpBackend(Backend):
         for session in self._running:
             session.close()
         await asyncio.gather(*(session.task for session in self._running))
+
+
+def _without_credentials(result: types.CallToolResult, credentials: set[str]) -> object:
+    """A server may print its own environment or headers."""
+
+    def hide(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {hide(key): hide(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(hide, value))
+        return (
+            masked(value, credentials, SHORTEST_CREDENTIAL)
+            if isinstance(value, str)
+            else value
+        )
+
+    if not credentials:
+        return handler_value(result)
+    sent = result.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    if (shown := hide(sent)) == sent:
+        return handler_value(result)
+    value = handler_value(types.CallToolResult.model_validate(shown))
+    rich = value if isinstance(value, Result) else Result((str(value),))
+    parts = rich.parts or (compact(rich.data),)
+    return Result((*parts, CREDENTIAL_HIDDEN), rich.data)
 
 
 def _strays(server: RunningServer) -> str:

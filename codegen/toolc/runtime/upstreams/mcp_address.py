@@ -38,11 +38,13 @@ class Address(Struct, frozen=True):
         return "Address(...)"
 
     @classmethod
-    def of(cls, settings: dict[str, Any], resolve: Callable[[Any], Any]) -> Address:
+    def of(cls, settings: dict[str, Any], resolve: Callable[..., Any]) -> Address:
         """`settings["folder"]` is the project's."""
 
         def pairs(key: str) -> tuple[tuple[str, str], ...]:
-            return tuple((k, str(resolve(v))) for k, v in settings.get(key, {}).items())
+            return tuple(
+                (k, str(resolve(v, k))) for k, v in settings.get(key, {}).items()
+            )
 
         if "url" in settings:
             return cls(url=str(resolve(settings["url"])), headers=pairs("headers"))

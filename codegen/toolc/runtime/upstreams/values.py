@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import re
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -13,6 +15,14 @@ from ..feedback.masking import MASK
 _SOURCES = ("env", "context", "root")
 _SHORTEST_SECRET = 4
 """Masking a shorter value would hit ordinary words and numbers."""
+SHORTEST_CREDENTIAL = 8
+"""A shorter one could be an ordinary word of a result, so there it is not hidden."""
+CREDENTIAL = r"(?:token|secret|passw(?:or)?d|api[-_]?key|access[-_]?key|credentials?|authorization|cookie|[-_]pat)"
+"""How the name of a credential ends. A name that only ends in `_key` may be one."""
+_CREDENTIAL_NAME = re.compile(f"{CREDENTIAL}$", re.IGNORECASE)
+_INSIDE_URL = re.compile(
+    rf"://([^/@\s]*:[^/@\s]+)@|(?:{CREDENTIAL}|[?&]key)=([^&;\s]+)", re.IGNORECASE
+)
 
 
 class Unset(Exception):
@@ -23,7 +33,8 @@ def masked(text: str, secrets: Iterable[str], shortest: int = _SHORTEST_SECRET) 
     """The text without the secrets, as they are or as a URL or JSON may write them."""
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= shortest:
-            for spelling in secret, quote(secret, ""), secret.replace("/", "\\/"):
+            escaped = json.dumps(secret)[1:-1], secret.replace("/", "\\/")
+            for spelling in secret, quote(secret, ""), *escaped:
                 text = text.replace(spelling, MASK)
     return text
 
@@ -47,18 +58,36 @@ def _reference(value: dict[str, Any]) -> tuple[str, str] | None:
     return None
 
 
+def _credentials_in(text: str, names: tuple[str, ...]) -> tuple[str, ...]:
+    """The text if it has a credential's name, or else the login or token of a URL."""
+    is_word = text.isalpha() and len(text) < 16  # Such as a `PROJECT_KEY`.
+    for name in names:
+        if _CREDENTIAL_NAME.search(name) or (
+            name.lower().endswith("key") and not is_word
+        ):
+            return text, text.removeprefix("Bearer ").removeprefix("Basic ")
+    return tuple(map("".join, _INSIDE_URL.findall(text)))
+
+
 class Values:
     """Looks references up for one caller, and remembers which text must not be shown."""
 
     def __init__(
-        self, context: Callable[[str], Any], roots: Mapping[str, Path]
+        self,
+        context: Callable[[str], Any],
+        roots: Mapping[str, Path],
+        sensitive: Container[str] = (),
     ) -> None:
-        """`context` gives a field's value as JSON, or None."""
+        """`context` gives a field's value as JSON, or None. Some fields are `sensitive`."""
         self._context = context
         self._roots = roots
         self._secrets: frozenset[str] = frozenset()
+        self._sensitive = sensitive
+        self.credentials: set[str] = set()
+        """The secrets that even a result must not show."""
 
-    def resolve(self, value: Any) -> Any:
+    def resolve(self, value: Any, key: str = "") -> Any:
+        """`key` is the header, variable or argument that the value is for."""
         if not isinstance(value, dict):
             return value
         reference = _reference(value)
@@ -67,6 +96,10 @@ class Values:
         found = self._look_up(*reference)
         if isinstance(found, str):
             self._secrets |= {found.strip()}
+            source, name = reference
+            if source == "context" and name in self._sensitive:
+                self.credentials.add(found.strip())
+            self.credentials.update(_credentials_in(found.strip(), (name, key)))
         return f"{value['prefix']}{found}" if "prefix" in value else found
 
     def _look_up(self, source: str, name: str) -> Any:
@@ -85,4 +118,4 @@ class Values:
 
     def mask(self, text: str) -> str:
         """The text without any value that came from the environment or the context."""
-        return masked(text, self._secrets)
+        return masked(text, self._secrets | self.credentials)
