@@ -6,7 +6,10 @@ from python_support import import_python, run_calls
 
 DEFAULTS = """
 from pathlib import Path
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
+
+class Made(BaseModel):
+    folder: Path = Field(default_factory=Path.home)
 
 class Job(BaseModel):
     folder: Path = Path("/etc")
@@ -17,12 +20,18 @@ def upwards(folder: str = ".."): return str(folder)
 def nowhere(folder: Path | None = None): return str(folder)
 def nested(jobs: list[Job]): return str(jobs[0].folder)
 def whole(job: Job = Job(), n: int = 0): return str(job.folder)
+def made(job: Made, n: int = 0): return str(job.folder)
 
-FUNCTIONS = [here, outside, upwards, nowhere, nested, whole]
+FUNCTIONS = [here, outside, upwards, nowhere, nested, whole, made]
 """
 LIBRARIES = {
     "functions": "TOOLS = FUNCTIONS",
     "pydantic-ai": "from pydantic_ai import Tool\nTOOLS = list(map(Tool, FUNCTIONS))",
+    "langchain": "from langchain_core.tools import tool\n"
+    "TOOLS = [tool(f, description='Do.') for f in FUNCTIONS]",
+    "openai-agents": "from agents import function_tool\n"
+    "TOOLS = list(map(function_tool, FUNCTIONS))",
+    "fastmcp": "from fastmcp import FastMCP\nTOOLS = FastMCP(tools=FUNCTIONS)",
 }
 
 
@@ -44,13 +53,14 @@ def test_an_originals_default_path_is_held_to_the_root(project, library):
         ["upwards", {}],
         ["nested", {"jobs": [{}]}],
         ["whole", {}],
+        ["made", {"job": {}}],
         options="roots={'w': 'w'}",
     )
     assert (here["text"], given["text"]) == (str(root / "out"), str(root / "a"))
     assert nowhere["text"] == "None"
     assert [outcome["text"] for outcome in refused] == [
         f"Error: Nothing ran. Give {field}, since its default cannot be used."
-        for field in ("folder", "folder", "jobs[0].folder", "job")
+        for field in ("folder", "folder", "jobs[0].folder", "job", "job.folder")
     ]
 
 

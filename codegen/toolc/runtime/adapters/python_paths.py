@@ -43,17 +43,34 @@ class DefaultPaths:
                 self._fill(value[step], fields, theirs, at)
             elif default := next(filter(None, map(_default, theirs)), None):
                 value[step] = self._resolved(default, fields[0], at)
+            elif _has_hidden_default(original, step):
+                raise _unusable_default(at)
 
     def _resolved(self, default: object, field: Node, at: Steps) -> str:
-        advice = f"Nothing ran. Give {path_text(at)}, since its default cannot be used."
         root, allow_root = field.mark(X_ROOT), bool(field.mark(X_ALLOW_ROOT))
         if not isinstance(default, str) or not root:
-            raise ToolError(advice)
+            raise _unusable_default(at)
         text = self._roots.inside(root, Path(default)) or default
         try:
             return str(self._roots.resolve(root, text, self._changes, allow_root))
         except Escape:
-            raise ToolError(advice) from None
+            raise _unusable_default(at) from None
+
+
+def _unusable_default(at: Steps) -> ToolError:
+    return ToolError(
+        f"Nothing ran. Give {path_text(at)}, since its default cannot be used."
+    )
+
+
+def _has_hidden_default(holders: list[Node], key: str) -> bool:
+    """Whether the field is optional with no default in the schema, as with a factory."""
+    return any(
+        key in leaf.properties.keys() - leaf.required
+        and "default" not in leaf.properties[key].schema
+        for node in holders
+        for leaf in node.leaves
+    )
 
 
 def _inside(nodes: list[Node], step: str | int) -> list[Node]:
