@@ -32,7 +32,6 @@ from . import call_log
 from .approvals import NOT_PENDING
 from .call import NO_TOOL, CallState, running_on
 from .call_log import logger
-from .conversation import Conversation
 from .failures import maskings, scrub, scrub_value, traceback_text, without_secrets
 from .refusals import count_refusal
 
@@ -140,27 +139,21 @@ def _line(call: CallState, outcome: Outcome) -> call_log.LoggedCall:
     )
 
 
-def _has_secrets(conversation: Conversation) -> bool:
-    return any(entry.sensitive for entry in conversation.catalog.entries.values())
-
-
 def _loggable_name(call: CallState) -> str:
     if call.tool is not NO_TOOL:
         return call.tool.name
     name = scrub(maskings(call), str(call.name))
     # Models sometimes write the whole call, arguments and all, as the name.
-    hide = (len(name) > 128 or not like_a_tool(name)) and _has_secrets(
-        call.conversation
-    )
+    odd = len(name) > 128 or not like_a_tool(name)
+    hide = odd and call.conversation.catalog.has_secrets
     return MASK if hide else visible(clip(name, 128))
 
 
 def loggable_arguments(call: CallState, hiding: list[Masking]) -> tuple[Any, bool]:
     """The arguments as a log may hold them, or UNSET, and whether some are hidden."""
     tool, arguments, limits = call.tool, call.arguments, call.conversation.limits
-    if tool is NO_TOOL and _has_secrets(
-        call.conversation
-    ):  # They may be for such a tool.
+    # They may have been meant for a tool with a sensitive field.
+    if tool is NO_TOOL and call.conversation.catalog.has_secrets:
         return UNSET, False
     sensitive = tool.entry.sensitive
     try:

@@ -89,8 +89,7 @@ class CallTool(Tool):
     """
 
     def __init__(self, catalog: Catalog) -> None:
-        secrets = any(entry.sensitive for entry in catalog.entries.values())
-        entry = Entry(module="", symbol="", effect="read", struct="", sensitive=secrets)
+        entry = Entry("", "", "read", "", sensitive=catalog.has_secrets)
         super().__init__(catalog.package, _free_name(catalog, "call_tool"), entry)
 
     @cached_property

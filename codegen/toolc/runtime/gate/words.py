@@ -19,6 +19,8 @@ _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963])"
 _JOINED_BEFORE = rf"{_LETTER}[-.@+]?\Z"
 _JOINED_AFTER = rf"[-.@+]?{_LETTER}"
 _NUMBER_BEFORE = r"[-.]\Z"
+# So does the comma in 1,250, but not those in 3,4,5 or 1234,567.
+_THOUSANDS = re.compile(r"(?<=[0-9])(?<![0-9]{4}),(?=[0-9]{3}(?![0-9]))").match
 
 
 def has_word(text: str, sent: object, meaning: object) -> bool:
@@ -49,6 +51,8 @@ def _stands(text: str, word: str, ending: str = "") -> bool:
         if not (
             (_is_spaced(word[0]) and re.search(_JOINED_BEFORE, before))
             or (_is_spaced(word[-1]) and re.match(_JOINED_AFTER, after))
+            or (start and _THOUSANDS(text, start - 1))
+            or _THOUSANDS(text, end)
             or (ending and re.search(_NUMBER_BEFORE, before))
         ):
             return True

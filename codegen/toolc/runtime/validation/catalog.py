@@ -53,6 +53,10 @@ class Catalog:
         return dialect.name if dialect and dialect.name else name
 
     @cached_property
+    def has_secrets(self) -> bool:
+        return any(entry.sensitive for entry in self.entries.values())
+
+    @cached_property
     def index(self) -> Index:
         """The search index, which only a search or an unknown name builds."""
         from ..search.index import Index
@@ -74,8 +78,7 @@ class Catalog:
         similar = self.index.suggest(text or "", set(offered), misspelt)
         near = " or ".join(self.shown_name(known, provider) for known in similar)
         # A model may write a whole call, secrets and all, where the name belongs.
-        odd = text and not like_a_tool(text)
-        if odd and any(entry.sensitive for entry in self.entries.values()):
+        if text and not like_a_tool(text) and self.has_secrets:
             text = MASK
         listed = "" if hint else f": {listing(names, 'or', 400) or 'none is offered'}"
         step = hint or "Choose one of those tools."
