@@ -16,7 +16,7 @@ from .spec.project import Project
 
 def emptied_specs(project: Project, generated: Path) -> Iterator[Finding]:
     """Specs that had tools in the last output, and now hold no more than comments."""
-    for module in project.blank_modules:
+    for module in (file.module for file in project.files.values() if file.is_blank):
         with suppress(OSError, ValueError):
             data = (generated / f"_catalog/{module}.json").read_bytes()
             if msgspec.json.decode(data, type=ModuleTools).tools:

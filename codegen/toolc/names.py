@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import count
 from pathlib import PurePosixPath
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 from unicodedata import ucd_3_2_0
+
+from msgspec import Struct
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z0-9]+|[^\x00-\x7f]+")
 _PACKAGE_NAMES = frozenset({"adapters", "catalog", "definitions", "parse", "schemas"})
@@ -76,7 +78,7 @@ NameTable: TypeAlias = dict[str, dict[str, str]]
 """Names by their scope, such as `classes`, and by a key that says what each one names."""
 
 
-class GivenName(NamedTuple):
+class GivenName(Struct, frozen=True, gc=False):
     name: str
     wanted: str
     module: str

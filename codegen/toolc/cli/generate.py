@@ -21,7 +21,7 @@ from ..spec.project import spec_files
 from ..workers import collector_paused
 from .lint import tally
 
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.025
 
 # Python would spend a tenth of a short run looking for garbage as it exits.
 atexit.register(gc.freeze)

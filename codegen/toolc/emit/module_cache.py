@@ -36,8 +36,10 @@ def module_keys(
     project = plan.project
     inputs: dict[str, list[Any]] = {module: [] for module in plan.records}
     roots: dict[str, list[Any]] = {module: [] for module in plan.records}
+    for module, file in project.files.items():
+        inputs[module].append(file.data or file)
     for name, tool in project.tools.items():
-        inputs[tool.module] += tool, symbols[name]
+        inputs[tool.module].append(symbols[name])
         roots[tool.module] += project.parameters[name], project.returns.get(name, True)
     inputs[CONTEXT_MODULE].append(project.specs.context)
     roots[CONTEXT_MODULE].append(project.context)

@@ -89,8 +89,8 @@ def _sorted_out(faults: Iterator[_Fault]) -> ModuleLint:
 
 
 def _module_faults(project: Project, module: str) -> Iterator[_Fault]:
-    tools = [tool for tool in project.tools.values() if tool.module == module]
-    types = {n: t for n, t in project.specs.types.items() if t.module == module}
+    file = project.files[module]
+    tools = list(file.tools.values())
     sites = Sites(project, tools)
     for rule, check_value in _VALUE_CHECKS.items():
         for value in sites.values:
@@ -103,7 +103,7 @@ def _module_faults(project: Project, module: str) -> Iterator[_Fault]:
                 continue
             if words := check_parameter(parameter):
                 yield rule, parameter.place, words
-    for place, about in hidden_text(types, tools):
+    for place, about in hidden_text(file.types, tools):
         yield "hidden-text", place, about
     for tool in tools:
         place = tool_place(tool)

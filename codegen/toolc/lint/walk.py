@@ -20,7 +20,6 @@ class Sites:
 
     def __init__(self, project: Project, tools: Iterable[ToolSpec]) -> None:
         self._project = project
-        self._type_names = {d: n for n, d in project.canonical.def_names.items()}
         self._seen: set[tuple[object, ...]] = set()
         self.values: list[ValueSite] = []
         self.parameters: list[ParameterSite] = []
@@ -36,7 +35,7 @@ class Sites:
 
     def _referred(self, part: Part) -> Part:
         name = part.schema["$ref"].removeprefix(REF)
-        label = self._type_names.get(name)
+        label = self._project.canonical.type_names.get(name)
         field = None if label is None else self._project.specs.types[label].field
         place = _place(field, label or name, part.place)
         return Part(self._project.defs[name], place, ("$defs", name))

@@ -67,6 +67,7 @@ class Canonical:
             {name: pascal(name, "Type") for name in specs.types},
             lambda name: specs.types[name].module,
         )
+        self.type_names = {d: name for name, d in self.def_names.items()}
         self._types: dict[str, Schema | None] = {}
         self._module = self._owner = ""
         for name, named in specs.types.items():

@@ -38,6 +38,8 @@ class LoadedSpec(Struct, frozen=True):
     is_readable: bool = True
     is_blank: bool = False
     """It holds only comments, or keys with no value."""
+    data: bytes | None = None
+    """Its bytes, if it was read from a file."""
 
 
 def load_document(

@@ -11,6 +11,7 @@ from .model import Field, Specs
 _MAIN_TYPES = frozenset({"string", "integer", "number", "array", "map", "path"})
 # These shape a value, so they cannot be added to a named type where it is used.
 _SHAPING = ("items", "rules", "additionalProperties")
+_ONLY_FOR = {key: row.types for key, row in FIELD_KEYS.items() if row.types is not None}
 
 
 def misplaced_keys(specs: Specs, field: Field, base: str | None) -> Iterator[Finding]:
@@ -18,9 +19,9 @@ def misplaced_keys(specs: Specs, field: Field, base: str | None) -> Iterator[Fin
     unknown = field.type is not None and base is None and field.type not in specs.types
     if unknown or field.broken or field.schema is not None:
         return
-    for key in field.places.keys() & FIELD_KEYS.keys():
-        types = FIELD_KEYS[key].types
-        if types is None or (field.type if key in _SHAPING else base) in types:
+    for key in field.places.keys() & _ONLY_FOR.keys():
+        types = _ONLY_FOR[key]
+        if (field.type if key in _SHAPING else base) in types:
             continue
         target = f"`{field.type}`" if field.type else "this field"
         message = f"`{key}` does not apply to {target}"

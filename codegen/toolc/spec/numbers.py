@@ -12,6 +12,8 @@ from ..runtime.validation.decimals import may_be_rounded
 
 
 def has_decimals(value: Any) -> bool:
+    if isinstance(value, (str, int)):
+        return False
     if isinstance(value, (dict, list)):
         items = value.values() if isinstance(value, dict) else value
         return any(map(has_decimals, items))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection
+from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote, urldefrag, urljoin
 
@@ -45,6 +46,7 @@ class BadSchema(Exception):
     """The message says what is wrong with the schema."""
 
 
+@lru_cache(maxsize=4096)
 def pattern_fault(pattern: str) -> str | None:
     """Why this is not a usable regular expression, if it is not."""
     try:

@@ -9,6 +9,8 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from msgspec import structs
+
 from ..config import Config
 from ..findings import CannotRun, Finding, Findings, Position
 from ..names import PACKAGE_FUNCTIONS, NameTable, Naming, module_name
@@ -58,8 +60,8 @@ class Project:
         self.defs = canonical.defs
         self.pins: dict[str, dict[str, str]] = {}
         """The digest of each reviewed tool, by its upstream. Only `load` reads them."""
-        self.blank_modules: list[str] = []
-        """The specs that hold only comments, or keys with no value."""
+        self.files: dict[str, LoadedSpec] = {}
+        """What each spec defines, by its module."""
 
         self._references = cache(lambda name: unique_references(self.defs[name]))
         self._result_defs = cache(lambda name: _for_result(self.defs[name]))
@@ -69,7 +71,7 @@ class Project:
     def keeping(self, kept: NameTable) -> Project:
         """The same project, with other names set aside."""
         project = Project(self.specs, kept)
-        project.pins = self.pins
+        project.pins, project.files = self.pins, self.files
         return project
 
     def needs(self, schema: Schema | bool) -> list[str]:
@@ -187,7 +189,8 @@ def _unusable(files: dict[str, bytes], folder: str) -> Iterator[Finding]:
 # Under `--watch`, and between two revisions, most files are the same as before.
 @lru_cache(maxsize=1024)
 def _load_file(folder: str, name: str, data: bytes) -> LoadedSpec:
-    return load_document(folder, name, *yaml_tree.read((f"{folder}/{name}", data)))
+    loaded = load_document(folder, name, *yaml_tree.read((f"{folder}/{name}", data)))
+    return structs.replace(loaded, data=data)
 
 
 def load_files(files: Mapping[str, bytes], folder: str = "specs") -> Project:
@@ -206,7 +209,7 @@ def load_documents(
 def _checked(files: list[LoadedSpec], kept: NameTable | None) -> Project:
     specs, findings = join(files)
     project = Project(specs, kept)
-    project.blank_modules = [file.module for file in files if file.is_blank]
+    project.files = {file.module: file for file in files}
     findings += project.canonical.findings
     findings += *verify(project), *upstream_findings(project)
     if not all(file.is_readable for file in files):
