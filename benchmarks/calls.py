@@ -20,6 +20,8 @@ WRONG = {
     "out of range": {**SMALL, "days": 50},
     "wrong type, with the corrected call": {**SMALL, "days": "three"},
     "missing field": {"city": "Oslo", "days": 3},
+    "misspelt key": {"city": "Oslo", "date": "2027-03-01", "dayz": 3},
+    "impossible date": {**SMALL, "date": "2027-13-45"},
 }
 
 
