@@ -155,6 +155,28 @@ def test_a_credential_in_a_result_is_hidden_and_the_model_is_told(gate, mock):
     assert gate.call("all", {}).value.data == {"key": "[hidden]"}
 
 
+def test_a_password_a_header_and_a_fixed_key_are_hidden_too(project, mock, monkeypatch):
+    values = {
+        "A": "pass-1234",
+        "B": "head-1234",
+        "C": "fixed-1234",
+        "D": "eu-central-1",
+    }
+    for name, value in values.items():
+        monkeypatch.setenv(name, value)
+    api = {
+        "base_url": mock.url,
+        "auth": {"login": {"username": "me", "password": {"env": "A"}}},
+        "headers": {"X-Api-Key": {"env": "B"}, "X-Region": {"env": "D"}},
+    }
+    route = {"to": "api", "request": "GET /a"}
+    look = {"effect": "read", "forward": route, "fixed": {"token": {"env": "C"}}}
+    package = project.generate({"upstreams": {"api": api}, "tools": {"look": look}})
+    mock.reply(200, list(values.values()))
+    outcome = open_gate(package).call("look", {})
+    assert outcome.value.data == [*["[hidden]"] * 3, "eu-central-1"]
+
+
 def test_a_result_keeps_a_word_that_a_short_credential_spells(gate, mock, monkeypatch):
     monkeypatch.setenv("TOOLC_SHOP_TOKEN", "test")
     mock.reply(200, {"name": "latest"})

@@ -60,6 +60,7 @@ class HttpBackend(Backend):
         credentials = choose(route, self._schemes, request.values.resolve)
         url = self._url(request, route, message, credentials)
         headers = self._headers(request, message, credentials)
+        credentials.secrets += request.values.credentials
         is_read = request.effect == "read"
         pauses = iter(PAUSES if is_read else ())
         while True:
@@ -102,7 +103,7 @@ class HttpBackend(Backend):
         headers = CIMultiDict(_PUBLIC_HEADERS)
         headers.update(message.headers)
         for name, value in self.settings.get("headers", {}).items():
-            headers[name] = text(name, request.values.resolve(value)).strip()
+            headers[name] = text(name, request.values.resolve(value, name)).strip()
             if CONTROL.search(headers[name]):
                 raise ToolError(
                     f"Nothing was sent: the header {name} holds a line break."

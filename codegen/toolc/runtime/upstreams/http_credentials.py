@@ -23,7 +23,7 @@ class Credentials(Struct):
     missing: list[str] = []
     """The schemes that have no value for this caller."""
 
-    def add(self, scheme: Scheme, resolve: Callable[[Any], Any]) -> None:
+    def add(self, scheme: Scheme, resolve: Callable[..., Any]) -> None:
         if scheme.username is not None:
             login = f"{resolve(scheme.username)}:{_password(scheme, resolve)}"
             secret = b64encode(login.encode()).decode()
@@ -55,9 +55,9 @@ class Credentials(Struct):
         return masked(text := unquote(encoded), self.secrets) != text
 
 
-def _password(scheme: Scheme, resolve: Callable[[Any], Any]) -> object:
+def _password(scheme: Scheme, resolve: Callable[..., Any]) -> object:
     try:
-        return resolve(scheme.password or "")
+        return resolve(scheme.password or "", "password")
     except Unset:
         if "context" in scheme.password:
             raise
@@ -65,7 +65,7 @@ def _password(scheme: Scheme, resolve: Callable[[Any], Any]) -> object:
 
 
 def choose(
-    route: HttpRoute, schemes: dict[str, Scheme], resolve: Callable[[Any], Any]
+    route: HttpRoute, schemes: dict[str, Scheme], resolve: Callable[..., Any]
 ) -> Credentials:
     """The first choice that has all its values, or else the one that has most.
 
