@@ -25,7 +25,7 @@ from .mcp_address import Address
 from .mcp_content import handler_value, plain
 from .mcp_health import RunningServer
 from .mcp_session import Session
-from .values import SHORTEST_CREDENTIAL, masked
+from .values import SHORTEST_CREDENTIAL, hidden, spellings
 
 START_TIMEOUT = 30.0
 MAX_SESSIONS = 64
@@ -151,22 +151,10 @@ class McpBackend(Backend):
 
 def _without_credentials(result: types.CallToolResult, credentials: set[str]) -> object:
     """A server may print its own environment or headers."""
-
-    def hide(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {hide(key): hide(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return list(map(hide, value))
-        return (
-            masked(value, credentials, SHORTEST_CREDENTIAL)
-            if isinstance(value, str)
-            else value
-        )
-
-    if not credentials:
+    if not (words := spellings(credentials, SHORTEST_CREDENTIAL)):
         return handler_value(result)
     sent = result.model_dump(mode="json", by_alias=True, exclude_unset=True)
-    if (shown := hide(sent)) == sent:
+    if (shown := hidden(sent, words)) == sent:
         return handler_value(result)
     value = handler_value(types.CallToolResult.model_validate(shown))
     rich = value if isinstance(value, Result) else Result((str(value),))

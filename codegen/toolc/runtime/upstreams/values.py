@@ -29,14 +29,31 @@ class Unset(Exception):
     """The spec names a variable, a context field or a root that has no value."""
 
 
+def spellings(secrets: Iterable[str], shortest: int) -> list[str]:
+    """The secrets as they are and as a URL or JSON may write them, the longest first."""
+    found = {
+        spelling
+        for s in secrets
+        if len(s) >= shortest
+        for spelling in (s, quote(s, ""), json.dumps(s)[1:-1], s.replace("/", "\\/"))
+    }
+    return sorted(found, key=len, reverse=True)
+
+
+def hidden(value: Any, words: list[str]) -> Any:
+    """Text or JSON data without these words."""
+    if isinstance(value, str):
+        for word in words:
+            value = value.replace(word, MASK)
+    elif isinstance(value, dict):
+        return {hidden(k, words): hidden(item, words) for k, item in value.items()}
+    elif isinstance(value, list):
+        return [hidden(item, words) for item in value]
+    return value
+
+
 def masked(text: str, secrets: Iterable[str], shortest: int = _SHORTEST_SECRET) -> str:
-    """The text without the secrets, as they are or as a URL or JSON may write them."""
-    for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= shortest:
-            escaped = json.dumps(secret)[1:-1], secret.replace("/", "\\/")
-            for spelling in secret, quote(secret, ""), *escaped:
-                text = text.replace(spelling, MASK)
-    return text
+    return str(hidden(text, spellings(secrets, shortest)))
 
 
 def references(value: Any) -> Iterator[tuple[str, str]]:
@@ -62,9 +79,8 @@ def _credentials_in(text: str, names: tuple[str, ...]) -> tuple[str, ...]:
     """The text if it has a credential's name, or else the login or token of a URL."""
     is_word = text.isalpha() and len(text) < 16  # Such as a `PROJECT_KEY`.
     for name in names:
-        if _CREDENTIAL_NAME.search(name) or (
-            name.lower().endswith("key") and not is_word
-        ):
+        is_key = name.lower().endswith("key") and not is_word
+        if is_key or _CREDENTIAL_NAME.search(name):
             return text, text.removeprefix("Bearer ").removeprefix("Basic ")
     return tuple(map("".join, _INSIDE_URL.findall(text)))
 
