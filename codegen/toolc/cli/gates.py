@@ -34,9 +34,13 @@ def gate_options(command: Command) -> Command:
     )(command)
 
 
+def _has_module(folder: Path) -> bool:
+    return folder.is_dir() or folder.with_suffix(".py").is_file()
+
+
 def import_from(config: Config, folder: Path) -> Any:
     base, name = config.importable(folder)
-    if not folder.is_dir() and not folder.with_suffix(".py").is_file():
+    if not _has_module(folder):
         raise CannotRun(
             f"There is no package in {config.shown(folder)}. Run `toolc generate`."
         )
@@ -83,9 +87,7 @@ def gate_factory(
 
 def _handlers(config: Config) -> Any:
     """A project whose tools are all forwarded may have no handlers."""
-    folder = config.handlers
-    exists = folder.is_dir() or folder.with_suffix(".py").is_file()
-    return import_from(config, folder) if exists else ()
+    return import_from(config, config.handlers) if _has_module(config.handlers) else ()
 
 
 def _configured(root: Path, setting: str, cls: type[Any]) -> Any:

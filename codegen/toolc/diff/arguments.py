@@ -12,12 +12,13 @@ from ..runtime.decoding.errors import Unreadable
 from ..runtime.schema.descriptions import listing, rule_words, show
 from ..runtime.schema.keywords import X_ALLOW_ROOT, X_FROM, X_ROOT, X_RULES
 from ..runtime.schema.nodes import Node
+from ..spec.equality import same
 from ..spec.values import value_fault
 from . import pairs
 from .change import ToolChange, steps_to
 from .narrowing import NodePair, narrowed
 from .ordering import straining, unproven_pairs
-from .proofs import covers, difference, same
+from .proofs import covers, difference
 from .samples import Sampler, accepts
 from .scalars import has_bounds, is_numeric_text, sample_quoted_numbers
 

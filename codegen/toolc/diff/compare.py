@@ -12,13 +12,13 @@ from ..runtime.schema.keywords import X_HINT
 from ..runtime.schema.nodes import Node
 from ..runtime.schema.steps import Steps, path_text
 from ..runtime.schema.traversal import Schema, without
+from ..spec.equality import same
 from ..spec.model import Field
 from ..spec.project import Project, backtracking
 from ..workers import progress
 from .arguments import ArgumentComparison
 from .change import ToolChange
 from .declarations import declared_changes
-from .proofs import same
 from .results import result_changes
 from .rules import CHANGE_RULES
 

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import get_args
 
 from ..runtime.schema.descriptions import listing
 from ..runtime.upstreams.keep import keep_steps
 from ..runtime.validation.entries import MAX_RESULT_CHARS
-from ..spec.model import Effect, Specs, ToolSpec
+from ..spec.equality import same
+from ..spec.model import EFFECTS, Specs, ToolSpec
 from .change import ToolChange
-from .proofs import same
-
-_EFFECTS = get_args(Effect)
 
 
 def declared_changes(old: Specs, new: Specs, name: str) -> Iterator[ToolChange]:
@@ -36,7 +33,7 @@ def _effect(old: ToolSpec, new: ToolSpec) -> Iterator[ToolChange]:
         return
     approval = "irreversible" in (old.effect, new.effect)
     reading = "read" in (old.effect, new.effect)
-    if _EFFECTS.index(new.effect) < _EFFECTS.index(old.effect):
+    if EFFECTS.index(new.effect) < EFFECTS.index(old.effect):
         rule = "effect-weaker"
         results = ["runs without approval"] * approval
         results += ["is let through a read-only gate"] * reading

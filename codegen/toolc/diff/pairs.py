@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..runtime.schema.nodes import Node
+from ..spec.equality import same
 from .narrowing import NodePair, unlisted_key
-from .proofs import covers, identical, overlap, same
+from .proofs import covers, identical, overlap
 
 
 def fields(old: Node, new: Node) -> Iterator[NodePair]:

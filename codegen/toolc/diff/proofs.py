@@ -10,6 +10,7 @@ from jsonschema_rs.canonical import CanonicalizationError, Containment, Satisfia
 from ..runtime.schema.field_types import HIDDEN, SPACE, UNCLEAN
 from ..runtime.schema.nodes import Node, per_node
 from ..runtime.schema.traversal import Schema, is_annotation, map_subschemas, references
+from ..spec.equality import same
 
 _MAX_ROUTES = 300
 _EDGE = f"[^{HIDDEN}{SPACE}]"
@@ -60,20 +61,6 @@ def difference(old: Node, new: Node) -> Node | None:
     except CanonicalizationError:
         return None
     return Node.root(schema, True) if isinstance(schema, dict) else None
-
-
-def same(one: Any, other: Any) -> bool:
-    """Equality as in JSON, where 1 is 1.0 and is not true."""
-    return bool(one == other) and _booleans_agree(one, other)
-
-
-def _booleans_agree(one: Any, other: Any) -> bool:
-    """For two values that Python finds equal."""
-    if isinstance(one, dict):
-        return all(_booleans_agree(item, other[key]) for key, item in one.items())
-    if isinstance(one, list):
-        return all(map(_booleans_agree, one, other))
-    return isinstance(one, bool) == isinstance(other, bool)
 
 
 @per_node

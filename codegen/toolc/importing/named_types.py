@@ -11,7 +11,7 @@ import msgspec
 from ..names import Namespace, pascal
 from ..runtime.schema.traversal import REF, references, subschemas
 from ..spec.plain_schema import BadSchema
-from ..spec.references import tangled_references
+from ..spec.references import closure, tangled_references, unique_references
 from .dialects import LenientNormaliser
 from .source import ImportOptions
 from .tidying import unwrapped
@@ -102,20 +102,11 @@ class ReferenceGraph:
     """Which types refer to which, worked out once."""
 
     def __init__(self, defs: dict[str, Any]) -> None:
-        self._direct = {
-            name: list(dict.fromkeys(references(schema)))
-            for name, schema in defs.items()
-        }
+        self._direct = {n: unique_references(schema) for n, schema in defs.items()}
 
     def reached(self, names: Iterable[str]) -> list[str]:
         """These names, and all that they lead to."""
-        found = list(dict.fromkeys(names))
-        seen = set(found)
-        for name in found:
-            new = [other for other in self._direct.get(name, ()) if other not in seen]
-            seen.update(new)
-            found += new
-        return found
+        return closure(list(dict.fromkeys(names)), lambda n: self._direct.get(n, []))
 
     def needed_by(self, *schemas: Any) -> list[str]:
         return self.reached(name for schema in schemas for name in references(schema))

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
 from ..findings import Finding, Position
+from ..spec.model import Effect
 from ..spec.plain_schema import BadSchema
 from . import changes
 from .parameter_formats import holds_parameters, parameter_schema
@@ -158,7 +159,7 @@ def _result(body: dict[str, Any]) -> Any:
 
 def _effect(
     annotations: dict[str, Any],
-) -> Literal["read", "write", "irreversible"] | None:
+) -> Effect | None:
     if annotations.get("readOnlyHint") is True:
         return "read"
     if annotations.get("destructiveHint") is False:

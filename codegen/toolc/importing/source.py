@@ -7,6 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from ..findings import Finding, Position
+from ..spec.model import Effect
 
 FIELD_KEYWORD = "x-toolc"
 """In any schema: the spec's field for that place, such as `{"type": "path", "root": "docs"}`.
@@ -27,7 +28,7 @@ class Definition(Struct, frozen=True, kw_only=True, omit_defaults=True):
     schema: Any = None
     """JSON Schema for the arguments. None for a tool that takes none."""
     result: Any = None
-    effect: Literal["read", "write", "irreversible"] = "write"
+    effect: Effect = "write"
     review: bool = True
     """Whether `effect` is a guess."""
     self_declared: bool = False

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
@@ -12,6 +12,8 @@ from ..findings import Position
 from ..runtime.schema.traversal import Schema
 
 Effect = Literal["read", "write", "irreversible"]
+EFFECTS = get_args(Effect)
+"""From the safest to the least safe."""
 USER = "user"
 """The `from` source that stands for what the user wrote."""
 

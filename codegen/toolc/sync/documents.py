@@ -12,8 +12,9 @@ from ..findings import Finding, Findings, Position
 from ..output import replace
 from ..runtime.schema.traversal import REF
 from ..spec import yaml_tree
+from ..spec.equality import same
 from ..spec.project import load_files, spec_files
-from .merging import Keys, same
+from .merging import Keys
 from .rewriting import rewrite
 
 _SECTIONS = ("upstreams", "types", "tools")

@@ -7,9 +7,10 @@ from typing import Any
 from msgspec import UNSET, Struct
 
 from ..runtime.schema.descriptions import show
+from ..spec.equality import same
+from ..spec.model import EFFECTS
 
 Keys = tuple[str, ...]
-_EFFECTS = ("read", "write", "irreversible")
 _HOLD_FIELDS = ("parameters", "returns", "fields")
 
 
@@ -87,7 +88,7 @@ class Merge:
                 self._conflict(at, f"it was {shown(was)}, and is now {shown(now)}")
         pinned, theirs = pinned | {"parameters": before}, theirs | {"parameters": after}
         # The upstream's claim to do less harm is no reason to guard the tool less.
-        old, mine, new = (_EFFECTS.index(t["effect"]) for t in (pinned, ours, theirs))
+        old, mine, new = (EFFECTS.index(t["effect"]) for t in (pinned, ours, theirs))
         if new != old and new < mine:
             claim = f"the upstream now says `{theirs['effect']}`"
             self._conflict(
@@ -104,15 +105,6 @@ class Merge:
 
     def _conflict(self, path: Keys, message: str) -> None:
         self.conflicts.append(Conflict(path, message))
-
-
-def same(one: Any, other: Any) -> bool:
-    """Equal as JSON, where true is not 1."""
-    if isinstance(one, dict) and isinstance(other, dict):
-        return one.keys() == other.keys() and all(same(one[k], other[k]) for k in one)
-    if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(same, one, other))
-    return isinstance(one, bool) == isinstance(other, bool) and bool(one == other)
 
 
 def shown(value: Any) -> str:

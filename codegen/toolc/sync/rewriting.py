@@ -12,7 +12,8 @@ from msgspec import Struct
 from ruamel.yaml import YAML, events
 
 from ..importing.yaml_text import REVIEW, entry_text
-from .merging import Keys, same
+from ..spec.equality import same
+from .merging import Keys
 
 _COMMENT = re.compile(r"(?<!\S)#.*")
 

@@ -41,9 +41,8 @@ def sync_one(name: str, job: Job, check: bool, keep_mine: bool) -> None:
         found = replace(found, upstream={})
     types = {key[1] for key in documents.entries if key[0] == "types"}
     taken = pin.options.taken_types | (types - pin.types.keys())
-    imported = import_source(
-        pin.choice.apply(found.source, name), replace(pin.options, taken_types=taken)
-    )
+    chosen = pin.choice.apply(found.source, name)
+    imported = import_source(chosen, replace(pin.options, taken_types=taken))
     imported = aligned(imported, pin)
     refused: dict[Keys, str] = {}
     while True:
@@ -77,7 +76,6 @@ def sync_one(name: str, job: Job, check: bool, keep_mine: bool) -> None:
         if (next_pin := update.next_pin(keep_mine)) != pin or not file.exists():
             next_pin.write(file)
         if isinstance(pin.origin, PythonOrigin):
-            chosen = pin.choice.apply(found.source, name)
             write_stubs(config, pin.origin.target, chosen, pin.choice.prefix)
         for line in _report(drift, update if keep_mine else None):
             click.echo(visible(f"{name}: {line}"))

@@ -9,8 +9,9 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from ..importing.importer import Imported
+from ..spec.equality import same
 from .documents import Documents, names_in
-from .merging import Change, Conflict, Keys, Merge, same
+from .merging import Change, Conflict, Keys, Merge
 from .origins import Published
 from .pin import Pin, identity, upstream_of
 

@@ -126,12 +126,17 @@ class CallState(Struct):
 
     @property
     def dialect(self) -> Dialect | None:
-        return self.tool.dialect(self.provider) if self.provider else None
+        return self.tool.dialect(self.provider)
 
     @property
     def has_stopped(self) -> bool:
         """Whether none of the application's code is running for this call any more."""
         return self.recorded and (self.thread is None or self.thread.done())
+
+    def as_sent(self) -> Reading:
+        """The call's reading, made now if the fast path left none."""
+        limits = self.conversation.limits
+        return self.reading or self.tool.read(self.arguments, limits, self.dialect, [])
 
     def admitted(self, args: Any) -> bool:
         """Whether these are the call's arguments, with no list in them changed since."""

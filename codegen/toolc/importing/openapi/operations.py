@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -11,6 +10,7 @@ from msgspec import Struct
 from ...findings import Position
 from ...runtime.upstreams.http_route import PLACEHOLDER, HttpRoute, is_json
 from ...spec.http_routes import CLIENT_HEADERS, route_problems
+from ...spec.model import Effect
 from ..source import Definition
 from . import swagger
 from .arguments import arguments
@@ -25,7 +25,7 @@ from .schemas import Schemas
 from .security import Security
 from .servers import server_url
 
-_EFFECTS: dict[str, Literal["read", "write", "irreversible"]] = {
+_EFFECTS: dict[str, Effect] = {
     "GET": "read",
     "HEAD": "read",
     "DELETE": "irreversible",

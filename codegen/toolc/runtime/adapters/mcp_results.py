@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import base64
 from collections.abc import AsyncGenerator
 from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
@@ -18,6 +17,7 @@ from ..content import Audio, File, Image, Link, Part
 from ..gate.call import Progress
 from ..gate.sources import USER
 from ..outcomes import Ok, Outcome, adopted
+from ..providers.media import base64_text
 from ..validation.entries import Entry
 
 _NO_MEMORY = (
@@ -73,7 +73,7 @@ def _block(part: Part) -> types.ContentBlock:
             mime_type=part.media_type,
             description=part.description,
         )
-    data = base64.b64encode(part.data).decode()
+    data = base64_text(part.data)
     if isinstance(part, Image):
         return types.ImageContent(data=data, mime_type=part.media_type)
     if isinstance(part, Audio):

@@ -27,6 +27,7 @@ from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 from ..content import Media
 from ..gate.call import Turn
 from ..outcomes import NeedsApproval, Ok, Outcome
+from ..providers.media import IMAGE_TYPES, PDF
 from ..providers.registry import Provider
 from ..providers.responses import result_text
 from ..providers.stop_reasons import stop_problem
@@ -69,7 +70,7 @@ _PROVIDERS: dict[str, Provider] = {
 _UNPARSED = "unparsed"
 _IN_TOOL = "pydantic_ai.tool_function_run_context"
 # Pydantic AI sends these in a message of their own where a tool result cannot hold them.
-_USUAL_MEDIA = {"image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"}
+_USUAL_MEDIA = IMAGE_TYPES | {PDF}
 
 
 class _Text(str):

@@ -69,8 +69,7 @@ def own_masking(call: CallState) -> Masking | None:
     """What hides this call's own sensitive fields, if its tool has any."""
     if not call.tool.entry.sensitive:
         return None
-    limits = call.conversation.limits
-    reading = call.reading or call.tool.read(call.arguments, limits, call.dialect, [])
+    reading = call.as_sent()
     return Masking(call.tool.node, None if reading.value is UNSET else reading.value)
 
 

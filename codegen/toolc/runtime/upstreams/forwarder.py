@@ -92,10 +92,7 @@ class Forwarder:
 
     def _arguments(self, call: CallState, tool: Tool) -> dict[str, Any]:
         """What was sent, which the Struct may spell in another way, and what the gate added."""
-        reading = call.reading or tool.read(
-            call.arguments, self._conversation.limits, tool.dialect(call.provider), []
-        )
-        arguments: dict[str, Any] = reading.value
+        arguments: dict[str, Any] = call.as_sent().value
         if tool.entry.roots or _has_defaults(tool.node):
             as_it_is: Any = lambda path, root: Path(path)
             arguments = _completed(arguments, to_json(call.args, tool.node, as_it_is))
