@@ -10,7 +10,7 @@ from ._runtime.content import Audio, File, Image, Link, Result
 from ._runtime.decoding.arguments import Limits
 from ._runtime.gate.call import Call, Origin, Turn
 from ._runtime.gate.responding import RespondingGate
-from ._runtime.gate.search import Search
+from ._runtime.gate.search.settings import Search
 from ._runtime.outcomes import (
     CallRefused,
     Denied,

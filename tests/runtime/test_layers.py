@@ -36,6 +36,14 @@ def test_a_layer_imports_only_from_those_before_it(layer):
                 assert target[0] in allowed, f"{file.name} imports {target}"
 
 
+def test_what_the_stages_share_imports_no_stage():
+    builders = {"core.py", "setup.py"}
+    for file in RUNTIME.glob("gate/*.py"):
+        modules = [node.module or "" for node in nodes(file, ast.ImportFrom)]
+        imports_a_stage = any(module.startswith("stages") for module in modules)
+        assert imports_a_stage == (file.name in builders), file.name
+
+
 def test_every_part_of_the_runtime_has_a_layer():
     assert {path.stem for path in RUNTIME.iterdir()} - {"__pycache__"} == set(LAYERS)
 

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from .call import Call, CallState, Progress, outermost
 from .call_log import logger
-from .failures import maskings, scrub
+from .secrets import maskings, scrub
 from .threads import (
     loop_is_running,
     on_background_loop,

@@ -116,7 +116,7 @@ def test_a_handler_that_timed_out_keeps_the_object_until_it_ends(live, asynchron
 
 
 def test_calls_do_not_wait_for_it_without_end(features, live, monkeypatch):
-    module = import_module(f"{features.package.__name__}._runtime.gate.live")
+    module = import_module(f"{features.package.__name__}._runtime.gate.live_objects")
     monkeypatch.setattr(module, "PATIENCE", 0.05)
     finish = threading.Event()
     gate = live({"slow_write": lambda args, gate: gate.context.db and finish.wait(10)})
@@ -164,7 +164,7 @@ def test_a_call_from_a_handlers_own_thread_cannot_hang(features, live, monkeypat
             inner.append(pool.submit(copy_context().run, gate.call, "look").result())
             inner.append(pool.submit(gate.call, "look").result())
 
-    module = import_module(f"{features.package.__name__}._runtime.gate.live")
+    module = import_module(f"{features.package.__name__}._runtime.gate.live_objects")
     monkeypatch.setattr(module, "MAX_WAIT", 0.05)
     inner, gate = [], live({"ticket": ticket})
     assert gate.call("ticket").status == gate.call("look").status == "ok"

@@ -17,9 +17,9 @@ from msgspec import Struct
 from ..content import Media, Part
 from ..decoding.arguments import DEFAULT_LIMITS, inspect, read
 from ..decoding.errors import Unreadable
-from ..gate.approvals import not_approved
 from ..gate.call import Origin, Turn
 from ..gate.responding import RespondingGate
+from ..gate.stages.approvals import not_approved
 from ..gate.state import digest
 from ..outcomes import Denied, Ok, Outcome, Problem, SetupError
 from ..providers.catalog import check_count

@@ -15,7 +15,7 @@ from mcp.server import ServerRequestContext
 
 from ..content import Audio, File, Image, Link, Part
 from ..gate.call import Progress
-from ..gate.sources import USER
+from ..gate.stages.sources import USER
 from ..outcomes import Ok, Outcome, adopted
 from ..providers.media import base64_text
 from ..validation.entries import Entry

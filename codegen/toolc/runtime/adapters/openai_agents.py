@@ -26,7 +26,7 @@ from msgspec import Struct, field
 
 from ..content import Audio, Image, Media
 from ..gate.call import Turn
-from ..gate.search_tools import SearchTool
+from ..gate.search.tools import SearchTool
 from ..outcomes import NeedsApproval, Outcome, Rejected
 from ..providers.catalog import ProviderCatalog
 from ..providers.envelopes import ToolDefinition

@@ -1,1 +1,1 @@
-"""One call's way through the stages, from its name to its record."""
+"""The gate, the record of one call, and what its stages share."""

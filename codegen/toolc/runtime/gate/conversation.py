@@ -24,9 +24,9 @@ from .state import State
 from .to_json import to_json
 
 if TYPE_CHECKING:
-    from .live import TurnTaking
+    from .live_objects import TurnTaking
     from .progress import OnProgress
-    from .searcher import Searcher
+    from .search.searcher import Searcher
 
 Approve: TypeAlias = Callable[[str, Any], bool | Awaitable[bool]]
 Claim: TypeAlias = Callable[[str], bool | Awaitable[bool]]

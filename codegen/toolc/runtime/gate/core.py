@@ -12,11 +12,11 @@ from ..schema.descriptions import compact
 from .call import NO_ORIGIN, NO_TOOL, Call, CallState, Origin, running, running_on
 from .call_log import logger
 from .conversation import Binding
-from .failures import maskings
 from .handlers import call_directly
 from .progress import report_progress
-from .reporting import loggable_arguments
+from .secrets import maskings
 from .setup import ContextT, GateSetup
+from .stages.recording import loggable_arguments
 from .threads import run_blocking, run_to_end
 from .to_json import NotJson
 

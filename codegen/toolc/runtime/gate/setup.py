@@ -18,17 +18,18 @@ from ..providers.registry import Provider
 from ..schema.descriptions import listing
 from ..validation.paths import Roots
 from ..validation.tool import Tool
-from . import approvals, memory, offering, sources
+from . import memory, offering
 from .call import Middleware
 from .context import check_context
 from .conversation import Approve, Binding, Claim, Conversation
 from .handlers import discover
-from .live import TurnTaking
-from .middleware import run_with_middleware
+from .live_objects import TurnTaking
 from .progress import OnProgress
-from .refusals import is_stuck
-from .search import Search, best_tools
-from .stages import run_stages
+from .search.settings import Search, best_tools
+from .stages import approvals, sources
+from .stages.middleware import run_with_middleware
+from .stages.pipeline import run_stages
+from .stages.retries import is_stuck
 from .state import State, restore
 
 ContextT = TypeVar("ContextT")
@@ -185,7 +186,7 @@ class GateSetup(Generic[ContextT]):
 
     def use_search(self, settings: Search) -> None:
         """What `search=` does, for a gate that other code has built."""
-        from .searcher import Searcher  # Most gates never need it.
+        from .search.searcher import Searcher  # Most gates never need it.
 
         self._conversation.routes.clear()
         self._conversation.search = Searcher(self._conversation, settings)

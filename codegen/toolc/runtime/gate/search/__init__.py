@@ -1,0 +1,1 @@
+"""Show the model a search tool in place of the catalog."""

@@ -1,0 +1,179 @@
+"""Show the model a search tool in place of the catalog, and then the tools that it finds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+from typing import Any, get_args
+
+import msgspec
+from msgspec import Struct
+
+from ...outcomes import SetupError
+from ...providers.catalog import ProviderCatalog
+from ...providers.envelopes import TOOL_SEARCH, LoadedTools
+from ...providers.registry import Provider, envelope
+from ...providers.wire import Json, without
+from ...schema.descriptions import listing
+from ...validation.tool import Tool
+from ..conversation import Binding, Conversation
+from .settings import Loading, Search, best_tools
+from .tools import CallTool, Query, SearchTool
+
+
+class SearchResult(Struct):
+    """A search's result: the tools' names, or their definitions if the list is fixed."""
+
+    tools: list[Any]
+    next_step: str
+
+
+@lru_cache(maxsize=16)
+def _encoded(catalog: ProviderCatalog, provider: Provider) -> dict[str, bytes]:
+    """Each definition on its own, so that a request copies only those that it shows."""
+    return {n: msgspec.json.encode(d) for n, d in catalog.wrapped(provider).items()}
+
+
+class Searcher:
+    """One gate's search. It decides what is shown: every offered tool can be called."""
+
+    def __init__(self, conversation: Conversation, settings: Search) -> None:
+        catalog = conversation.catalog
+        if isinstance(settings.pinned, str):
+            raise SetupError("`pinned` takes a list of names, not one string.")
+        pinned = set(settings.pinned)
+        if unknown := sorted(pinned - catalog.entries.keys()):
+            raise SetupError(f"There is no tool named {listing(unknown, 'or')} to pin.")
+        if settings.loading not in get_args(Loading):
+            raise SetupError(f"`loading` is {listing(get_args(Loading), 'or')}.")
+        # In the catalog's order, which is the same in every process even for a set.
+        wanted = pinned & conversation.offered.keys()
+        self._pinned = [name for name in catalog.entries if name in wanted]
+        if not 0 < settings.limit < settings.max_tools - len(self._pinned):
+            raise SetupError(
+                "`limit` must be at least 1, and `max_tools` must have room for that many "
+                "tools, the search tool and the pinned ones."
+            )
+        self._conversation = conversation
+        self.settings = settings
+        self.tool, self._call_tool = SearchTool(catalog), CallTool(catalog)
+        symbol = self.tool.entry.symbol
+        conversation.bindings[symbol] = Binding(symbol, self._search, is_async=False)
+        self.hint = f"Find tools with {self.tool.name}."
+
+    def _loading(self, provider: str | None) -> Loading:
+        if provider == "mcp":  # A client need never list the tools again.
+            return "fixed"
+        defers = provider is not None and envelope(provider).deferred
+        chosen = self.settings.loading
+        return "append" if chosen == "deferred" and not defers else chosen
+
+    def own_tool(self, name: object, provider: str | None) -> Tool | None:
+        if name == self._call_tool.name and self._loading(provider) == "fixed":
+            return self._call_tool
+        return self.tool if name in (self.tool.name, TOOL_SEARCH) else None
+
+    def unwrap(
+        self, name: str, arguments: Any, provider: str | None
+    ) -> tuple[str, Any]:
+        """The call inside a valid `call_tool` call. Any other call stays as it is."""
+        while self.own_tool(name, provider) is self._call_tool:
+            inner = self._call_tool.inner_call(arguments, self._conversation.limits)
+            if inner is None:
+                break
+            name, arguments = inner
+        return name, arguments
+
+    def shown(self, provider: Provider) -> dict[str, Json]:
+        """The definitions for the next request, by name. New ones only ever come last."""
+        conversation, wrapper = self._conversation, envelope(provider)
+        loading, search = self._loading(provider), self.tool.definition(self._subjects)
+        shown = {search.name: wrapper.wrap(search)}
+        if loading == "fixed":
+            call = self._call_tool.definition(search.name)
+            shown[call.name] = wrapper.wrap(call)
+        if provider == "mcp":
+            self._annotate(shown)
+        shown |= self._definitions(provider, self._pinned)
+        if loading != "deferred":
+            room = min(self.settings.max_tools, wrapper.max_tools or 10**6) - len(shown)
+            with conversation.lock:
+                found = self._still_found()
+            return shown | self._definitions(
+                provider, found[max(0, len(found) - room) :]
+            )
+        if wrapper.deferred == "listed":
+            return shown | self._deferred(provider, conversation.offered)
+        shown[search.name] = {
+            "type": "tool_search",
+            "execution": "client",
+            "description": search.description,
+            "parameters": search.schema,
+        }
+        return shown
+
+    def _annotate(self, shown: dict[str, Json]) -> None:
+        entries = self._conversation.catalog.entries
+        reads = all(entries[n].effect == "read" for n in self._conversation.offered)
+        shown[self.tool.name]["annotations"] = {"readOnlyHint": True}
+        shown[self._call_tool.name]["annotations"] = {"readOnlyHint": reads}
+
+    @cached_property
+    def _subjects(self) -> list[str]:
+        """What the offered tools are mostly about, so that the model knows what to ask for."""
+        from ...search.terms import main_subjects
+
+        return main_subjects(self._conversation.offered)
+
+    def _definitions(self, provider: Provider, names: Iterable[str]) -> dict[str, Json]:
+        catalog = self._conversation.catalog
+        return {n: msgspec.json.decode(_encoded(catalog, provider)[n]) for n in names}
+
+    def _deferred(self, provider: Provider, names: Iterable[str]) -> dict[str, Json]:
+        unpinned = (name for name in names if name not in self._pinned)
+        tools = self._definitions(provider, unpinned)
+        return {name: {**tool, "defer_loading": True} for name, tool in tools.items()}
+
+    def _still_found(self) -> list[str]:
+        """Saved state may name tools that this gate does not offer, or pins."""
+        offered, found = self._conversation.offered, self._conversation.state.found
+        return [name for name in found if name in offered and name not in self._pinned]
+
+    def _search(self, args: Query, gate: Any) -> SearchResult | LoadedTools:
+        conversation, provider = self._conversation, gate.current.provider
+        # The model knows a tool by the provider's name for it, which may be numbered.
+        named = conversation.catalog.find(args.query.strip(), provider)
+        query = (
+            named.name if named and named.name in conversation.offered else args.query
+        )
+        names = best_tools(conversation, query, self.settings.limit)
+        if not names:
+            return SearchResult(
+                [], "No tool matches. Try other words, or English ones."
+            )
+        loading = self._loading(provider)
+        if loading == "fixed":
+            tools = self._definitions(provider or "mcp", names).values()
+            listed = [without(tool, "icons") for tool in tools]
+            return SearchResult(listed, f"Run one with {self._call_tool.name}.")
+        self._remember([name for name in names if name not in self._pinned])
+        if loading == "deferred" and (loaded := self._deferred(provider, names)):
+            return LoadedTools(list(loaded.values()))
+        shown = [conversation.catalog.shown_name(name, provider) for name in names]
+        return SearchResult(
+            shown, "These are now among your tools. Call one, or search again."
+        )
+
+    def _remember(self, names: list[str]) -> None:
+        """When the list is full, drop half at once: each drop spoils the prompt's cache."""
+        state = self._conversation.state
+        room = self.settings.max_tools - len(self._pinned) - 1
+        with self._conversation.lock:
+            found = list(dict.fromkeys([*self._still_found(), *names]))
+            if len(found) > room:
+                # A framework can resume a waiting call only while its tool is listed.
+                waiting = [p.tool for p in state.pending.values() if p.tool in found]
+                by_need = [*names, *waiting, *found[::-1][: room // 2]]
+                kept = list(dict.fromkeys(by_need))[:room]
+                found = [name for name in found if name in kept]
+            state.found = found

@@ -1,0 +1,1 @@
+"""The stages of one call. `pipeline` runs them in order."""

@@ -1,0 +1,200 @@
+"""The approval stage: asked last, bound to exact arguments, used once and in order."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from copy import deepcopy
+from datetime import UTC, datetime
+
+import msgspec
+
+from ...outcomes import Denied, NeedsApproval, adopted
+from ...schema.descriptions import compact
+from ..call import NO_TOOL, Call, CallState, Turn
+from ..conversation import Conversation, denied
+from ..state import MAX_ASKED, Pending
+from .admission import read, resolve_paths, validate
+
+MAX_PENDING = 100
+
+
+async def approve(call: CallState) -> Denied | NeedsApproval | None:
+    """None once the user's yes has been used up for this call."""
+    conversation, final = call.conversation, _final(call)
+    if call.approval_id is not None:
+        pending = conversation.state.pending.get(call.approval_id)
+        if pending and pending.final != final:
+            return _CHANGED
+        if refusal := await use_up(call):
+            return refusal
+    elif conversation.approve is None:
+        return _hold(call, final)
+    else:
+        # Only True is a yes, since an answer such as "no" is truthy too.
+        answer = await call.run(
+            conversation.approve, call.tool.name, deepcopy(call.args)
+        )
+        if answer is not True:
+            return NOT_APPROVED
+        call.approval_id = os.urandom(16).hex()
+    # Links can change while the user decides.
+    if refusal := resolve_paths(call):
+        return refusal
+    return None if _final(call) == final else _CHANGED
+
+
+def _final(call: CallState) -> str:
+    arguments = call.conversation.as_json(call.tool, call.args)
+    return msgspec.json.encode(arguments, order="sorted").decode()
+
+
+def _hold(call: CallState, final: str) -> Denied | NeedsApproval:
+    """Keep the call until it is answered. Asked for again later, it is the same approval."""
+    assert call.reading
+    conversation, origin = call.conversation, call.origin
+    new = Pending(
+        call.tool.name, compact(call.reading.value), final, call_id=Call(call).id
+    )
+    new.key, new.turn = origin.key, origin.turn.id if origin.turn else None
+    new.blocks = bool(origin.turn) and not origin.pauses
+    if origin.answer_within is not None:
+        new.expires_at = new.created_at + origin.answer_within
+    with conversation.lock:
+        state = conversation.state
+        for known, old in list(state.pending.items()):
+            same = (old.tool, old.final, old.key) == (new.tool, new.final, new.key)
+            if _has_expired(conversation, old):
+                del state.pending[known]
+            elif same and (new.key or new.turn is None or new.turn != old.turn):
+                old.turn, old.blocks = old.turn or new.turn, old.blocks or new.blocks
+                return _needs_approval(call, known, old)
+        if len(state.pending) >= MAX_PENDING:
+            return not_approved(f"{MAX_PENDING} calls are already waiting for approval")
+        approval_id = os.urandom(16).hex()
+        state.pending[approval_id] = new
+        if new.key:
+            state.asked = [*state.asked[1 - MAX_ASKED :], new.key]
+    return _needs_approval(call, approval_id, new)
+
+
+def _needs_approval(
+    call: CallState, approval_id: str, pending: Pending
+) -> NeedsApproval:
+    arguments = call.conversation.as_json(call.tool, call.args)
+    return NeedsApproval(
+        f"Not run: {pending.tool} needs the user's approval first. Nothing has been done "
+        "yet. Do not call it again; tell the user that it is waiting for approval.",
+        approval_id,
+        pending.tool,
+        call.args,
+        msgspec.json.decode(msgspec.json.encode(arguments)),
+        pending.created_at,
+        _deadline(call.conversation, pending),
+        pending.call_id,
+    )
+
+
+def _deadline(conversation: Conversation, pending: Pending) -> datetime | None:
+    expiry = conversation.approval_expiry
+    own = None if expiry is None else pending.created_at + expiry
+    return min(filter(None, (pending.expires_at, own)), default=None)
+
+
+def _has_expired(conversation: Conversation, pending: Pending) -> bool:
+    deadline = _deadline(conversation, pending)
+    return deadline is not None and deadline <= datetime.now(UTC)
+
+
+def _answerable(conversation: Conversation) -> Iterator[tuple[str, Pending, CallState]]:
+    """The approvals that have not expired and whose calls are still valid, oldest first.
+
+    The application is shown no others and so cannot answer them, so they hold nothing up.
+    """
+    with conversation.lock:
+        waiting = list(conversation.state.pending.items())
+    for approval_id, pending in waiting:
+        call = CallState(
+            None, conversation, pending.tool, pending.arguments, None, True
+        )
+        call.tool = conversation.catalog.find(pending.tool) or NO_TOOL
+        has_roots = conversation.roots.folders.keys() >= set(call.tool.entry.roots)
+        if call.tool is NO_TOOL or not has_roots or _has_expired(conversation, pending):
+            continue
+        if not (validate(call, read(call)) or resolve_paths(call)):
+            yield approval_id, pending, call
+
+
+def listed(conversation: Conversation) -> list[NeedsApproval]:
+    return [_needs_approval(c, key, p) for key, p, c in _answerable(conversation)]
+
+
+def check_order(call: CallState, turn: Turn) -> Denied | None:
+    """Deny a model's write while an earlier call of the model's waits for approval."""
+    conversation, effect = call.conversation, call.tool.entry.effect
+    # An irreversible call can take its place in the queue, unless it would overtake a write.
+    queues = effect == "irreversible" and not conversation.approve and not turn.held
+    if effect == "read" or queues or call.approval_id:
+        return None
+    for _, pending, _ in _answerable(conversation):
+        if pending.blocks or pending.turn == turn.id:
+            turn.held = True
+            return _behind(pending)
+    return None
+
+
+def _behind(earlier: Pending) -> Denied:
+    reason = f"the earlier call to {earlier.tool} is still waiting for approval"
+    step = "Once the user has answered that, send this call again if it is needed."
+    return denied("order", reason, step)
+
+
+async def check_answer(call: CallState) -> Denied | None:
+    """Deal with a resumed call that is not to run, or not yet."""
+    conversation = call.conversation
+    pending = conversation.state.pending.get(call.approval_id or "")
+    if pending is None:
+        return NOT_PENDING
+    if not call.answer:
+        reason = adopted(call.origin.refusal)
+        return await use_up(call) or reason or NOT_APPROVED
+    if _has_expired(conversation, pending):
+        await use_up(call)
+        return not_approved("the approval has expired")
+    if pending.saved and conversation.claim is None:
+        return not_approved("a saved approval needs the application's claim")
+    for approval_id, earlier, _ in _answerable(conversation):
+        if approval_id == call.approval_id or not pending.turn:
+            break
+        # Calls that adapters keyed are asked about one by one, across responses.
+        if earlier.turn == pending.turn or (earlier.blocks and not pending.key):
+            return _behind(earlier)
+    return None
+
+
+async def use_up(call: CallState) -> Denied | None:
+    """Take the approval from this gate, and claim it from every copy of its state."""
+    conversation, approval_id = call.conversation, call.approval_id or ""
+    claim = conversation.claim
+    with conversation.lock:
+        before = dict(conversation.state.pending)
+        if conversation.state.pending.pop(approval_id, None) is None:
+            return NOT_PENDING
+    try:
+        if claim and await call.run(claim, approval_id) is not True:
+            return not_approved("this approval was already answered")
+    except BaseException:
+        with conversation.lock:  # Put it back in its old place.
+            now = conversation.state.pending | {approval_id: before[approval_id]}
+            conversation.state.pending = {k: now[k] for k in before | now if k in now}
+        raise
+    return None
+
+
+def not_approved(reason: str) -> Denied:
+    return denied("approval", reason, "Do not call it again unless the user asks.")
+
+
+NOT_APPROVED = not_approved("the user did not approve it")
+NOT_PENDING = not_approved("no such approval is pending; it may already have run")
+_CHANGED = not_approved("its arguments no longer mean what was approved")

@@ -1,0 +1,88 @@
+"""The run stage: call the handler, within its `timeout`."""
+
+from __future__ import annotations
+
+from concurrent.futures import wait
+from inspect import isawaitable, iscoroutinefunction
+from typing import Any
+
+from ...outcomes import ToolError
+from ..call import CallState
+from ..failures import HandlerTimeout
+from ..threads import (
+    NeedsLoop,
+    in_thread,
+    loop_is_running,
+    result_of,
+    run_blocking,
+    run_to_end,
+    running_loop,
+    wait_for,
+)
+
+MAX_ABANDONED = 64
+"""Threads cannot be stopped, so one gate may leave only so many behind."""
+
+
+def check_runnable(call: CallState) -> None:
+    """Raise if the handler cannot be started now."""
+    if call.blocking and call.handler.is_async and loop_is_running():
+        raise NeedsLoop
+    if len(call.conversation.abandoned) >= MAX_ABANDONED:
+        raise ToolError("Too many earlier calls are still running. Try again later.")
+
+
+def run_handler(call: CallState) -> Any:
+    """What the handler returns if the call is blocking, and else something to await for it."""
+    handler, seconds = call.handler, call.tool.entry.timeout
+    if call.conversation.abandoned or (call.blocking and handler.is_async):
+        check_runnable(call)
+    call.started = True
+    if not call.blocking:
+        if seconds is not None:
+            return _timed(call, seconds)
+        if handler.is_async and handler.inner is None:
+            return handler.function(call.args, call.gate)
+        return _on_loop(call)
+    if seconds is None:
+        value = handler.function(call.args, call.gate)
+        return wait_for(value) if hasattr(value, "__await__") else value
+    if handler.is_async:
+        return wait_for(_timed(call, seconds))
+    work = run_blocking(handler.function, call.args, call.gate)
+    thread = call.thread = in_thread(run_to_end, work)
+    try:
+        if wait([thread], seconds).done:
+            return thread.result()
+        raise HandlerTimeout
+    finally:
+        call.conversation.abandon(thread)
+
+
+async def _on_loop(call: CallState) -> Any:
+    function = call.handler.function
+    if iscoroutinefunction(function):
+        return await function(call.args, call.gate)
+    call.loop = running_loop()
+    thread = call.thread = in_thread(function, call.args, call.gate)
+    try:
+        result = await result_of(thread)
+    finally:
+        call.conversation.abandon(thread)
+    if isawaitable(result):
+        call.thread = None
+        result = await result
+    return result
+
+
+async def _timed(call: CallState, seconds: float) -> Any:
+    import asyncio
+
+    limit = asyncio.timeout(seconds)
+    try:
+        async with limit:
+            return await _on_loop(call)
+    except TimeoutError:
+        if limit.expired():
+            raise HandlerTimeout from None
+        raise
