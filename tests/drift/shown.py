@@ -8,7 +8,7 @@ from operator import getitem
 
 from .calls import Caller
 from .compare import canonical, plain, same
-from .oracle import Broken, Oracle
+from .oracle import Broken, Oracle, matches
 from .published import OPENAI, PROVIDERS, unwrapped
 
 # What a description must hold, in one of its forms, to state each keyword that failed.
@@ -71,6 +71,14 @@ def _stated(error, words):
         bounds = error.schema.get("minimum"), error.schema.get("maximum")
         is_int64 = bounds == (-(2**63), 2**63 - 1) and item in bounds
         forms.append("int64" if is_int64 else f" {item}")
+        if keyword.startswith("max") and keyword != "maximum":
+            forms.append(f"-{item} ")
+        if keyword == "maxLength":  # A pattern may rule the long string out.
+            parts = error.schema, *error.schema.get("allOf", ())
+            patterns = [p["pattern"] for p in parts if p is not True and "pattern" in p]
+            forms += [
+                f"matching {p}" for p in patterns if not matches(p, error.instance)
+            ]
     kind = error.schema.get("x-type") if isinstance(error.schema, dict) else None
     if kind in _KIND_WORDS and keyword in _BUILT_IN:
         forms.append(_KIND_WORDS[kind])

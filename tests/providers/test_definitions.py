@@ -289,6 +289,21 @@ def test_a_rule_keeps_the_spelling_of_its_first_field(project):
     assert shown(package, "mcp").description == "A tool. from <= to"
 
 
+@pytest.mark.parametrize(
+    ("lengths", "words"),
+    [
+        ({"maxLength": 6}, "Matching ^[a-z]{2,6}$"),
+        ({"maxLength": 5}, "Max 5 chars; matching ^[a-z]{2,6}$"),
+        ({"minLength": 3, "maxLength": 5}, "3-5 chars; matching ^[a-z]{2,6}$"),
+        ({"minLength": 3, "maxLength": 9}, "Min 3 chars; matching ^[a-z]{2,6}$"),
+    ],
+)
+def test_a_length_is_said_unless_the_pattern_says_it(project, lengths, words):
+    field = {"type": "text", "pattern": "^[a-z]{2,6}$", **lengths}
+    definition = shown(project.generate({"tools": {"t": tool({"v": field})}}), "gemini")
+    assert definition.schema["properties"]["v"]["description"] == words
+
+
 def test_sources_roots_and_checks_are_said_in_words(project):
     parameters = {
         "id": {"type": "integer", "from": "files.find.id"},
@@ -302,7 +317,7 @@ def test_sources_roots_and_checks_are_said_in_words(project):
     fields = definition.schema["properties"]
     assert definition.description == "A tool. The file must not be locked."
     assert fields["id"]["description"] == "Only from files_find"
-    assert fields["file"]["description"].startswith("Relative, in workspace")
+    assert fields["file"]["description"].startswith("Relative within workspace")
 
 
 @pytest.mark.parametrize(

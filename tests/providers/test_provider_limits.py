@@ -131,8 +131,8 @@ def test_text_sources_and_an_allowed_root_are_said(project):
     said = shown(project, fields, effect="write")["anthropic"].schema["properties"]
     assert [field["description"] for field in said.values()] == [
         "Only from the user or t",
-        "Relative, in repo, no root or link; visible trimmed line",
-        "Relative, in repo, no link; visible trimmed line",
+        "Relative within repo, no root or link; visible trimmed line",
+        "Relative within repo, no link; visible trimmed line",
     ]
 
 

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import re
+import math
 
 from ..runtime.schema.descriptions import clip, listing
 from ..runtime.schema.keywords import X_FROM, X_RULE, X_RULES
 from ..runtime.schema.traversal import Schema, subschemas
+from ..spec.pattern_lengths import longest_match
 from ..spec.portable_patterns import portable
 from .sites import ParameterSite, ValueSite
 
 NUMBERS = frozenset({"integer", "number"})
 TANGLED = 5
 _SHORT_FORMATS = ("date", "date-time", "time", "duration", "uuid", "ipv4", "ipv6")
-_ESCAPE_OR_CLASS = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]")
-_GROUP = re.compile(r"\([^()]*\)")
-_ENDLESS = re.compile(r"[*+]|,\}")
 _RELATING = frozenset(
     {X_RULES, X_RULE, "dependentRequired", "dependentSchemas"}
     | {"if", "anyOf", "oneOf", "not"}
@@ -44,19 +42,9 @@ def unbounded_length(value: ValueSite) -> str | None:
     short = (
         (value.field_type is not None and value.field_type.bounded)
         or schema.get("format") in _SHORT_FORMATS
-        or ("pattern" in schema and _limits_length(schema["pattern"]))
+        or ("pattern" in schema and longest_match(schema["pattern"]) < math.inf)
     )
     return None if short else "has no `maxLength`"
-
-
-def _limits_length(pattern: str) -> bool:
-    """Whether every alternative is anchored at both ends, and nothing repeats without end."""
-    outline = _ESCAPE_OR_CLASS.sub("x", pattern)
-    if _ENDLESS.search(outline):
-        return False
-    while _GROUP.search(outline):
-        outline = _GROUP.sub("x", outline)
-    return all(o.startswith("^") and o.endswith("$") for o in outline.split("|"))
 
 
 def unportable_pattern(value: ValueSite) -> str | None:

@@ -24,6 +24,7 @@ from ..runtime.schema.patterns import MAX_BACKTRACKED_LENGTH, backtracks
 from ..runtime.schema.traversal import Schema, is_annotation
 from ..spec.language import BOUND_KEYS
 from ..spec.model import ToolSpec
+from ..spec.pattern_lengths import longest_match
 
 _ONE_LINE = FIELD_TYPES["string"].brief
 # Most of these are field types that are no more than a format.
@@ -134,7 +135,7 @@ def _brief(schema: Schema) -> str:
 
 
 def _path_words(schema: Schema, changes: bool) -> list[str]:
-    words = f"relative, in {schema[X_ROOT]}" if X_ROOT in schema else "relative path"
+    words = f"relative within {schema[X_ROOT]}" if X_ROOT in schema else "relative path"
     if changes:
         words += ", no link" if schema.get(X_ALLOW_ROOT) else ", no root or link"
     return [words]
@@ -192,13 +193,15 @@ def _value_words(value: object) -> str:
 
 def _limit_words(schema: Schema) -> list[str]:
     words = []
+    if longest_match(schema.get("pattern", "")) <= schema.get("maxLength", -1):
+        schema = {**schema, "maxLength": None}  # The pattern says it already.
     for (low_key, high_key), unit in _RANGES.items():
         low, high = schema.get(low_key), schema.get(high_key)
         low = None if unit and not low else low
         if low is not None and high is not None:
-            words.append(
-                f"{low}{unit}" if low == high and unit else f"{low} to {high}{unit}"
-            )
+            # A size is never negative, so its hyphen cannot pass for a sign.
+            sizes = f"{low}{unit}" if low == high else f"{low}-{high}{unit}"
+            words.append(sizes if unit else f"{low} to {high}")
         elif low is not None or high is not None:
             words.append(f"max {high}{unit}" if low is None else f"min {low}{unit}")
     words += [f"{word} {schema[key]}" for key, word in _BOUNDS.items() if key in schema]

@@ -12,7 +12,7 @@ _CLASS = r"\[(?:\\.|[^\]\\])*\]"
 _ESCAPE = r"\\(?:[pPux]\{[^}]*\}|[pP][A-Z]|k<[^>]*>|.)"
 _GROUP = r"\(\?P=\w+\)|\(\?P?<[^=!>]*>|\(\?<?."
 _COUNT = r"\{[0-9]+(?:,[0-9]*)?\}"
-_TOKEN = re.compile(f"{_CLASS}|{_ESCAPE}|{_GROUP}|{_COUNT}|.", re.DOTALL)
+TOKEN = re.compile(f"{_CLASS}|{_ESCAPE}|{_GROUP}|{_COUNT}|.", re.DOTALL)
 _MEMBER = re.compile(f"{_ESCAPE}|.", re.DOTALL)
 _SET = re.compile(r"\\(?:[dDsSwW]|[pP].+)")
 _SYNTAX = frozenset("^$\\.*+?()[]{}|/")
@@ -23,7 +23,7 @@ _RESPELLED = {r"\A": "^", r"\z": "$", "]": r"\]", "}": r"\}"}
 @cache
 def portable(pattern: str) -> str | None:
     """The same pattern in JavaScript's spelling, or None if that is not certain."""
-    tokens = _TOKEN.findall(pattern)
+    tokens = TOKEN.findall(pattern)
     rewritten = [*map(_token, tokens)]
     if None in rewritten or _needs_new_javascript(rewritten):
         return None
