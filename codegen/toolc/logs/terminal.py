@@ -21,7 +21,7 @@ _ROWS = 25
 _UNJUDGED = {
     "no_arguments": "the arguments were not logged",
     "masked": "the verdict rests on masked values",
-    "not_offered": "the gate did not offer the tool",
+    "not_offered": "the call never reached the specs",
     "unknown_provider": "this toolc does not know the provider",
 }
 

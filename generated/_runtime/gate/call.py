@@ -84,6 +84,7 @@ class CallState(Struct):
     """The call whose handler, check or middleware made this one."""
     id: str | None = None
     began: float = 0.0
+    in_middleware: bool = False
     inner_calls: tuple[CallState, ...] = ()
     """For an outermost call, those made below it that had sensitive fields."""
 
@@ -200,7 +201,7 @@ class Call:
 
     @property
     def provider(self) -> str | None:
-        """The provider whose definition the call was made against."""
+        """The provider whose definition the call was made against. None once it is resumed."""
         return self._state.provider
 
     @property

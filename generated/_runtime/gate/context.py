@@ -50,7 +50,8 @@ def check_context(package: str, cls: type[Any], context: object) -> CheckedConte
             raise MissingSetup(f"This gate needs context=Context({needed}).")
         context = cls()
     if not isinstance(context, cls):
-        raise SetupError(f"context must be a Context, not a {type(context).__name__}.")
+        given = f"{type(context).__module__}.{type(context).__name__}"
+        raise SetupError(f"context must be a {package}.Context, not a {given}.")
     typed: dict[str, Any] = {}
     untyped: dict[str, Any] = {}
     opaque, live = [], []

@@ -8,15 +8,25 @@ from typing import Any
 
 import msgspec
 
+from ..feedback.masking import Masking
 from ..outcomes import NeedsApproval, Outcome, SetupError
 from ..providers.registry import Provider
 from ..schema.descriptions import compact
-from .call import NO_ORIGIN, NO_TOOL, Call, CallState, Origin, running, running_on
+from .call import (
+    NO_ORIGIN,
+    NO_TOOL,
+    Call,
+    CallState,
+    Origin,
+    outermost,
+    running,
+    running_on,
+)
 from .call_log import logger
 from .conversation import Binding
 from .handlers import call_directly
 from .progress import report_progress
-from .secrets import maskings
+from .secrets import maskings, package_maskings
 from .setup import ContextT, GateSetup
 from .stages.recording import loggable_arguments
 from .threads import run_blocking, run_to_end
@@ -29,7 +39,10 @@ class BaseGate(GateSetup[ContextT]):
     @property
     def current(self) -> Call:
         """Inside a handler, a check or middleware: the call that it is running for."""
-        return Call(self._running())
+        call = running.get()
+        # Middleware goes on after the stages have ended.
+        is_wrapped = call and call.gate is self and call.in_middleware
+        return Call(call if call and is_wrapped else self._running())
 
     @property
     def approval_id(self) -> str | None:
@@ -58,11 +71,11 @@ class BaseGate(GateSetup[ContextT]):
     ) -> Outcome:
         """Send one call through the gate. Bad input never raises."""
         conversation = self._conversation
-        if conversation.search:
-            name, arguments = self.unwrap(name, arguments, provider)
         call = CallState(
             self, conversation, name, arguments, provider, True, origin, running.get()
         )
+        if conversation.search:
+            conversation.search.open(call)
         return run_to_end(self._stages(call))
 
     async def acall(
@@ -74,11 +87,11 @@ class BaseGate(GateSetup[ContextT]):
     ) -> Outcome:
         """`call` on an event loop. Functions that are not async run in a thread."""
         conversation = self._conversation
-        if conversation.search:
-            name, arguments = self.unwrap(name, arguments, provider)
         call = CallState(
             self, conversation, name, arguments, provider, False, origin, running.get()
         )
+        if conversation.search:
+            conversation.search.open(call)
         return await self._stages(call)
 
     def resume(
@@ -129,6 +142,11 @@ class BaseGate(GateSetup[ContextT]):
         if call is None:
             raise LookupError("This code is not running for a call of this gate.")
         return call
+
+    def _running_maskings(self) -> list[Masking]:
+        """For another generated package, whose gate one of these handlers has called."""
+        call = running.get()
+        return package_maskings(outermost(call)) if call else []
 
     async def _resume(
         self,

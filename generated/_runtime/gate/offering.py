@@ -46,7 +46,8 @@ def runnable(
     if missing := [symbol for symbol in wanted if symbol not in symbols]:
         raise SetupError(
             f"No handler or check implements {listing(missing)}. Run `toolc generate` to "
-            "add stubs. A decorator above `@implements` must use `functools.wraps`."
+            "add stubs. One that exists must use this package's `implements`, and be a name "
+            "in its module, not a method. A decorator above it must use `functools.wraps`."
         )
     lacking = {}
     for name, entry in entries.items():

@@ -231,3 +231,78 @@ def test_ids_in_a_cached_result_can_be_used(gate_with, send_call):
         send_call(gate, "people")
         send_call(gate, "ticket")
         assert gate.call("open", {"person": 3, "order": "A77"}).status == "ok"
+
+
+def test_it_reads_the_current_call_before_and_after(gate_with, send_call, seen):
+    async def look_twice(call, proceed):
+        seen.append(call.gate.current.id == call.id)
+        outcome = await proceed()
+        seen.append(call.gate.current.id == call.id)
+        return outcome
+
+    assert send_call(gate_with(middleware=[look_twice]), "look").status == "ok"
+    assert seen == [True, True]
+
+
+@pytest.mark.parametrize("status", ["denied", "failed", "ok"])
+def test_a_call_that_it_refuses_or_fails_does_not_wait(
+    features, gate_with, send_call, status
+):
+    package = features.package
+    answers = {"denied": package.Denied("No.", "", "x"), "ok": package.Ok("Queued.", 0)}
+
+    async def replace(call, proceed):
+        await proceed()
+        return answers[status]
+
+    gate = gate_with(middleware=[replace])
+    assert send_call(gate, "erase", {"key": "a"}).status == status
+    assert len(gate.pending) == (status == "ok")
+
+
+@pytest.mark.parametrize(("approved", "left"), [(True, 1), (False, 0)])
+def test_only_a_no_ends_an_approval_when_it_does_not_proceed(
+    features, gate_with, approved, left
+):
+    turns = iter([True, True, False])
+
+    async def limit(call, proceed):
+        outcome = await proceed() if next(turns) else None
+        is_first = outcome and not first
+        return (
+            outcome if is_first else features.package.Denied("Slow down.", "", "rate")
+        )
+
+    first, gate = None, gate_with(middleware=[limit])
+    first = gate.call("erase", {"key": "a"})
+    assert gate.call("erase", {"key": "a"}).code == "rate"
+    assert [waiting.id for waiting in gate.pending] == [first.id]
+    assert gate.resume(first, approved).code == "rate"
+    assert len(gate.pending) == left
+
+
+def test_a_secret_stays_hidden_in_another_packages_gate(
+    gate_with, send_call, roots, tmp_path, seen
+):
+    other, log = Project(tmp_path / "other"), tmp_path / "log"
+    other.generate(SPEC)
+    inner = other.package.Gate(other.handlers(), roots=roots, log=log)
+
+    def login(args, gate):
+        inner.call("look", {"key": args.password})
+        seen.append(inner.call("look", {"key": [args.password, 1]}).text)
+        return "in"
+
+    send_call(gate_with({"login": login}), "login", {"password": "hunter2"})
+    inner.call("look", {"key": "hunter2"})
+    assert "[hidden]" in seen[0] and "hunter2" not in seen[0]
+    assert [line["arguments"]["key"] for line in log_lines(log)] == [
+        "[hidden]",
+        ["[hidden]", 1],
+        "hunter2",
+    ]
+
+
+def test_one_function_in_place_of_a_list_is_explained(features, gate_with, audit):
+    with pytest.raises(features.package.SetupError, match="takes a list"):
+        gate_with(middleware=audit)

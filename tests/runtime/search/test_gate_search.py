@@ -191,6 +191,49 @@ def test_gates_share_the_vectors_of_one_embedder(large):
     assert len(embedded) == len(gate.tools) + 2
 
 
+def test_a_search_names_only_the_best_tools_that_fit(large):
+    gate = searching_gate(large, {"limit": FILLERS, "max_tools": 300})
+    found = search(gate, "sheet7 report", "openai-chat").value.tools
+    assert found[0] == "report_7" and found == shown(gate, "openai-chat")[1:]
+    assert len(found) == 127
+
+
+def test_pins_that_leave_no_room_are_explained(large):
+    pinned = [f"report_{n}" for n in range(127)]
+    gate = searching_gate(large, {"pinned": pinned, "max_tools": 300})
+    with pytest.raises(large.package.SetupError, match="Pin fewer"):
+        gate.definitions("openai-chat")
+
+
+def test_settings_of_another_type_are_explained(large):
+    with pytest.raises(large.package.SetupError, match="takes True"):
+        large.gate(search={"limit": 3})
+
+
+def test_a_cached_search_lists_its_tools(large):
+    cached = search(searching_gate(large), "refund", "anthropic")
+
+    async def cache(call, proceed):
+        return cached
+
+    for options, found in ({}, ["billing.refund"]), ({"read_only": True}, []):
+        gate = searching_gate(large, middleware=[cache], **options)
+        search(gate, "refund", "anthropic")
+        assert shown(gate) == ["search_tools", *found]
+
+
+def test_a_tool_that_a_refusal_points_to_is_listed(project):
+    fields = {"id": {"type": "text", "from": "orders.list"}}
+    tools = {
+        "refund": {"effect": "write", "parameters": fields},
+        "orders.list": {"effect": "read"},
+    }
+    project.generate({"tools": tools})
+    gate = project.gate(search=True)
+    assert "Call orders.list first" in gate.call("refund", {"id": "7"}).text
+    assert shown(gate) == ["search_tools", "orders.list"]
+
+
 class TestFixedList:
     @pytest.fixture
     def gate(self, large, tmp_path):
@@ -215,6 +258,25 @@ class TestFixedList:
         text = f'{{"name": "billing.refund", "arguments": {{"amount": {amount}}}}}'
         assert gate.resume(gate.call("call_tool", text)).text == f"paid {amount}"
 
+    @pytest.mark.parametrize(
+        ("sent", "convert", "code"),
+        [
+            (
+                '{"name": "forecast", "arguments": {"city": "A",}}',
+                False,
+                "trailing_comma",
+            ),
+            ('```\n{"name": "whoami"}\n```', False, "code_fence"),
+            ({"name": "forecast", "arguments": '{"city": "A"}'}, True, "unquoted"),
+            ({"name": "whoami", "arguments": None}, True, "null_left_out"),
+        ],
+    )
+    def test_it_is_repaired_like_any_call(self, large, sent, convert, code):
+        gate = searching_gate(large, {"loading": "fixed"}, convert=convert)
+        assert [repair.code for repair in gate.call("call_tool", sent).repairs] == [
+            code
+        ]
+
     def test_a_call_inside_a_call_is_unwrapped(self, gate):
         call = {"name": "call_tool", "arguments": {"name": "whoami"}}
         assert gate.call("call_tool", call).text == "done"
@@ -228,7 +290,6 @@ class TestFixedList:
             '{"name": "sign_in", "arguments": {"password": "hunter2", "password": "abc"}}',
             '{"name": "whoami", "name": "sign_in", "arguments": {"password": "hunter2"}}',
             '{"name": "sign_in", "arguments": {"password": "hunter2"}',
-            '```json\n{"name": "sign_in", "arguments": {"password": "hunter2"}}\n```',
             '{"name": "sign_on", "arguments": {"password": "hunter2"}}',
             '{"name": "sign_in", "arguments": {"password": ["hunter2"]}}',
             '["sign_in", "hunter2"]',

@@ -139,11 +139,10 @@ def _server(
         for_search = called is not None and called.name not in gate.catalog.entries
         exact = for_search or (called is not None and called.node.holds_decimals)
         sent = await sent_arguments(ctx, params, exact)
-        name, arguments = gate.unwrap(params.name, sent, "mcp")
-        tool = gate.catalog.find(name, "mcp")
+        tool = gate.catalog.find(gate.unwrap(params.name, sent, "mcp")[0], "mcp")
         if tool and tool.entry.max_calls and conversation.key is None:
             origin = structs.replace(origin, refusal=denied("max_calls", *_UNCOUNTED))
-        call = gate.acall(name, arguments, "mcp", origin)
+        call = gate.acall(params.name, sent, "mcp", origin)
         outcome = await to_the_end(gate, tool.name if tool else None, call)
         offered = for_search or (tool is not None and tool.name in gate.tools)
         if outcome.status == "rejected" and not offered:

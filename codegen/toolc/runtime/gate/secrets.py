@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import traceback
+from contextvars import copy_context
 from typing import Any
 
 from msgspec import UNSET
 
 from ..feedback.masking import MASK, Masking
-from .call import CallState, outermost
+from .call import CallState, outermost, running
 
 
 def own_masking(call: CallState) -> Masking | None:
@@ -19,14 +20,34 @@ def own_masking(call: CallState) -> Masking | None:
     return Masking(call.tool.node, None if reading.value is UNSET else reading.value)
 
 
+def package_maskings(first: CallState, but: CallState | None = None) -> list[Masking]:
+    """What hides the secrets of an outermost call, its context and the calls inside it."""
+    found = [own_masking(c) for c in (first, *first.inner_calls) if c is not but]
+    return list(filter(None, [*found, first.conversation.context.masking]))
+
+
 def other_maskings(call: CallState) -> list[Masking]:
     """What hides the context's secrets, and those of the calls around and inside this one."""
-    first = outermost(call)
-    found = [own_masking(c) for c in (first, *first.inner_calls) if c is not call]
-    found.append(call.conversation.context.masking)
-    if first.conversation is not call.conversation:
-        found.append(first.conversation.context.masking)
-    return list(filter(None, found))
+    first, context = outermost(call), call.conversation.context.masking
+    found = package_maskings(first, but=call)
+    if context and first.conversation is not call.conversation:
+        found.append(context)
+    return found + [m for gate in foreign_gates() for m in gate._running_maskings()]
+
+
+def foreign_gates() -> list[Any]:
+    """The gates of other generated packages whose calls this code is running for."""
+    return [
+        call.gate
+        for variable, call in copy_context().items()
+        if variable.name == running.name and variable is not running and call
+    ]
+
+
+def meets_other_secrets(call: CallState) -> bool:
+    """A quick test that spares most calls the work of `other_maskings`."""
+    has_secrets = call.conversation.context.masking
+    return bool(call.caller or call.inner_calls or has_secrets or foreign_gates())
 
 
 def maskings(call: CallState) -> list[Masking]:

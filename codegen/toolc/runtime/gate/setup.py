@@ -123,6 +123,8 @@ class GateSetup(Generic[ContextT]):
         """The tools that this gate offers to the model."""
         conversation.offered = dict.fromkeys(self.tools)
         self.read_only = read_only
+        if callable(middleware):
+            raise SetupError("`middleware` takes a list, even of one function.")
         chain = tuple(middleware)
         self._stages = partial(run_with_middleware, chain) if chain else run_stages
         if search:
@@ -266,7 +268,11 @@ class GateSetup(Generic[ContextT]):
     ) -> tuple[str, Any]:
         """The call that this one stands for: itself, or the one inside a `call_tool`."""
         search = self._conversation.search
-        return search.unwrap(name, arguments, provider) if search else (name, arguments)
+        return (
+            search.unwrap(name, arguments, provider)[:2]
+            if search
+            else (name, arguments)
+        )
 
     def waiting(self, key: str) -> str | None:
         """The id of the pending approval whose call had this `Origin.key`."""

@@ -7,13 +7,14 @@ from __future__ import annotations
 from collections.abc import Collection
 from functools import cached_property
 from itertools import chain, count
-from typing import Any
+from typing import Any, NamedTuple
 
-import msgspec
-from msgspec import Raw, Struct
+from msgspec import Struct
 
 from ...decoding.arguments import Limits
+from ...outcomes import Repair
 from ...providers.envelopes import ToolDefinition
+from ...schema.descriptions import compact
 from ...schema.keywords import X_SENSITIVE
 from ...schema.nodes import Node
 from ...schema.traversal import Schema
@@ -28,9 +29,11 @@ class Query(Struct):
     query: str
 
 
-class _InnerCall(Struct):
+class InnerCall(NamedTuple):
     name: str
-    arguments: Raw = Raw(b"{}")
+    arguments: Any
+    repairs: tuple[Repair, ...] = ()
+    """Those made to the `call_tool` call around it."""
 
 
 def _object(required: str, **properties: Schema) -> Schema:
@@ -98,21 +101,20 @@ class CallTool(Tool):
     def node(self) -> Node:
         hidden = {X_SENSITIVE: True} if self.entry.sensitive else {}
         name, arguments = {"type": "string", **hidden}, {"type": "object", **hidden}
-        return Node.root(_object("name", name=name, arguments=arguments))
+        node = Node.root(_object("name", name=name, arguments=arguments))
+        node.holds_decimals = True  # So that every digit reaches the tool.
+        return node
 
-    def read(self, arguments: object, limits: Limits, *_: Any, **__: Any) -> Reading:
-        """Nothing is repaired or converted, so that the stages agree with `inner_call`."""
-        return super().read(arguments, limits)
-
-    def inner_call(self, arguments: Any, limits: Limits) -> tuple[str, object] | None:
-        """The name and the arguments inside a valid call. Text stays the text that it was."""
-        reading = self.read(arguments, limits)
+    def inner_call(self, sent: Any, limits: Limits, convert: bool) -> InnerCall | None:
+        """The call inside a valid one. Arguments that came as text stay text."""
+        repairs: list[Repair] = []
+        reading = self.read(sent, limits, None, repairs, convert)
         if reading.faults or not self.node.is_valid(reading.value):
             return None
-        if isinstance(arguments, (str, bytes, bytearray)):
-            inner = msgspec.json.decode(arguments, type=_InnerCall)
-            return inner.name, bytes(inner.arguments).decode()
-        return arguments["name"], arguments.get("arguments", {})
+        arguments = reading.value.get("arguments", {})
+        if repairs or not isinstance(sent, dict):
+            arguments = compact(arguments)
+        return InnerCall(reading.value["name"], arguments, tuple(repairs))
 
     def definition(self, search_tool: str) -> ToolDefinition:
         name = {"type": "string", "description": "The tool's name."}

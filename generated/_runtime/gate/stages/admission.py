@@ -89,7 +89,7 @@ def hands_over_args(call: CallState, handler: Binding) -> bool:
 def read(call: CallState) -> Reading:
     """Turn the arguments into JSON in the spec's names, and note each repair."""
     conversation, tool = call.conversation, call.tool
-    repairs: list[Repair] = []
+    repairs = list(call.repairs)
     reading = call.reading = tool.read(
         call.arguments, conversation.limits, call.dialect, repairs, conversation.convert
     )

@@ -14,7 +14,7 @@ from queue import SimpleQueue
 
 import msgspec
 
-from ...outcomes import Ok, Outcome, adopted
+from ...outcomes import NeedsApproval, Ok, Outcome, adopted
 from ..call import NO_TOOL, Call, CallState, Middleware, running
 from ..failures import failure
 from ..memory import remember_result
@@ -26,6 +26,7 @@ from ..threads import (
     running_future,
     settle,
 )
+from .approvals import use_up
 from .pipeline import record_cancelled, run_stages
 from .recording import announce, record
 
@@ -40,12 +41,17 @@ async def run_with_middleware(chain: Sequence[Middleware], call: CallState) -> O
     proceed: _Proceed = stages.proceed
     for middleware in reversed(chain):
         proceed = partial(_step, middleware, Call(call), proceed)
-    token = running.set(call)
+    token, call.in_middleware = running.set(call), True
+    outcome: Outcome | None = None
     try:
-        if call.blocking and not loop_is_running():
-            outcome = stages.serve(proceed)
-        else:
-            outcome = await proceed()
+        try:
+            if call.blocking and not loop_is_running():
+                outcome = stages.serve(proceed)
+            else:
+                outcome = await proceed()
+        finally:
+            if _ends_approval(call, outcome):
+                await use_up(call)
     except (Exception, SystemExit) as error:  # noqa: BLE001 - kept from the model
         outcome = failure(call, error)
         if stages.result:
@@ -56,9 +62,17 @@ async def run_with_middleware(chain: Sequence[Middleware], call: CallState) -> O
         raise
     finally:
         running.reset(token)
+        call.in_middleware = False
     if isinstance(outcome, Ok) and not stages.gave(outcome):
         _remember(call, outcome)
     return outcome if stages.result else record(call, outcome)
+
+
+def _ends_approval(call: CallState, outcome: Outcome | None) -> bool:
+    """A user's no always counts, and a call that the model hears has failed cannot wait."""
+    if call.answer is None:
+        return bool(call.approval_id) and not isinstance(outcome, (Ok, NeedsApproval))
+    return not call.answer and not call.recorded
 
 
 class _Once:
@@ -117,7 +131,10 @@ async def _step(middleware: Middleware, call: Call, proceed: _Proceed) -> Outcom
 
 
 def _remember(call: CallState, outcome: Ok) -> None:
-    """The model may use an ID from middleware's own result, such as a cached one."""
+    """The model may use an ID or a tool from middleware's own result, such as a cached one."""
+    search = call.conversation.search
+    if search and call.tool is search.tool:
+        search.list_named(outcome.text, call.provider)
     if call.tool.entry.supplies:
         data = None
         with suppress(msgspec.DecodeError):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import Any, get_args
@@ -16,9 +17,12 @@ from ...providers.registry import Provider, envelope
 from ...providers.wire import Json, without
 from ...schema.descriptions import listing
 from ...validation.tool import Tool
+from ..call import CallState
 from ..conversation import Binding, Conversation
 from .settings import Loading, Search, best_tools
-from .tools import CallTool, Query, SearchTool
+from .tools import CallTool, InnerCall, Query, SearchTool
+
+_NAME = re.compile(r"[\w.:/-]*\w")
 
 
 class SearchResult(Struct):
@@ -39,6 +43,8 @@ class Searcher:
 
     def __init__(self, conversation: Conversation, settings: Search) -> None:
         catalog = conversation.catalog
+        if not isinstance(settings, Search):
+            raise SetupError("`search` takes True, or this package's `Search(...)`.")
         if isinstance(settings.pinned, str):
             raise SetupError("`pinned` takes a list of names, not one string.")
         pinned = set(settings.pinned)
@@ -73,16 +79,29 @@ class Searcher:
             return self._call_tool
         return self.tool if name in (self.tool.name, TOOL_SEARCH) else None
 
-    def unwrap(
-        self, name: str, arguments: Any, provider: str | None
-    ) -> tuple[str, Any]:
+    def unwrap(self, name: Any, arguments: Any, provider: str | None) -> InnerCall:
         """The call inside a valid `call_tool` call. Any other call stays as it is."""
-        while self.own_tool(name, provider) is self._call_tool:
-            inner = self._call_tool.inner_call(arguments, self._conversation.limits)
+        limits, convert = self._conversation.limits, self._conversation.convert
+        call = InnerCall(name, arguments)
+        while self.own_tool(call.name, provider) is self._call_tool:
+            inner = self._call_tool.inner_call(call.arguments, limits, convert)
             if inner is None:
                 break
-            name, arguments = inner
-        return name, arguments
+            call = inner._replace(repairs=call.repairs + inner.repairs)
+        return call
+
+    def open(self, call: CallState) -> None:
+        """Make the record that of the call inside it, if it is a `call_tool` call."""
+        call.name, call.arguments, call.repairs = self.unwrap(
+            call.name, call.arguments, call.provider
+        )
+
+    def list_named(self, text: str, provider: str | None) -> None:
+        """List each offered tool that the text names: some models can call no others."""
+        if self._loading(provider) == "append":
+            catalog, offered = self._conversation.catalog, self._conversation.offered
+            tools = (catalog.find(word, provider) for word in _NAME.findall(text))
+            self._add([t.name for t in tools if t and t.name in offered], provider)
 
     def shown(self, provider: Provider) -> dict[str, Json]:
         """The definitions for the next request, by name. New ones only ever come last."""
@@ -95,13 +114,14 @@ class Searcher:
         if provider == "mcp":
             self._annotate(shown)
         shown |= self._definitions(provider, self._pinned)
-        if loading != "deferred":
-            room = min(self.settings.max_tools, wrapper.max_tools or 10**6) - len(shown)
+        if loading == "fixed":
+            return shown
+        if loading == "append":
+            if not (room := self._room(provider)):
+                raise SetupError(f"{provider} has no room for found tools. Pin fewer.")
             with conversation.lock:
-                found = self._still_found()
-            return shown | self._definitions(
-                provider, found[max(0, len(found) - room) :]
-            )
+                found = self._still_found()[-room:]
+            return shown | self._definitions(provider, found)
         if wrapper.deferred == "listed":
             return shown | self._deferred(provider, conversation.offered)
         shown[search.name] = {
@@ -156,7 +176,7 @@ class Searcher:
             tools = self._definitions(provider or "mcp", names).values()
             listed = [without(tool, "icons") for tool in tools]
             return SearchResult(listed, f"Run one with {self._call_tool.name}.")
-        self._remember([name for name in names if name not in self._pinned])
+        names = self._add(names, provider)
         if loading == "deferred" and (loaded := self._deferred(provider, names)):
             return LoadedTools(list(loaded.values()))
         shown = [conversation.catalog.shown_name(name, provider) for name in names]
@@ -164,16 +184,27 @@ class Searcher:
             shown, "These are now among your tools. Call one, or search again."
         )
 
-    def _remember(self, names: list[str]) -> None:
-        """When the list is full, drop half at once: each drop spoils the prompt's cache."""
-        state = self._conversation.state
-        room = self.settings.max_tools - len(self._pinned) - 1
+    def _room(self, provider: str | None) -> int:
+        """How many found tools a request can hold, beside the pinned and the search tool."""
+        most = self.settings.max_tools
+        if provider:
+            most = min(most, envelope(provider).max_tools or most)
+        return max(0, most - len(self._pinned) - 1)
+
+    def _add(self, names: list[str], provider: str | None) -> list[str]:
+        """Add these tools, best first, and return those that there was room for.
+
+        When the list is full, half is dropped at once: each drop spoils the prompt's cache.
+        """
+        state, room = self._conversation.state, self._room(provider)
+        new = [name for name in names if name not in self._pinned]
         with self._conversation.lock:
-            found = list(dict.fromkeys([*self._still_found(), *names]))
+            found = list(dict.fromkeys([*self._still_found(), *new]))
             if len(found) > room:
                 # A framework can resume a waiting call only while its tool is listed.
                 waiting = [p.tool for p in state.pending.values() if p.tool in found]
-                by_need = [*names, *waiting, *found[::-1][: room // 2]]
+                by_need = [*new, *waiting, *found[::-1][: room // 2]]
                 kept = list(dict.fromkeys(by_need))[:room]
                 found = [name for name in found if name in kept]
             state.found = found
+        return [name for name in names if name in found or name in self._pinned]

@@ -71,7 +71,7 @@ def _hold(call: CallState, final: str) -> Denied | NeedsApproval:
                 return _needs_approval(call, known, old)
         if len(state.pending) >= MAX_PENDING:
             return not_approved(f"{MAX_PENDING} calls are already waiting for approval")
-        approval_id = os.urandom(16).hex()
+        approval_id = call.approval_id = os.urandom(16).hex()
         state.pending[approval_id] = new
         if new.key:
             state.asked = [*state.asked[1 - MAX_ASKED :], new.key]

@@ -30,7 +30,7 @@ from .. import call_log
 from ..call import NO_TOOL, CallState, running_on
 from ..call_log import logger
 from ..failures import without_secrets
-from ..secrets import maskings, scrub, scrub_value, traceback_text
+from ..secrets import maskings, meets_other_secrets, scrub, scrub_value, traceback_text
 from .approvals import NOT_PENDING
 from .retries import count_refusal
 
@@ -46,10 +46,13 @@ def record(call: CallState, outcome: Outcome) -> Outcome:
         if conversation.state.refusals and _is_the_models(call):
             conversation.state.refusals = 0
     elif isinstance(outcome, (Rejected, Denied)) and outcome is not NOT_PENDING:
-        if call.caller or conversation.context.masking:
+        if meets_other_secrets(call):
             outcome = without_secrets(call, outcome)
         if _is_the_models(call):
             outcome = count_refusal(call, outcome)
+            if conversation.search and isinstance(outcome, Rejected):
+                steps = " ".join(problem.next_step for problem in outcome.problems)
+                conversation.search.list_named(steps, call.provider)
     if (kind is not Ok and kind is not Rejected) or call.repairs or _enabled(_INFO):
         announce(call, outcome)
     if conversation.log is not None:
@@ -103,8 +106,7 @@ def _line(call: CallState, outcome: Outcome) -> call_log.LoggedCall:
     conversation, is_known = call.conversation, call.tool is not NO_TOOL
     limits, turn = conversation.limits, call.origin.turn
     # The secrets of the context and of other calls. The call's own are hidden apart.
-    others = call.caller or call.inner_calls or conversation.context.masking
-    hiding = maskings(call) if others else []
+    hiding = maskings(call) if meets_other_secrets(call) else []
     arguments, masked = loggable_arguments(call, hiding)
     problems = outcome.problems if isinstance(outcome, Rejected) else ()
     secret = bool(hiding) or call.tool.entry.sensitive
