@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from ..importing.importer import Imported
 from .documents import names_in
+from .merging import HOLD_FIELDS
 from .pin import Pin
 
 _OF_THE_USE = ("optional", "default", "examples")
@@ -52,7 +53,7 @@ class _Aligner:
         new = dict(new)
         for key in old.keys() & new.keys():
             before, now = old[key], new[key]
-            if key in ("parameters", "returns", "fields"):
+            if key in HOLD_FIELDS:
                 new[key] = {k: self.body(before.get(k), v) for k, v in now.items()}
             elif key in ("items", "additionalProperties"):
                 new[key] = self.body(before, now)

@@ -11,7 +11,7 @@ from ..spec.equality import same
 from ..spec.model import EFFECTS
 
 Keys = tuple[str, ...]
-_HOLD_FIELDS = ("parameters", "returns", "fields")
+HOLD_FIELDS = ("parameters", "returns", "fields")
 
 
 class Change(Struct, frozen=True):
@@ -35,7 +35,7 @@ class Merge:
         self.conflicts: list[Conflict] = []
 
     def value(self, path: Keys, pinned: Any, ours: Any, theirs: Any) -> Any:
-        is_field = len(path) > 2 and (path[-1] == "items" or path[-2] in _HOLD_FIELDS)
+        is_field = len(path) > 2 and (path[-1] == "items" or path[-2] in HOLD_FIELDS)
         if is_field and any(isinstance(v, dict) for v in (pinned, ours, theirs)):
             spelled = (
                 {"type": v} if isinstance(v, str) else v for v in (pinned, ours, theirs)
@@ -56,7 +56,7 @@ class Merge:
             return theirs
         if ours is UNSET and isinstance(pinned, dict):
             # What the user deleted stays deleted, unless calls now fail without it.
-            is_sent = path[-2] in _HOLD_FIELDS and "returns" not in path
+            is_sent = path[-2] in HOLD_FIELDS and "returns" not in path
             if is_sent and _optional(pinned) and not _optional(theirs):
                 self._conflict(path, "you deleted it, and it is now required")
             return ours

@@ -31,8 +31,8 @@ def rewrite(data: bytes, old: Any, new: Any, review: Collection[str]) -> bytes:
     """The file with `old` changed to `new`. New tools in `review` are marked for it."""
     encoding = json.detect_encoding(data)
     text = data.decode(encoding)
-    newline = "\r\n" if "\r\n" in text else "\n"
-    editor = _Editor(text.replace("\r\n", "\n").removesuffix("\n") + "\n", review)
+    newline = next((end for end in ("\r\n", "\r") if end in text), "\n")
+    editor = _Editor(re.sub("\r\n?", "\n", text).removesuffix("\n") + "\n", review)
     return editor.edited(old, new).replace("\n", newline).encode(encoding)
 
 

@@ -19,6 +19,7 @@ from .documents import Documents, names_in
 from .merging import Change, Keys, shown
 from .origins import Job, McpOrigin, PythonOrigin, ToolFilter
 from .pin import Pin, pin_file
+from .renames import with_pinned_names
 from .update import Update
 
 _SETTLE = "Edit the spec to agree, or run `toolc sync --keep-mine` to keep it as it is."
@@ -43,7 +44,7 @@ def sync_one(name: str, job: Job, check: bool, keep_mine: bool) -> None:
     taken = pin.options.taken_types | (types - pin.types.keys())
     chosen = pin.choice.apply(found.source, name)
     imported = import_source(chosen, replace(pin.options, taken_types=taken))
-    imported = aligned(imported, pin)
+    imported = aligned(with_pinned_names(imported, pin), pin)
     refused: dict[Keys, str] = {}
     while True:
         update = Update(name, pin, found, imported, documents, refused)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from ..importing.importer import Imported
 from ..spec.equality import same
 from .documents import Documents, names_in
+from .indirect import IndirectConflicts
 from .merging import Change, Conflict, Keys, Merge
 from .origins import Published
 from .pin import Pin, identity, upstream_of
@@ -33,6 +34,8 @@ class Update(Merge):
         self._name, self._pin, self._found, self._new = name, pin, found, imported
         self._documents, self._refused = documents, refused
         self._ours = documents.entries
+        our_types = {k[1]: body for k, body in self._ours.items() if k[0] == "types"}
+        self._indirect = IndirectConflicts(pin.types, our_types, imported.types)
         self.edits: dict[Keys, Any] = {}
         self._held: dict[str, str | None] = {}
         """The pinned tools that have a conflict, each with its new name, if it has one."""
@@ -51,14 +54,33 @@ class Update(Merge):
         if same(body, self._ours.get(key, UNSET)):
             return
         if key in self._refused:
-            self.changes = [c for c in self.changes if c.path[:2] != key]
             why = self._refused[key]
-            self._conflict(key, f"the upstream's change would break the spec: {why}")
+            self._leave(key, f"the upstream's change would break the spec: {why}")
             return
         files = self._documents.files
         homes = (key, *near, ("upstreams", self._name), *files)
         files[key] = next(files[home] for home in homes if home in files)
         self.edits[key] = body
+
+    def _leave(self, key: Keys, why: str) -> None:
+        """Leave the whole entry as the user has it."""
+        self.changes = [c for c in self.changes if c.path[:2] != key]
+        self._conflict(key, why)
+
+    def _take(self, key: Keys, pinned: Any, merged: Any) -> None:
+        """Edit a tool or a type, unless that would undo an edit that stands elsewhere."""
+        ours = self._ours[key]
+        if same(pinned, ours) and same(ours, merged):
+            return
+        for name in self._indirect.missed_changes(pinned, ours):
+            why = (
+                f"the upstream changed it, and {key[1]} has your own type in its place"
+            )
+            self._conflict(("types", name), why)
+        if lost := self._indirect.lost_edit(pinned, ours, merged):
+            self._leave(key, lost)
+        else:
+            self._edit(key, merged)
 
     def _upstream(self) -> None:
         key = ("upstreams", self._name)
@@ -97,9 +119,8 @@ class Update(Merge):
                 self._add_tool(name)
 
     def _merge_tool(self, name: str, pinned: Any, theirs: Any) -> None:
-        self._edit(
-            ("tools", name), self.tool(name, pinned, self._ours["tools", name], theirs)
-        )
+        key = ("tools", name)
+        self._take(key, pinned, self.tool(name, pinned, self._ours[key], theirs))
 
     def _remove_tool(self, name: str, pinned: Any, unreadable: bool) -> None:
         key = ("tools", name)
@@ -128,9 +149,8 @@ class Update(Merge):
         pinned, new = self._pin.types, self._new.types
         for name in sorted(pinned.keys() & new.keys()):
             if (key := ("types", name)) in self._ours:
-                self._edit(
-                    key, self.value(key, pinned[name], self._ours[key], new[name])
-                )
+                merged = self.value(key, pinned[name], self._ours[key], new[name])
+                self._take(key, pinned[name], merged)
         # A type is added or removed as the tools come to need it, or cease to.
         entries = self._ours | self.edits
         queue = [k for k in entries if k[0] != "types" or k[1] not in pinned]

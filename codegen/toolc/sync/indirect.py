@@ -1,0 +1,97 @@
+"""Find the conflicts that comparing one place at a time would miss.
+
+An edit may stand in a named type, away from the tool that it guards, and a field may move.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from ..spec.equality import same
+from ..spec.references import closure
+from .documents import names_in
+from .merging import HOLD_FIELDS, Keys
+
+Types = dict[str, Any]
+
+
+class IndirectConflicts:
+    def __init__(self, pinned: Types, ours: Types, theirs: Types) -> None:
+        self._pinned, self._ours, self._theirs = pinned, ours, theirs
+        self._edited, self._changed = (
+            _differing(pinned, ours),
+            _differing(pinned, theirs),
+        )
+
+    def lost_edit(self, pinned: Any, ours: Any, merged: Any) -> str | None:
+        """Why the merged entry would do away with something that the user did."""
+        after = self._ours | self._theirs
+        dropped = _only_in(ours, self._ours, merged, after)
+        if name := min(dropped & self._edited, default=None):
+            return f"you edited the type {name}, and the upstream no longer has it here"
+        kept, now = _fields(ours), _fields(merged)
+        deleted = {place[-1] for place in _fields(pinned) - kept}
+        added = {place[-1] for place in now - kept}
+        for name in _only_in(merged, after, ours, self._ours):
+            added.update(place[-1] for place in _fields(after[name]))
+        if name := min(deleted & added, default=None):
+            return f"you deleted `{name}`, and the upstream now has it in another place"
+        return None
+
+    def missed_changes(self, pinned: Any, ours: Any) -> list[str]:
+        """The types that the upstream has changed, and that the user has replaced here."""
+        if not self._changed:
+            return []
+        kept = _without_deleted(pinned, ours)
+        return sorted(_only_in(kept, self._pinned, ours, self._ours) & self._changed)
+
+
+def _differing(pinned: Types, other: Types) -> set[str]:
+    return {n for n in pinned.keys() & other.keys() if not same(pinned[n], other[n])}
+
+
+def _only_in(body: Any, types: Types, other: Any, other_types: Types) -> set[str]:
+    """The types that one version of an entry leads to in a way that the other does not."""
+    uses, other_uses = Counter(names_in(body)), Counter(names_in(other))
+    return _reached(uses - other_uses, types) - _reached(other_uses - uses, other_types)
+
+
+def _reached(texts: Counter[str], types: Types) -> set[str]:
+    start = [text for text in texts if text in types]
+    return set(
+        closure(start, lambda name: [n for n in names_in(types[name]) if n in types])
+    )
+
+
+def _fields(body: Any) -> set[Keys]:
+    """The place of each field that a model could send."""
+
+    def places(value: Any, path: Keys) -> Iterator[Keys]:
+        if isinstance(value, list):
+            value = {str(index): item for index, item in enumerate(value)}
+        for key, item in value.items() if isinstance(value, dict) else ():
+            if key in ("parameters", "fields") and isinstance(item, dict):
+                for name, field in item.items():
+                    yield (*path, name)
+                    yield from places(field, (*path, name))
+            elif key != "returns":
+                yield from places(item, (*path, key))
+
+    return set(places(body, ()))
+
+
+def _without_deleted(pinned: Any, ours: Any) -> Any:
+    """The pinned entry without the fields that the user has deleted."""
+    if not (isinstance(pinned, dict) and isinstance(ours, dict)):
+        return pinned
+    kept = {}
+    for key, item in pinned.items():
+        mine = ours.get(key)
+        if key in HOLD_FIELDS:
+            names = item.keys() & (mine or {}).keys()
+            kept[key] = {n: _without_deleted(item[n], mine[n]) for n in names if mine}
+        else:
+            kept[key] = _without_deleted(item, mine)
+    return kept

@@ -1,0 +1,123 @@
+"""The user's edits survive when named types are renamed, replaced or moved."""
+
+import pytest
+
+from toolc.spec.yaml_tree import read_data
+from upstream_support import Fronted, tool
+
+TEXT, COUNT = {"type": "string"}, {"type": "integer"}
+
+
+def ref(name):
+    return {"$ref": f"#/$defs/{name}"}
+
+
+def record(**fields):
+    return {"type": "object", "properties": fields}
+
+
+def publish(shop, fields, **defs):
+    made = tool("run", **fields)
+    made["inputSchema"]["$defs"] = defs
+    shop.publish(made)
+
+
+def spec(shop):
+    return read_data("shop.yaml", shop.read("specs/shop.yaml").encode())
+
+
+@pytest.fixture
+def shop(tmp_path):
+    made = Fronted(tmp_path)
+    fields = {"job": ref("Job"), "spare": ref("Job"), "is_admin": {"type": "boolean"}}
+    job = record(size=ref("Size"), free=TEXT, then=ref("Job"))
+    publish(made, fields, Job=job, Size=record(copies=COUNT))
+    made.import_server()
+    return made
+
+
+def republish(shop, job="Job", size="Size", more=None, defs=None, **changes):
+    fields = {"job": ref(job), "spare": ref(job), "is_admin": {"type": "boolean"}}
+    types = {
+        job: record(size=ref(size), free=TEXT, then=ref(job)),
+        size: record(copies=COUNT, **more or {}),
+    }
+    kept = {key: field for key, field in (fields | changes).items() if field}
+    publish(shop, kept, **types, **defs or {})
+
+
+def tighten(shop):
+    shop.edit("copies: {type: integer", "copies: {type: integer, maximum: 5")
+
+
+def conflict(shop):
+    """The first conflict, which stays until the user settles it and changes no tool."""
+    before = spec(shop)["tools"]
+    first, second = shop.toolc("sync"), shop.toolc("sync")
+    assert (first.exit_code, second.exit_code) == (1, 1), first.output
+    assert shop.toolc("sync", "--keep-mine").exit_code == 0
+    assert shop.toolc("sync", "--check").exit_code == 0
+    assert spec(shop)["tools"] == before
+    return first.output
+
+
+def test_a_renamed_type_keeps_its_name_and_its_edits(shop):
+    tighten(shop)
+    before = shop.read("specs/shop.yaml")
+    republish(shop, "PrintJob", "Size-Input")
+    assert shop.toolc("sync").exit_code == 0
+    assert shop.read("specs/shop.yaml") == before
+    republish(shop, "PrintJob", "Size-Input", more={"pages": COUNT})
+    assert shop.toolc("sync").exit_code == shop.toolc("sync", "--check").exit_code == 0
+    fields = spec(shop)["types"]["Size"]["fields"]
+    assert (list(fields), fields["copies"]["maximum"]) == (["copies", "pages"], 5)
+
+
+@pytest.mark.parametrize("other", [ref("Other"), TEXT])
+def test_an_edited_type_is_not_swapped_for_another(shop, other):
+    tighten(shop)
+    republish(shop, spare=other, defs={"Other": record(copies=COUNT)})
+    assert "run: you edited the type Size" in conflict(shop)
+
+
+def test_an_unedited_type_is_swapped(shop):
+    republish(shop, spare=ref("Other"), defs={"Other": record(copies=COUNT)})
+    assert shop.toolc("sync").exit_code == 0
+    assert spec(shop)["tools"]["run"]["parameters"]["spare"]["type"] == "Other"
+
+
+def test_an_edited_type_may_move(shop):
+    tighten(shop)
+    republish(shop, spare=None, body=ref("Body"), defs={"Body": record(j=ref("Job"))})
+    assert shop.toolc("sync").exit_code == 0
+    assert spec(shop)["types"]["Size"]["fields"]["copies"]["maximum"] == 5
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_deleted_field_does_not_come_back_elsewhere(shop, named):
+    shop.edit("      is_admin: {type: boolean, optional: true}\n", "")
+    body = record(is_admin={"type": "boolean"})
+    republish(
+        shop, is_admin=None, body=ref("Body") if named else body, defs={"Body": body}
+    )
+    assert "you deleted `is_admin`" in conflict(shop)
+
+
+def test_a_change_to_a_type_that_the_user_replaced_is_a_conflict(shop):
+    shop.edit("spare: {type: Job", "spare: {fields: {free: text}")
+    republish(shop, more={"pages": COUNT})
+    assert "types.Size: the upstream changed it, and run has" in conflict(shop)
+
+
+def test_a_change_under_a_deleted_field_is_none(shop):
+    shop.edit("      spare: {type: Job, optional: true}\n", "")
+    republish(shop, more={"pages": COUNT})
+    assert shop.toolc("sync").exit_code == 0
+
+
+def test_a_spec_with_bare_carriage_returns_keeps_them(shop):
+    file = shop.root / "specs/shop.yaml"
+    file.write_bytes(file.read_bytes().replace(b"\n", b"\r"))
+    republish(shop, more={"pages": COUNT})
+    assert shop.toolc("sync").exit_code == 0
+    assert b"pages" in file.read_bytes() and b"\n" not in file.read_bytes()
