@@ -32,6 +32,7 @@ def evaluate(case: Case, tool: dict[str, Any], model: Endpoint, judge: Judge) ->
             if refusal:
                 retry = model.call(tool, case.request, (first, refusal))
                 trials[text] = Trial(refusal, retry, judge.verdict(case, retry))
+        return Result(case, first, trials, judge.is_untrue_elsewhere(case, first))
     return Result(case, first, trials)
 
 

@@ -34,18 +34,33 @@ class Judge:
 
     def refusal(self, tool: str, arguments: str) -> str | None:
         """The gate's text for the first call of a conversation; None if the call runs."""
-        outcome = self._package.Gate(self._handlers, tools=[tool]).call(tool, arguments)
+        outcome = self._call(tool, arguments)
         if outcome.status not in ("ok", "rejected"):
             raise RuntimeError(f"{tool} could not be judged: {outcome.text}")
         return None if outcome.status == "ok" else str(outcome.text)
 
+    def _call(self, tool: str, arguments: str) -> Any:
+        return self._package.Gate(self._handlers, tools=[tool]).call(tool, arguments)
+
+    def is_untrue_elsewhere(self, case: Case, arguments: str) -> bool:
+        """Whether a refused call is also wrong in a field that the refusal does not name."""
+        problems = self._call(case.tool, arguments).problems
+        if not all(problem.steps for problem in problems):
+            return False
+        named = {problem.steps[0] for problem in problems}
+        value = {k: v for k, v in _value(arguments).items() if k not in named}
+        answers = {k: v for k, v in (case.answers or {}).items() if k not in named}
+        return not matches(value, answers)
+
     def verdict(self, case: Case, arguments: str | None) -> Verdict:
         if arguments is None or self.refusal(case.tool, arguments):
             return "refused"
-        try:
-            value = json.loads(arguments or "{}")
-        except (
-            json.JSONDecodeError
-        ) as error:  # It ran, so the gate repaired its syntax.
-            value = json.loads(mend(arguments, error)[0])
-        return "repaired" if matches(value, case.answers) else "untrue"
+        return "repaired" if matches(_value(arguments), case.answers) else "untrue"
+
+
+def _value(arguments: str) -> Any:
+    """The JSON of a call that the gate could read, with its syntax repaired."""
+    try:
+        return json.loads(arguments or "{}")
+    except json.JSONDecodeError as error:
+        return json.loads(mend(arguments, error)[0])

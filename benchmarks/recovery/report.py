@@ -32,6 +32,8 @@ class Result(Struct, frozen=True):
     """The arguments of the model's first call, unless the token limit cut them off."""
     trials: dict[str, Trial]
     """By text, if the gate refused that call. Pydantic has none for a call that it accepts."""
+    untrue_elsewhere: bool = False
+    """The first call also has a wrong value that the schema allows."""
 
 
 def _ratio(counts: Sequence[Sequence[int]]) -> float:
@@ -67,6 +69,8 @@ def summary(results: Sequence[Result]) -> Iterator[str]:
     yield f"Refused by the gate: {len(refused)}. By Pydantic too: {len(both)}."
     if not both:
         return
+    untrue = sum(result.untrue_elsewhere for result in both)
+    yield f"Also untrue in a field that the refusal does not name: {untrue}."
     yield f"Tools with such a call: {len({result.case.tool for result in both})}.\n"
     yield "| Text | Repaired | Refused again | Valid but untrue | Mean characters |"
     yield "|---" * 5 + "|"

@@ -71,6 +71,12 @@ def test_a_retry_must_be_valid_and_true(judge, arguments, verdict):
     assert bool(pydantic) == (verdict == "refused")
 
 
+@pytest.mark.parametrize(("city", "untrue"), [("NYC", False), ("Newark", True)])
+def test_a_mistake_that_the_refusal_does_not_name_is_counted(judge, city, untrue):
+    first = json.dumps({"_city": city, "nights": "3"})
+    assert judge.is_untrue_elsewhere(Case("", TOOL["name"], ANSWERS), first) == untrue
+
+
 def test_a_retry_that_the_gate_repairs_is_scored(judge):
     case = Case("", TOOL["name"], ANSWERS)
     assert judge.verdict(case, '{"_city": "NYC", "nights": 2,}') == "repaired"
