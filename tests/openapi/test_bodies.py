@@ -12,11 +12,13 @@ from openapi_support import (
     TEXTS,
     body,
     description,
+    forwarding,
     open_gate,
     parameter,
     record,
     sent,
     taking,
+    written,
 )
 
 MULTIPART = "multipart/form-data"
@@ -213,3 +215,31 @@ def test_only_a_file_inside_the_root_is_uploaded(gate, mock, workspace, path):
 def test_text_and_files_are_sent_as_they_are(gate, mock, tool, value, content, data):
     request = sent(gate, mock, tool, {"body": value})
     assert (request.headers["Content-Type"], request.body) == (content, data)
+
+
+@pytest.mark.parametrize(
+    ("required", "content", "fields"),
+    [(["file"], MULTIPART, ["name", "file"]), ([], "application/json", ["name"])],
+)
+def test_a_file_is_never_offered_as_json_text(project, mock, required, content, fields):
+    media = {"schema": record(required, name=TEXT, file=FILE)}
+    offered = dict.fromkeys(("application/json", FORM, MULTIPART), media)
+    api = description({"POST /docs add": {"requestBody": {"content": offered}}})
+    forwarding(project, mock, api)
+    tool = written(project)["add"]
+    assert (tool["forward"]["content"], list(tool["parameters"])) == (content, fields)
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        TEXT | {"nullable": True},
+        {"type": ["string", "null"]},
+        {"anyOf": [TEXT, {"type": "null"}]},
+    ],
+)
+def test_a_form_field_is_not_shown_as_nullable(project, mock, field):
+    api = description({"POST /f send": body(record(note=field), FORM)})
+    forwarding(project, mock, api)
+    note = written(project)["send"]["parameters"]["note"]
+    assert note == {"type": "text", "optional": True}

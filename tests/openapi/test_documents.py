@@ -155,3 +155,9 @@ def test_swagger_2(project, mock, workspace, monkeypatch):
     assert sent(gate, mock, "form", {"tags": ["a", "b"]}).body == b"tags=a,b"
     assert sent(gate, mock, "photo", {"file": "notes.txt"}).parts[0][3] == b"tea"
     assert gate.call("photo", {}).status == "rejected"
+
+
+def test_a_comment_in_json_is_named_as_the_cause(project, mock):
+    file = project.write("api.json", '// exported\n{"openapi": "3.0.3", "paths": {}}')
+    result = import_api(project, mock, file)
+    assert result.exit_code == 2 and "api.json:1:1" in result.output

@@ -188,3 +188,58 @@ def test_keep_narrows_the_result_and_leaves_the_next_page(project, mock):
     )
     assert json.loads(data) == {"items": [{"id": 1}]}
     assert "page=2" in link
+
+
+def reading(project, mock, **keys):
+    forward = {"to": "shop", "request": "GET /orgs/{org}", "send": {"team": "query"}}
+    tool = {
+        "effect": "read",
+        "parameters": {"q": {"type": "text", "optional": True}},
+        "forward": forward,
+        "fixed": {"org": {"context": "org"}, "team": 77},
+    }
+    spec = {
+        "context": {"org": "string"},
+        "upstreams": {"shop": {"base_url": mock.url}},
+        "tools": {"read": tool | keys},
+    }
+    package = project.generate(spec)
+    return open_gate(package, context=package.Context(org="internal"))
+
+
+def test_the_next_page_shows_only_what_is_the_models_to_send(project, mock):
+    link = "</orgs/internal?q=a,+b&team=77&page=2&after=x%2C+y>; rel=next"
+    mock.reply(200, [1], Link=link)
+    assert reading(project, mock).call("read", {"q": "a, b"}).text.split("\n")[1:] == [
+        f"Next page: {mock.url}/orgs/[hidden]?q=a,+b&page=2&after=x,+y",
+        'To get it, repeat this call with page=2, after="x, y"',
+    ]
+
+
+@pytest.mark.parametrize("keys", [{}, {"keep": ["n"]}])
+@pytest.mark.parametrize("number", ["1.234567890123456789", "12345678901234567.89"])
+def test_a_number_keeps_every_digit(project, mock, keys, number):
+    text = f'{{"n":{number}}}'
+    mock.reply(200, text.encode(), Content_Type="application/json")
+    assert reading(project, mock, **keys).call("read", {}).text == text
+
+
+def test_a_keep_that_matches_nothing_is_logged(project, mock, caplog):
+    assert reading(project, mock, keep=["okay"]).call("read", {}).text == "{}"
+    assert "`keep` lists okay, and a result has none" in caplog.text
+
+
+@pytest.mark.parametrize(("data", "lines"), [(b"M\xfcller", 2), ("\ufffd".encode(), 1)])
+def test_bytes_that_are_not_text_get_a_note(gate, mock, data, lines):
+    mock.reply(200, data, Content_Type="text/csv")
+    assert len(gate.call("read", {}).text.splitlines()) == lines
+
+
+@pytest.mark.parametrize("size", [10, 50_000])
+@pytest.mark.parametrize(("status", "connections"), [(500, 2), (422, 1)])
+def test_the_connection_of_a_500_is_not_used_again(
+    gate, mock, status, connections, size
+):
+    mock.reply(status, b"x" * size)
+    assert [gate.call("create", {}).status for _ in range(2)] == ["failed", "ok"]
+    assert len({request.port for request in mock.received}) == connections

@@ -165,7 +165,11 @@ def _tool_lists(paths: tuple[str, ...], forward: bool) -> Published:
             f"There is no file {missing[0]}. For a server's command, add --mcp."
         )
     source = read_paths(paths)
-    _allow_options_of(None)
+    try:
+        _allow_options_of(None)
+    except CannotRun as error:  # A description with a syntax error is read as a list.
+        cause = "".join(f"\n{finding}" for finding in source.skipped[:1])
+        raise CannotRun(f"{error}{cause}") from None
     if forward:
         raise CannotRun(
             "A list of tools does not say where they run. "

@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from copy import deepcopy
-from typing import Any
+from typing import Any, TypeVar
 
 from ..runtime.schema.nodes import Document, Node
 from ..runtime.schema.traversal import REF, Schema, is_annotation, subschemas
 from ..runtime.schema.unions import shared_tag
 from .named_types import ReferenceGraph, rename
 
+_Key = TypeVar("_Key")
 _IN_PLACE = (
     "allOf",
     "anyOf",
@@ -30,8 +31,8 @@ _SAYS_EXTRAS = ("additionalProperties", "unevaluatedProperties", "patternPropert
 
 
 def close_objects(
-    roots: dict[str, Schema], defs: dict[str, Any], claim: Callable[[str], str]
-) -> set[str]:
+    roots: dict[_Key, Schema], defs: dict[str, Any], claim: Callable[[str], str]
+) -> set[_Key]:
     """Change the schemas in place, and return the roots that now refuse more.
 
     A type that is a whole value in one place and a part in another gets an open copy.

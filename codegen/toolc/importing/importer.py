@@ -64,11 +64,18 @@ class _Import:
         if not self._source.shared:  # A source with shared schemas has named its own.
             share_repeated_objects(self._roots(), self._types)
         if not self._options.keep_open:
-            roots = {name: draft.arguments for name, draft in self._drafts.items()}
-            for name in close_objects(roots, self._defs, self._types.claim):
-                self._drafts[name].changes.add(changes.CLOSED)
+            self._close()
         self._tidy()
         return self._imported(*self._bodies())
+
+    def _close(self) -> None:
+        roots = {(name, False): d.arguments for name, d in self._drafts.items()}
+        for name, draft in self._drafts.items():
+            if draft.result and draft.definition.lists_every_result_field:
+                roots[name, True] = draft.result
+        for name, is_result in close_objects(roots, self._defs, self._types.claim):
+            if not is_result:
+                self._drafts[name].changes.add(changes.CLOSED)
 
     def _roots(self) -> list[Any]:
         return [s for d in self._drafts.values() for s in (d.arguments, d.result)]

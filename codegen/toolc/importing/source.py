@@ -28,6 +28,8 @@ class Definition(Struct, frozen=True, kw_only=True, omit_defaults=True):
     schema: Any = None
     """JSON Schema for the arguments. None for a tool that takes none."""
     result: Any = None
+    lists_every_result_field: bool = False
+    """So the result's objects can be closed too, and a field that is deleted stays unseen."""
     effect: Effect = "write"
     review: bool = True
     """Whether `effect` is a guess."""

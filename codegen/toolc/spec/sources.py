@@ -63,7 +63,8 @@ def source_findings(
     if tool == source and tool in project.returns:
         key = next(iter(project.returns[tool]["properties"]), "id")
         message = f"`{tool}` has `returns`, so `from` must name a place in its result"
-        yield Finding(at, "bad-source", message, f"Name one, such as '{tool}.{key}'.")
+        fix = f"Name one, such as '{tool}.{key}'. For a word in its text, delete `returns`."
+        yield Finding(at, "bad-source", message, fix)
         return
     in_text = tool is None or (tool == source and tool in project.tools)
     try:

@@ -11,6 +11,7 @@ import msgspec
 
 from ..findings import Finding, Position, suggestion
 from ..runtime.schema.descriptions import show
+from ..runtime.schema.keywords import X_TYPE
 from ..runtime.schema.traversal import Schema, subschemas
 from ..runtime.upstreams.http_route import HttpRoute, Scheme
 from ..runtime.upstreams.keep import keep_steps
@@ -47,7 +48,8 @@ def upstream_findings(project: Project) -> Iterator[Finding]:
             if not tool.parameters.broken:
                 message = f"`{key}` applies only to a tool with `forward`"
                 at = tool.parameters.place(key)
-                yield Finding(at, "misplaced-key", message, "Add it, or remove this.")
+                fix = "Add it, or remove this. For a handler, use `context` and `returns`."
+                yield Finding(at, "misplaced-key", message, fix)
 
 
 def _upstream(project: Project, upstream: Upstream) -> Iterator[Finding]:
@@ -181,6 +183,8 @@ def open_result(schema: Schema, forward: Forward) -> None:
                 del part[key]
         if "oneOf" in part and "anyOf" not in part:  # Open objects may overlap.
             part["anyOf"] = part.pop("oneOf")
+        if X_TYPE not in part:  # Servers write `date-time` for a time with no offset.
+            part.pop("format", None)
         if forward.keep:
             part.pop("required", None)
             part.pop("minProperties", None)

@@ -31,6 +31,12 @@ _ROWS = frozenset({("sqlite3", "Row"), ("sqlalchemy", "Row"), ("asyncpg", "Recor
 _VALUE_MODULES = frozenset({"builtins", "datetime", "uuid"})
 
 
+class ModelFields(dict[str, Any]):
+    """A model as a dict. Fields that `returns` has no place for are left out, and fail nothing."""
+
+    __slots__ = ()
+
+
 class NotJson(ValueError):
     def __init__(self, steps: Steps, what: str) -> None:
         super().__init__(f"{path_text(steps) or 'the value'} is {what}")
@@ -131,6 +137,8 @@ def _fields(value: Any, node: Node | None, steps: Steps) -> dict[Any, Any] | Non
 
     Of an object that toolc did not generate, only declared fields are read, if any are.
     """
+    if type(value) is ModelFields and node and (leaf := meant(node, value)).closed:
+        return {key: item for key, item in value.items() if key in leaf.properties}
     if isinstance(value, dict):
         return value
     declared = [leaf for leaf in node.leaves if leaf.properties] if node else []

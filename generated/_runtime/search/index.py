@@ -44,7 +44,7 @@ class Index:
     """The words of every tool. A term's scores are worked out when it is first asked for."""
 
     def __init__(self, tools: Mapping[str, Mapping[str, Any]]) -> None:
-        """`tools` holds each tool's MCP definition, by its name."""
+        """`tools` holds each tool's MCP definition with its `tags`, by its name."""
         self.texts = {name: _texts(name, tool) for name, tool in tools.items()}
         self._names: dict[str, list[str]] = defaultdict(list)
         for name in tools:
@@ -160,7 +160,9 @@ def _texts(name: str, tool: Mapping[str, Any]) -> Texts:
         values += *part.get("enum", ()), part.get("const"), part.get("default")
     return Texts(
         name,
-        f"{tool.get('title', '')} {tool.get('description', '')}",
+        " ".join(
+            [tool.get("title", ""), tool.get("description", ""), *tool.get("tags", ())]
+        ),
         " ".join(keys),
         " ".join(notes),
         " ".join(value for value in values if isinstance(value, str)),

@@ -64,7 +64,10 @@ class Catalog:
         from ..search.index import Index
 
         listed = package_data.load(self.package, "definitions/mcp.json")
-        return Index(dict(zip(self.entries, listed, strict=True)))
+        tools = zip(self.entries.items(), listed, strict=True)
+        return Index(
+            {name: {**tool, "tags": entry.tags} for (name, entry), tool in tools}
+        )
 
     def unknown(
         self,

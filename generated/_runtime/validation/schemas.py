@@ -13,6 +13,7 @@ import msgspec
 
 from ..schema.nodes import Document, Node
 from . import package_data
+from .decimals import FLOAT_DIGITS
 from .entries import SHARED_MODULE, ModuleNames
 from .structs import Maker, construct
 
@@ -20,6 +21,8 @@ from .structs import Maker, construct
 def exact_number(text: str) -> float | Decimal:
     """A float, unless that would change the number."""
     number = float(text)
+    if len(text) <= FLOAT_DIGITS and "e" not in text and "E" not in text:
+        return number
     return number if Decimal(repr(number)) == Decimal(text) else Decimal(text)
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from python_support import import_python, run_calls
+from python_support import import_python, read_spec, run_calls
 
 DEFAULTS = """
 from pathlib import Path
@@ -95,3 +95,34 @@ def test_fastmcp_shows_only_the_errors_that_a_tool_means_to(project):
         "Error: The tool failed on the server.",
         "Error: No such branch.",
     ]
+
+
+ORDERS = """
+from pydantic import BaseModel
+
+class Line(BaseModel):
+    sku: str
+    cost: int
+
+class Marks(BaseModel, extra="allow"):
+    gift: bool = False
+
+class Order(BaseModel):
+    lines: list[Line]
+    marks: Marks = Marks(more=1)
+    margin: int
+
+def order() -> Order: return Order(lines=[Line(sku="a", cost=1)], margin=2)
+
+TOOLS = [order]
+"""
+
+
+def test_a_field_that_is_deleted_from_returns_is_not_shown(project):
+    import_python(project, ORDERS, "--forward")
+    spec = read_spec(project)
+    del spec["types"]["Line"]["fields"]["cost"]
+    del spec["tools"]["order"]["returns"]["margin"]
+    project.write("specs/shop.yaml", spec)
+    (outcome,) = run_calls(project, ["order", {}])
+    assert outcome["text"] == '{"lines":[{"sku":"a"}],"marks":{"gift":false,"more":1}}'

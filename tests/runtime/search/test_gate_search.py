@@ -49,6 +49,12 @@ def test_found_tools_are_appended_with_their_exact_definitions(large, provider):
     assert list(gate.shown(provider).values()) == before
 
 
+def test_a_tool_is_found_by_its_tag(project):
+    tools = {"pay": {"effect": "read", "tags": ["billing"]}, "look": {"effect": "read"}}
+    project.generate({"tools": tools})
+    assert project.gate().search("billing") == ["pay"]
+
+
 def test_the_result_names_tools_as_the_provider_does(large):
     text = search(searching_gate(large), "refund", "anthropic").text
     assert json.loads(text)["tools"] == ["billing_refund"]

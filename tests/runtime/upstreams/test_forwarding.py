@@ -177,6 +177,8 @@ def test_progress_arrives_before_the_result_on_any_loop(front):
             "https://a.test/?key=[hidden]&n=1",
         ),
         ("A", "PROJECT_KEY", "PLATFORM", "PLATFORM"),
+        ("A", "ISSUE_KEY", "PROJ-1234", "PROJ-1234"),
+        ("A", "WORKSPACE_KEY", "w0rk-5pace", "[hidden]"),
         ("A", "REGION", "eu-central-1", "eu-central-1"),
     ],
 )
@@ -295,3 +297,33 @@ def test_two_servers_in_one_project_answer_a_response(project):
     gate.close()
     assert len({str(result["content"]) for result in turn["content"]}) == 2
     assert not any(result.get("is_error") for result in turn["content"])
+
+
+def test_a_plain_format_does_not_fail_a_result(front):
+    shop = front(returns={"at": {"type": "text", "format": "date-time"}})
+    data = {"at": "2027-03-01T10:00:00"}
+    outcome = shop.open().call("look", answer("Made.", structuredContent=data))
+    assert (outcome.status, json.loads(outcome.json)) == ("ok", data)
+
+
+def test_keep_reads_json_that_a_server_wraps_as_text(front):
+    shop, text = front(keep=["id"], returns={"result": "text"}), '{"id": 1, "cost": 2}'
+    outcome = shop.open().call("look", answer(text, structuredContent={"result": text}))
+    assert (outcome.text, outcome.json) == ('{"id":1}', '{"id":1}')
+
+
+@pytest.mark.parametrize(
+    "framework", ["Agents", "PydanticAI", "LangChain", "LangGraph"]
+)
+def test_a_credential_is_hidden_in_each_framework(front, monkeypatch, framework):
+    import framework_support
+
+    monkeypatch.setenv("SHOP_TOKEN", "sk_live_9f8e7d6c")
+    shop = front({"env": {"TOKEN": {"env": "SHOP_TOKEN"}}})
+    adapters = '["openai-agents", "pydantic-ai", "langchain"]'
+    shop.write("pyproject.toml", f"[tool.toolc]\nadapters = {adapters}\n")
+    shop.generate()
+    script = [[("look", {"act": "environment"})]]
+    driver = getattr(framework_support, framework)(shop, script)
+    driver.start(shop.open())
+    assert "[hidden]" in driver.results["id_0"] and "9f8e" not in driver.results["id_0"]

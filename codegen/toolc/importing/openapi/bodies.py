@@ -8,12 +8,12 @@ from msgspec import Struct
 
 from ...runtime.upstreams.http_route import FORM, bare_type, is_json
 from .body_fields import flat_fields
-from .composition import branches, properties
+from .composition import Composition, branches, listed, properties, without
 from .document import Object
 from .model import FieldEncoding, MediaType, RequestBody
 from .prose import plain
 from .schemas import Schemas
-from .uploads import is_file, is_textual, upload
+from .uploads import file_field, is_file, is_textual, upload
 
 _BYTES = "application/octet-stream"
 
@@ -32,13 +32,18 @@ def read_body(request: RequestBody, schemas: Schemas, notes: list[str]) -> Body 
     if not request.content:
         return None
     composition = schemas.composition
-    stated = min(request.content, key=_preference)
+    stated, files = min(request.content, key=_preference), set[str]()
+    for other, offer in request.content.items():
+        if offer and _is_multipart(other) and not _is_multipart(stated):
+            files, needed = _file_fields(offer.schema, composition)
+            if needed:
+                stated, files = other, set()
     media = request.content[stated] or MediaType()
     source, types = media.schema, composition.types(media.schema)
     holds_file = is_file(source, composition)
     content = _concrete(stated, has_schema=bool(source) and not holds_file)
     kind = bare_type(content)
-    multipart = kind.startswith("multipart/")
+    multipart = _is_multipart(kind)
     body = Body(content, request.required, {})
     if holds_file and not is_json(kind):
         body.content = _BYTES if multipart or kind == FORM else content
@@ -59,15 +64,38 @@ def read_body(request: RequestBody, schemas: Schemas, notes: list[str]) -> Body 
         body.whole = upload()
     if description := plain(request.description):
         body.whole = body.whole | {"description": description}
-    if not multipart and any(
-        is_file(field, composition)
-        for other in request.content.values()
-        if other and other is not media
-        for part in composition.parts(other.schema)
-        for field in properties(part).values()
-    ):
+    if body.fields and not is_json(kind):  # A form cannot hold null.
+        fields = body.fields["properties"]
+        fields.update((name, _not_null(field)) for name, field in fields.items())
+    if files:
         notes.append("Left out the files that only a multipart body can carry")
+        if body.fields:
+            body.fields["properties"] = without(body.fields["properties"], *files)
     return body
+
+
+def _file_fields(source: Any, composition: Composition) -> tuple[set[str], bool]:
+    """The fields that are files, and whether one of them is required."""
+    parts = composition.parts(source)
+    fields = [field for part in parts for field in properties(part).items()]
+    files = {name for name, field in fields if file_field(field, composition)}
+    required = [name for part in parts for name in listed(part, "required")]
+    return files, any(name in required for name in files)
+
+
+def _not_null(field: Any) -> Any:
+    if not isinstance(field, dict):
+        return field
+    field = without(field, "nullable", "x-nullable")
+    for key in "type", "anyOf", "oneOf":
+        options = listed(field, key)
+        if kept := [o for o in options if o not in ("null", {"type": "null"})]:
+            field[key] = kept
+    return field
+
+
+def _is_multipart(media_type: str) -> bool:
+    return bare_type(media_type).startswith("multipart/")
 
 
 def _preference(media_type: str) -> int:
@@ -76,7 +104,7 @@ def _preference(media_type: str) -> int:
         kind == "application/json",
         is_json(kind),
         kind == FORM,
-        kind.startswith("multipart/"),
+        _is_multipart(kind),
         kind.startswith("text/"),
         "*" not in kind,
         True,

@@ -97,6 +97,7 @@ def _function(original: FunctionOriginal) -> Definition:
         description=inspect.getdoc(function) or "",
         schema=schema,
         result=result if has_fields else None,
+        lists_every_result_field=True,
         notes=made,
     )
 

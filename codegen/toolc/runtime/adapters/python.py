@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import UNSET, Struct
 from pydantic import ValidationError
 
-from ..gate.to_json import to_json
+from ..gate.to_json import ModelFields, to_json
 from ..outcomes import SetupError, ToolError
 from ..schema.steps import path_text
 from ..validation.structs import attributes
@@ -39,7 +39,7 @@ def call_original(source: object, name: str, args: Struct, gate: BaseGate[Any]) 
         value = original.call(_invocation(original, args, gate))
     except BadArguments as error:
         raise _refusal(error.cause) from error
-    return plain_result(value, gate.roots.values())
+    return _result(value, gate)
 
 
 async def acall_original(
@@ -53,7 +53,7 @@ async def acall_original(
         value = await original.acall(_invocation(original, args, gate))
     except BadArguments as error:
         raise _refusal(error.cause) from error
-    return plain_result(value, gate.roots.values())
+    return _result(value, gate)
 
 
 def _original(source: object, name: str) -> Original:
@@ -90,6 +90,19 @@ def _invocation(original: Original, args: Struct, gate: BaseGate[Any]) -> Invoca
         paths = DefaultPaths(gate.roots, changes=tool.entry.effect != "read")
         paths.fill(arguments, tool.node, original.schema)
     return Invocation(arguments, values, values.get("deps", context), gate.progress)
+
+
+def _result(value: Any, gate: BaseGate[Any]) -> Any:
+    plain = plain_result(value, gate.roots.values())
+    tool = gate.catalog.find(gate.current.tool)
+    return _trimmable(plain) if tool and tool.entry.returns else plain
+
+
+def _trimmable(value: Any) -> Any:
+    """The same data, from which the gate leaves out what the user has deleted from `returns`."""
+    if isinstance(value, dict):
+        return ModelFields({key: _trimmable(item) for key, item in value.items()})
+    return list(map(_trimmable, value)) if isinstance(value, list) else value
 
 
 def _as_json(value: Any) -> Any:

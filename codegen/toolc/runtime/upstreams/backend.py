@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Collection
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -24,6 +24,8 @@ class Request(Struct, frozen=True, kw_only=True):
     """The tool's `forward`, without `to`."""
     arguments: dict[str, Any]
     """JSON as it was sent, with defaults and fixed values. Each path is a resolved `Path`."""
+    fixed: Collection[str]
+    """The names of the arguments that the model must not see."""
     timeout: float
     """The seconds that the upstream has to answer."""
     values: Values

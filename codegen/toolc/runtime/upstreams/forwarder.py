@@ -68,6 +68,7 @@ class Forwarder:
                 effect=tool.entry.effect,
                 route=forwarded.route,
                 arguments=arguments | fixed,
+                fixed=fixed.keys(),
                 timeout=tool.entry.timeout or settings.get("timeout", DEFAULT_TIMEOUT),
                 values=values,
                 progress=_reporter(gate, values),

@@ -12,6 +12,7 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 import msgspec
 from aiohttp import ClientResponse
+from aiohttp.connector import Connection
 from multidict import CIMultiDict
 from yarl import URL
 
@@ -43,6 +44,7 @@ class HttpBackend(Backend):
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(total=None),
             middlewares=[_no_resending],
+            response_class=_ClosingResponse,
             max_field_size=65536,
         )
 
@@ -61,8 +63,7 @@ class HttpBackend(Backend):
         url = self._url(request, route, message, credentials)
         headers = self._headers(request, message, credentials)
         credentials.secrets += request.values.credentials
-        is_read = request.effect == "read"
-        pauses = iter(PAUSES if is_read else ())
+        pauses = iter(PAUSES if request.effect == "read" else ())
         while True:
             pause = next(pauses, None)
             try:
@@ -73,7 +74,7 @@ class HttpBackend(Backend):
                 failure = ToolError(_broken(error, request))
             else:
                 if response.status < 300 or response.status == 304:
-                    return http_responses.result(response, body, is_read, credentials)
+                    return http_responses.result(response, body, request, credentials)
                 failure = http_responses.failure(response, body, credentials)
                 asked = http_responses.retry_after(response)
                 if asked is not None and response.status in (403, *_TRANSIENT):
@@ -159,6 +160,20 @@ class HttpBackend(Backend):
                 headers = CIMultiDict(_PUBLIC_HEADERS | kept)
             url = URL(f"{target.with_query(None)}?{'&'.join(pairs)}", encoded=True)
         return response, body
+
+
+class _ClosingResponse(ClientResponse):
+    """After a 500, uvicorn closes the connection unannounced, under the next request."""
+
+    async def start(self, connection: Connection) -> ClientResponse:
+        protocol = connection.protocol
+        await super().start(connection)
+        if protocol is not None and self.status == 500:
+            if self.connection:
+                protocol.force_close()  # Once the body has been read.
+            else:
+                protocol.close()
+        return self
 
 
 class _ConnectionLost(Exception):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import time
 from contextlib import suppress
+from decimal import Decimal
 from email.utils import parsedate_to_datetime
 from urllib.parse import unquote_plus
 
@@ -14,15 +15,19 @@ from yarl import URL
 
 from ..content import Audio, File, Image, Result
 from ..outcomes import ToolError
-from .backend import CREDENTIAL_HIDDEN, Note
+from ..schema.descriptions import compact
+from ..validation.schemas import exact_number
+from .backend import CREDENTIAL_HIDDEN, Note, Request
 from .http_credentials import Credentials
-from .http_route import bare_type, is_json
+from .http_route import HttpRoute, bare_type, is_json
 from .values import SHORTEST_CREDENTIAL, masked
 
 MAX_BYTES = 16 * 1024 * 1024
 """The most of a response that is read, after it has been decompressed."""
 MAX_ERROR_CHARS = 2000
 _DESCRIBING = ("Location", "Allow", "ETag", "Last-Modified")
+_BROKEN_TEXT = Note("[Bytes that are not valid text are shown above as \ufffd.]")
+_PLAIN_VALUE = re.compile(r'[^\s,"]+')
 
 
 async def read(response: ClientResponse) -> bytes:
@@ -36,13 +41,13 @@ async def read(response: ClientResponse) -> bytes:
 
 
 def result(
-    response: ClientResponse, body: bytes, is_read: bool, credentials: Credentials
+    response: ClientResponse, body: bytes, request: Request, credentials: Credentials
 ) -> object:
     if len(body) > MAX_BYTES:
         words = (
             f"{_status(response)}, but the response is over 16 MiB and was not read."
         )
-        if is_read:
+        if request.effect == "read":
             raise ToolError(f"{words} Ask for less: filter it, or take one page.")
         return Note(f"{words} The request succeeded.")
     if not body:
@@ -53,7 +58,7 @@ def result(
             if name in response.headers
         ]
         return Note(masked("\n".join([_status(response), *lines]), credentials.secrets))
-    next_page = _next_page(response, credentials)
+    next_page = _next_page(response, request, credentials)
     kind = bare_type(response.headers.get("Content-Type", ""))
     if kind.startswith(("image/", "audio/")) and not kind.endswith("+xml"):
         return (Image if kind.startswith("image/") else Audio)(body, kind)
@@ -64,14 +69,30 @@ def result(
         return File(body, kind or "application/octet-stream", name)
     # Some APIs write the caller's token into their links to other pages.
     shown = masked(text, credentials.secrets, SHORTEST_CREDENTIAL)
-    notes = [note for note in (shown != text and CREDENTIAL_HIDDEN, next_page) if note]
-    data = None
-    if is_json(kind) or not kind:
-        with suppress(msgspec.DecodeError, RecursionError):
-            data = msgspec.json.decode(shown)
-    if notes:
+    is_broken = "\ufffd" in text and "\ufffd".encode() not in body
+    found = is_broken and _BROKEN_TEXT, shown != text and CREDENTIAL_HIDDEN, next_page
+    notes = [note for note in found if note]
+    data, has_long_numbers = (
+        _json(shown) if is_json(kind) or not kind else (None, False)
+    )
+    if notes or has_long_numbers:
         return Result((shown, *notes), data)
     return text if data is None else data
+
+
+def _json(text: str) -> tuple[object, bool]:
+    """The data, and whether it has a `Decimal`, where a float would have been rounded."""
+    kinds: set[type] = set()
+
+    def fraction(digits: str) -> object:
+        number = exact_number(digits)
+        kinds.add(type(number))
+        return number
+
+    try:
+        return msgspec.json.Decoder(float_hook=fraction).decode(text), Decimal in kinds
+    except (ValueError, ArithmeticError, RecursionError):
+        return None, False
 
 
 def failure(
@@ -127,20 +148,36 @@ def _text(response: ClientResponse, body: bytes, errors: str = "strict") -> str 
     return None if "\0" in text else text
 
 
-def _next_page(response: ClientResponse, credentials: Credentials) -> Note | None:
-    if "Link" not in response.headers:
+def _next_page(
+    response: ClientResponse, request: Request, credentials: Credentials
+) -> Note | None:
+    """The link and the arguments that change, with nothing that the application set."""
+    url = _next_link(response)
+    if url is None:
         return None
+    send = msgspec.convert(request.route, HttpRoute).place
+    fixed = {send(parameter).name or parameter for parameter in request.fixed}
+    pairs = {
+        pair: tuple(map(unquote_plus, pair.partition("=")[::2]))
+        for pair in credentials.stripped(url.raw_query_string)
+    }
+    pairs = {pair: entry for pair, entry in pairs.items() if entry[0] not in fixed}
+    words = f"Next page: {url.with_query(None)}?{'&'.join(pairs)}".removesuffix("?")
+    sent = set(response.url.query.items())
+    if changed := [
+        f"{name}={value if _PLAIN_VALUE.fullmatch(value) else compact(value)}"
+        for name, value in pairs.values()
+        if (name, value) not in sent
+    ]:
+        words += f"\nTo get it, repeat this call with {', '.join(changed)}"
+    return Note(request.values.mask(masked(words, credentials.secrets)))
+
+
+def _next_link(response: ClientResponse) -> URL | None:
     with suppress(ValueError):
-        for relations, link in response.links.items():
+        for relations, link in (
+            response.links.items() if "Link" in response.headers else ()
+        ):
             if "next" in str(relations).lower().split():
-                url = URL(link["url"])
-                pairs = credentials.stripped(url.raw_query_string)
-                sent = response.url.raw_query_string.split("&")
-                address = f"{url.with_query(None)}?{'&'.join(pairs)}".removesuffix("?")
-                words = f"Next page: {address}"
-                if changed := [
-                    unquote_plus(pair) for pair in pairs if pair not in sent
-                ]:
-                    words += f"\nTo get it, repeat this call with {', '.join(changed)}"
-                return Note(masked(words, credentials.secrets))
+                return URL(link["url"])
     return None

@@ -8,12 +8,16 @@ from typing import Any, TypeAlias
 import msgspec
 
 from ..content import Part, Result
+from ..gate.call_log import logger
+from ..schema.descriptions import compact
+from ..validation.schemas import exact_number
 from .backend import Note
 
 Fields: TypeAlias = "dict[str, Fields | None]"
 """What to keep of each field of an object. None keeps all of it."""
 
 _NOT_JSON = Note("[Text that is not JSON was left out: only some fields may be shown.]")
+_decode = msgspec.json.Decoder(float_hook=exact_number).decode
 
 
 def keep_steps(path: str) -> list[str]:
@@ -35,8 +39,8 @@ def kept_fields(paths: Iterable[str]) -> Fields:
 def json_in(text: str) -> Any:
     """The object or array that a text holds, or None."""
     try:
-        value = msgspec.json.decode(text)
-    except (ValueError, RecursionError):
+        value = _decode(text)
+    except (ValueError, ArithmeticError, RecursionError):
         return None
     return value if isinstance(value, (dict, list)) else None
 
@@ -46,13 +50,13 @@ def keep(value: object, fields: Fields) -> object:
     if isinstance(value, str):
         return _part(value, fields)
     if not isinstance(value, Result):
-        return _data(value, fields) if isinstance(value, (dict, list)) else value
-    if value.data is None:
+        return _kept(value, fields) if isinstance(value, (dict, list)) else value
+    if value.data is None or _only_wraps_text(value.data, fields):
         return Result(tuple(_part(part, fields) for part in value.parts))
     # The text says the same as the data, in words that may not be JSON.
-    data = _data(value.data, fields)
+    data = _kept(value.data, fields)
     others = [p for p in value.parts if isinstance(p, Note) or not isinstance(p, str)]
-    return Result((msgspec.json.encode(data).decode(), *others), data)
+    return Result((compact(data), *others), data)
 
 
 def _part(part: Part, fields: Fields) -> Part:
@@ -61,7 +65,22 @@ def _part(part: Part, fields: Fields) -> Part:
     data = json_in(part)
     if data is None:
         return _NOT_JSON
-    return msgspec.json.encode(_data(data, fields)).decode()
+    return compact(_kept(data, fields))
+
+
+def _only_wraps_text(data: Any, fields: Fields) -> bool:
+    """Python's MCP servers repeat a tool's text as `{"result": text}`."""
+    is_wrapper = isinstance(data, dict) and data.keys() == {"result"}
+    return is_wrapper and isinstance(data["result"], str) and "result" not in fields
+
+
+def _kept(data: Any, fields: Fields) -> Any:
+    kept = _data(data, fields)
+    if data and kept == {}:
+        logger.warning(
+            "`keep` lists %s, and a result has none of them", ", ".join(fields)
+        )
+    return kept
 
 
 def _data(value: Any, fields: Fields | None) -> Any:

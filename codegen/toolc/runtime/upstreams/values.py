@@ -20,6 +20,12 @@ SHORTEST_CREDENTIAL = 8
 CREDENTIAL = r"(?:token|secret|passw(?:or)?d|api[-_]?key|access[-_]?key|credentials?|authorization|cookie|[-_]pat)"
 """How the name of a credential ends. A name that only ends in `_key` may be one."""
 _CREDENTIAL_NAME = re.compile(f"{CREDENTIAL}$", re.IGNORECASE)
+_NAMING_KEY = re.compile(
+    r"(?<!work)(?:issue|project|ticket|space|board|repo|object|partition|row|sort|primary|foreign"
+    r"|cache|routing|idempotency|public|publishable)[-_]?key$",
+    re.IGNORECASE,
+)
+"""A key that names a thing, and opens nothing."""
 _INSIDE_URL = re.compile(
     rf"://([^/@\s]*:[^/@\s]+)@|(?:{CREDENTIAL}|[?&]key)=([^&;\s]+)", re.IGNORECASE
 )
@@ -77,9 +83,11 @@ def _reference(value: dict[str, Any]) -> tuple[str, str] | None:
 
 def _credentials_in(text: str, names: tuple[str, ...]) -> tuple[str, ...]:
     """The text if it has a credential's name, or else the login or token of a URL."""
-    is_word = text.isalpha() and len(text) < 16  # Such as a `PROJECT_KEY`.
+    is_word = text.isalpha() and len(text) < 16
     for name in names:
-        is_key = name.lower().endswith("key") and not is_word
+        is_key = name.lower().endswith("key") and not (
+            is_word or _NAMING_KEY.search(name)
+        )
         if is_key or _CREDENTIAL_NAME.search(name):
             return text, text.removeprefix("Bearer ").removeprefix("Basic ")
     return tuple(map("".join, _INSIDE_URL.findall(text)))

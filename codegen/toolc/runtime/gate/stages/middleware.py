@@ -40,16 +40,8 @@ async def run_with_middleware(chain: Sequence[Middleware], call: CallState) -> O
     for middleware in reversed(chain):
         proceed = partial(_step, middleware, Call(call), proceed)
     token, call.in_middleware = running.set(call), True
-    outcome: Outcome | None = None
     try:
-        try:
-            if call.blocking and not loop_is_running():
-                outcome = stages.serve(proceed)
-            else:
-                outcome = await proceed()
-        finally:
-            if _ends_approval(call, outcome):
-                await use_up(call)
+        outcome = await _run_chain(call, stages, proceed)
     except (Exception, SystemExit) as error:  # noqa: BLE001 - kept from the model
         outcome = failure(call, error)
         if stages.result:
@@ -64,6 +56,19 @@ async def run_with_middleware(chain: Sequence[Middleware], call: CallState) -> O
     if isinstance(outcome, Ok) and not stages.gave(outcome):
         _remember(call, outcome)
     return outcome if stages.result else record(call, outcome)
+
+
+async def _run_chain(call: CallState, stages: _Once, proceed: _Proceed) -> Outcome:
+    outcome = None
+    try:
+        if call.blocking and not loop_is_running():
+            outcome = stages.serve(proceed)
+        else:
+            outcome = await proceed()
+        return outcome
+    finally:
+        if _ends_approval(call, outcome):
+            await use_up(call)
 
 
 def _ends_approval(call: CallState, outcome: Outcome | None) -> bool:
