@@ -144,6 +144,8 @@ class _Counter:
         if record.denied == "path":
             total.security_events += 1
             self._events.append(self._example(record))
+        if record.asked_again:
+            return
         if record.resumed:
             # The model's call was counted when it began to wait for approval.
             tool = self._tools.get(name)

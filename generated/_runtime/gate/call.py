@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import msgspec
 from msgspec import Struct
 
+from ..feedback.masking import Masking
 from ..outcomes import Denied, Problem, Repair
 from ..schema.steps import Steps
 from ..validation.entries import Dialect, Entry
@@ -87,6 +88,8 @@ class CallState(Struct):
     in_middleware: bool = False
     inner_calls: tuple[CallState, ...] = ()
     """For an outermost call, those made below it that had sensitive fields."""
+    inner_maskings: tuple[Masking, ...] = ()
+    """For an outermost call, what hides the secrets of the calls that failed below it."""
 
     # What routing, reading and validating have found.
     tool: Tool = NO_TOOL
@@ -108,6 +111,7 @@ class CallState(Struct):
     answer: bool | None = None
     """The user's answer, when the call is being resumed."""
     approval_id: str | None = None
+    asked_again: bool = False
 
     # Its handler's run.
     started: bool = False

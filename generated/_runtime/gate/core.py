@@ -143,10 +143,12 @@ class BaseGate(GateSetup[ContextT]):
             raise LookupError("This code is not running for a call of this gate.")
         return call
 
-    def _running_maskings(self) -> list[Masking]:
+    def _share_maskings(self, theirs: list[Masking]) -> list[Masking]:
         """For another generated package, whose gate one of these handlers has called."""
-        call = running.get()
-        return package_maskings(outermost(call)) if call else []
+        if not (call := running.get()):
+            return []
+        outermost(call).inner_maskings += tuple(theirs)
+        return package_maskings(outermost(call))
 
     async def _resume(
         self,

@@ -70,3 +70,15 @@ def test_a_refund_is_found_approved_elsewhere_and_paid_once(
     assert driver.resume(paused, gate(state=first.save(), claim=lambda _: True)) is None
     assert paid == [Decimal("1019.90")]
     assert seen == ["ok", "needs_approval", "progress", "ok", "denied"]
+
+
+@pytest.mark.parametrize("framework", [Agents, PydanticAI])
+def test_an_amount_is_never_rounded_on_the_way(billing, framework):
+    paid, context = [], billing.package.Context(db=None)
+    gate = billing.gate({"refund": lambda args, _: paid.append(args)}, context=context)
+    call = "refund", '{"order": "A77", "amount": 19.9900000000000000001}'
+    driver = framework(billing, [[call]])
+    if paused := driver.start(gate, prompt="Refund 19.99 of A77."):
+        driver.resume(paused, gate)
+    assert driver.results["id_0"].startswith("Error in")
+    assert (paid, gate.pending) == ([], [])

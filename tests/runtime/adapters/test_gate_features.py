@@ -301,3 +301,20 @@ def test_pydantic_ais_tool_timeout_holds(features, gate_with):
     agent = pydantic_ai.Agent(driver.model, toolsets=[toolset], tool_timeout=0.05)
     asyncio.run(agent.run("Go.", deps=gate_with({"store": hang})))
     assert "timed out after 0.05" in driver.results["id_0"]
+
+
+@each_loop
+def test_an_approved_call_that_middleware_stops_holds_up_no_other(
+    features, make, ran, framework
+):
+    seen = []
+
+    async def limit(call, proceed):
+        seen.append(call.id)
+        if call.id == "id_0" and seen.count("id_0") == 2:
+            return features.package.Denied("Slow down.", "rate", "rate")
+        return await proceed()
+
+    gate = make(middleware=[limit])
+    to_the_end(framework(features, [[ERASE, ("erase", {"key": "b"})]]), gate)
+    assert (ran, gate.pending) == (["erase b"], [])

@@ -306,3 +306,23 @@ def test_a_secret_stays_hidden_in_another_packages_gate(
 def test_one_function_in_place_of_a_list_is_explained(features, gate_with, audit):
     with pytest.raises(features.package.SetupError, match="takes a list"):
         gate_with(middleware=audit)
+
+
+@pytest.mark.parametrize("same_package", [False, True])
+def test_an_inner_gates_secrets_stay_hidden_in_its_callers_failure(
+    features, gate_with, roots, tmp_path, same_package
+):
+    other = features
+    if not same_package:
+        other = Project(tmp_path / "other")
+        other.generate(SPEC)
+
+    def login(args, gate):
+        raise other.package.ToolError(f"{args.password} with {gate.context.api_key}")
+
+    handlers = other.handlers(login=login)
+    context = other.package.Context(api_key="tok_12345678")
+    inner = other.package.Gate(handlers, roots=roots, context=context)
+    sent = other.module().Login(password="hunter2")
+    gate = gate_with({"look": lambda args, gate: handlers.login(sent, inner)})
+    assert gate.call("look").text == "Error: [hidden] with [hidden]"

@@ -146,3 +146,28 @@ def test_an_approval_that_the_specs_no_longer_allow_holds_up_nothing(make, ran, 
     later.resume(waiting)
     respond(later, STORE)
     assert ran == ["erase b", "store a"]
+
+
+def test_saved_state_keeps_an_approvals_deadline(gate_with):
+    gate = gate_with(approval_expiry=dt.timedelta(0))
+    waiting = gate.call("erase", {"key": "a"})
+    restored = gate_with(state=gate.save(), claim=lambda _: True)
+    assert restored.resume(waiting.id).reason == "the approval has expired"
+
+
+def test_an_amount_in_another_spelling_is_the_same_approval(project):
+    project.generate("tools: {pay: {effect: irreversible, parameters: {sum: decimal}}}")
+    gate = project.gate()
+    first, same, other = (gate.call("pay", {"sum": s}) for s in ("5.00", 5, "5.01"))
+    assert first == same and gate.pending == [first, other]
+
+
+def test_a_handlers_call_does_not_wait_once_the_handler_has_failed(features, roots):
+    def store(args, gate):
+        return handlers.erase(features.module().Erase(key=args.key), gate)
+
+    handlers = features.handlers(store=store)
+    gate = features.package.Gate(handlers, roots=roots)
+    assert (gate.call("store", {"key": "a"}).status, gate.pending) == ("failed", [])
+    respond(gate, ("erase", {"key": "a"}))
+    assert (gate.call("store", {"key": "a"}).status, len(gate.pending)) == ("failed", 1)

@@ -221,3 +221,55 @@ def test_a_string_enum_is_given_as_its_plain_value(gate_with):
 def test_two_keys_that_read_the_same_fail(gate_with):
     gate = gate_with({"look": returning({"a": {1: "x", "1": "y"}})})
     assert "a is a dict with two keys" in str(gate.call("look").exception)
+
+
+class Masked(pydantic.BaseModel):
+    id: int = 1
+    name: str = "4111111111111111"
+    email: str = pydantic.Field("a@example.com", exclude=True)
+
+    @pydantic.field_serializer("name")
+    def last_digits(self, name):
+        return name[-4:]
+
+
+class Rewritten(pydantic.BaseModel):
+    name: str = "4111111111111111"
+
+    @pydantic.model_serializer
+    def whole(self):
+        return {"id": 1, "name": self.name[-4:], "more": 2}
+
+
+class Holder(pydantic.BaseModel):
+    rows: list[Aliased] = [Aliased(**PERSON | {"name": "4111111111111111"})]
+
+    @pydantic.field_serializer("rows")
+    def shortened(self, rows):
+        return [{"id": row.id, "name": row.full_name[-4:], "more": 2} for row in rows]
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"rows": [Masked()]},
+        {"rows": [Rewritten()]},
+        Holder(),
+        pydantic.create_model("Page", rows=list[Masked])(rows=[Masked()]),
+        pydantic.create_model("Page", rows=list[Aliased])(
+            rows=[PERSON | {"name": "1111"}]
+        ),
+    ],
+)
+def test_returns_only_narrows_what_pydantic_would_write(gate_with, result):
+    text = gate_with({"people": returning(result)}).call("people").text
+    assert text == '{"rows":[{"id":1,"name":"1111"}]}'
+
+
+def test_an_iterator_in_a_result_can_still_be_read(features, gate_with):
+    row = {"id": 1, "name": "A"}
+    page = dataclasses.make_dataclass("Page", ["rows"], frozen=True)
+    for make in dict, features.module().PeopleResult, page:
+        gate = gate_with({"people": returning(make(rows=iter([row])))})
+        value = gate.call("people").value
+        assert (value["rows"] if make is dict else value.rows) == [row]

@@ -51,6 +51,10 @@ UUID = "0A1B2C3D-0000-4000-8000-00000000ABCD"
         ("1234,567", 567, True),
         ("100, 200", 200, True),
         ("take -12", -12, True),
+        *(("refund 19,99 €", n, n == 19.99) for n in (19.99, 19, 99)),
+        *(("1.250,00 EUR", n, n == 1250) for n in (1250, 1.25, 250)),
+        ("o'brien@a.example", "brien@a.example", False),
+        ("to 'brien@a.example'", "brien@a.example", True),
     ],
 )
 def test_a_value_must_stand_as_a_whole_word(gate_with, text, value, stands):
@@ -208,3 +212,29 @@ def test_a_heard_time_may_lack_its_seconds(files, roots, text, sent):
     gate.hear(f"A77 at {text}.")
     stands = gate.call("pay", {"order": "A77", "at": sent}).status == "ok"
     assert stands == (text in ("10:30", "10:30:00"))
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("9:30", "09:30"),
+        ("9:30am", "09:30"),
+        ("09:30 PM", "21:30"),
+        ("9:30 p.m.", "21:30"),
+        ("12:30 am", "00:30"),
+        ("12:30 pm", "12:30"),
+        ("19:30", None),
+    ],
+)
+def test_a_heard_time_is_read_on_either_clock(files, roots, text, meant):
+    gate = files.gate(roots=roots)
+    gate.hear(f"A77 at {text}")
+    for sent in "09:30", "21:30", "00:30", "12:30":
+        outcome = gate.call("pay", {"order": "A77", "at": sent})
+        assert (outcome.status == "ok") == (sent == meant)
+
+
+def test_whole_numbers_may_be_listed_with_a_bare_comma(files, roots):
+    gate = files.gate(roots=roots)
+    gate.hear("A77, seats 12,14")
+    assert gate.call("pay", {"order": "A77", "change": 14}).status == "ok"

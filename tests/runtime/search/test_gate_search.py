@@ -283,6 +283,10 @@ class TestFixedList:
             code
         ]
 
+    def test_a_wrong_form_is_taught_though_nothing_can_be_quoted(self, gate):
+        text = gate.call("call_tool", {"tool_name": "whoami", "args": "{}"}).text
+        assert '"arguments": {...}' in text and "not a string" in text
+
     def test_a_call_inside_a_call_is_unwrapped(self, gate):
         call = {"name": "call_tool", "arguments": {"name": "whoami"}}
         assert gate.call("call_tool", call).text == "done"

@@ -146,7 +146,8 @@ class FrameworkCall(Struct, frozen=True):
             outcome = self.gate.resume(approval_id, approved, origin)
         else:
             outcome = await self.gate.aresume(approval_id, approved, origin)
-        if isinstance(outcome, Denied) and outcome.code == "order":
+        lacks_claim = isinstance(outcome, Denied) and outcome.code == "approval"
+        if approved and not lacks_claim:
             await self.drop()  # The framework will not replay this call again.
         return outcome
 

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import msgspec
 from agents import (
     AgentBase,
     FunctionTool,
@@ -27,13 +28,14 @@ from msgspec import Struct, field
 from ..content import Audio, Image, Media
 from ..gate.call import Turn
 from ..gate.search.tools import SearchTool
-from ..outcomes import NeedsApproval, Outcome, Rejected
+from ..outcomes import NeedsApproval, Outcome, Problem, Rejected
 from ..providers.catalog import ProviderCatalog
 from ..providers.envelopes import ToolDefinition
 from ..providers.media import base64_text
 from ..providers.registry import Provider
 from ..providers.responses import result_text
 from ..providers.turns import check_has_turns
+from ..validation.schemas import exact_number
 from .bridge import (
     AnyGate,
     FindGate,
@@ -49,6 +51,12 @@ from .bridge import (
 __all__ = ["tools"]
 
 _OPEN_RUNS = "span_usage_scopes"
+_ROUNDED = Problem(
+    code="inexact",
+    received="a number of over 15 digits",
+    expected="a string for such a number",
+    next_step="Send the exact amount in quotes.",
+)
 
 
 class _Step(Struct):
@@ -199,6 +207,9 @@ class _Hooks:
 async def _approved(run: ToolContext[Any], call: FrameworkCall, text: str) -> Outcome:
     """Run a call that the SDK has had approved, if the gate was asked about this very call."""
     if call.gate.has_waited(call.key):
+        if call.waiting() and _was_rounded(call, text):
+            await call.drop()
+            return await call.send(_ROUNDED)
         return await call.answer(True)
     # The SDK may have parsed away a fault, such as a repeated key, before it asked.
     for waiting in call.gate.pending:
@@ -214,6 +225,14 @@ async def _approved(run: ToolContext[Any], call: FrameworkCall, text: str) -> Ou
         if isinstance(unrepaired, Rejected):
             return await call.send(unrepaired.problems[0])
     return await call.answer(True)
+
+
+def _was_rounded(call: FrameworkCall, text: str) -> bool:
+    """The SDK reads numbers as floats before it asks, so the user may have seen another."""
+    tool, asked = call.gate.catalog.find(call.name, call.provider), parsed(text)
+    if tool is None or not asked or not tool.node.holds_decimals:
+        return False
+    return bool(msgspec.json.Decoder(float_hook=exact_number).decode(text) != asked)
 
 
 def _is_inner_run(run: RunContextWrapper[Any]) -> bool:

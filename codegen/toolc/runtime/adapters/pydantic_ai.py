@@ -163,6 +163,14 @@ class GateToolset(AbstractToolset[Any]):
         last = bool(calls) and calls[-1].tool_call_id == ctx.tool_call_id
         problem = stop_problem(response.finish_reason, last)
         arguments = str(text) if isinstance(text, _Text) else tool_args
+        for part in calls:  # The model's own text has every digit of a decimal.
+            is_this = part.tool_call_id == ctx.tool_call_id
+            if (
+                is_this
+                and isinstance(part.args, str)
+                and parsed(part.args) == tool_args
+            ):
+                arguments = part.args
         call = FrameworkCall(
             gate, provider, ctx.tool_call_id, name, arguments, tool.turn, problem
         )

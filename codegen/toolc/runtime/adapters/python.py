@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 from msgspec import UNSET, Struct
 from pydantic import ValidationError
 
-from ..gate.to_json import ModelFields, to_json
+from ..gate.models import trimmable
+from ..gate.to_json import to_json
 from ..outcomes import SetupError, ToolError
 from ..schema.steps import path_text
 from ..validation.structs import attributes
@@ -95,14 +96,7 @@ def _invocation(original: Original, args: Struct, gate: BaseGate[Any]) -> Invoca
 def _result(value: Any, gate: BaseGate[Any]) -> Any:
     plain = plain_result(value, gate.roots.values())
     tool = gate.catalog.find(gate.current.tool)
-    return _trimmable(plain) if tool and tool.entry.returns else plain
-
-
-def _trimmable(value: Any) -> Any:
-    """The same data, from which the gate leaves out what the user has deleted from `returns`."""
-    if isinstance(value, dict):
-        return ModelFields({key: _trimmable(item) for key, item in value.items()})
-    return list(map(_trimmable, value)) if isinstance(value, list) else value
+    return trimmable(plain) if tool and tool.entry.returns else plain
 
 
 def _as_json(value: Any) -> Any:

@@ -66,6 +66,8 @@ class LoggedCall(Struct, kw_only=True, omit_defaults=True, gc=False):
     """The guard that denied the call. `path` is a security event."""
     repeated: bool = False
     resumed: bool = False
+    asked_again: bool = False
+    """A client sent this waiting call again, as MCP does with the user's answer."""
     interrupted: str | None = None
     """`timeout` or `cancelled`: the caller stopped waiting after the handler had started."""
     convert: bool = False

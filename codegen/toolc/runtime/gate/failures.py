@@ -6,8 +6,10 @@ from msgspec import structs
 
 from ..feedback.masking import Masking
 from ..outcomes import (
+    CallRefused,
     Denied,
     Failed,
+    NeedsApproval,
     Outcome,
     Problem,
     Refusal,
@@ -52,6 +54,8 @@ def failure(call: CallState, error: BaseException) -> Outcome:
     known = adopted(known)
     if isinstance(error, Denial):
         return error.outcome
+    if isinstance(known, CallRefused) and isinstance(known.outcome, NeedsApproval):
+        _withdraw(call, known.outcome.id)
     if isinstance(known, Refusal) and tool is not NO_TOOL:
         problems = [_shown(call, adopted(p)) for p in known.problems]
         return tool.refuse(problems, call.dialect)
@@ -68,6 +72,15 @@ def failure(call: CallState, error: BaseException) -> Outcome:
     if call.conversation.debug:
         text += "\n" + traceback_text(maskings(call), error)[-3000:]
     return Failed(text, error)
+
+
+def _withdraw(call: CallState, approval_id: str) -> None:
+    """A handler's own call would wait for ever: nobody is asked once the handler has failed."""
+    with call.conversation.lock:
+        pending = call.conversation.state.pending.get(approval_id)
+        # A decorator's changed arguments are the model's own call, and wait in its place.
+        if pending and pending.turn is None and pending.tool != call.tool.name:
+            del call.conversation.state.pending[approval_id]
 
 
 def _shown(call: CallState, problem: Problem) -> Problem:

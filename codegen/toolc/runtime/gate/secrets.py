@@ -23,7 +23,8 @@ def own_masking(call: CallState) -> Masking | None:
 def package_maskings(first: CallState, but: CallState | None = None) -> list[Masking]:
     """What hides the secrets of an outermost call, its context and the calls inside it."""
     found = [own_masking(c) for c in (first, *first.inner_calls) if c is not but]
-    return list(filter(None, [*found, first.conversation.context.masking]))
+    found += first.conversation.context.masking, *first.inner_maskings
+    return list(filter(None, found))
 
 
 def other_maskings(call: CallState) -> list[Masking]:
@@ -32,7 +33,7 @@ def other_maskings(call: CallState) -> list[Masking]:
     found = package_maskings(first, but=call)
     if context and first.conversation is not call.conversation:
         found.append(context)
-    return found + [m for gate in foreign_gates() for m in gate._running_maskings()]
+    return found + [m for gate in foreign_gates() for m in gate._share_maskings([])]
 
 
 def foreign_gates() -> list[Any]:
@@ -44,9 +45,18 @@ def foreign_gates() -> list[Any]:
     ]
 
 
+def pass_secrets_up(call: CallState) -> None:
+    """A direct call's exception goes on to its caller, whose gate may be another."""
+    own = list(filter(None, [own_masking(call), call.conversation.context.masking]))
+    if call.caller and call.caller.conversation is not call.conversation:
+        outermost(call).inner_maskings += tuple(own)
+    for gate in foreign_gates():
+        gate._share_maskings(own)
+
+
 def meets_other_secrets(call: CallState) -> bool:
     """A quick test that spares most calls the work of `other_maskings`."""
-    has_secrets = call.conversation.context.masking
+    has_secrets = call.conversation.context.masking or call.inner_maskings
     return bool(call.caller or call.inner_calls or has_secrets or foreign_gates())
 
 

@@ -7,7 +7,6 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from enum import Enum
-from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import Any, TypeAlias
 
@@ -20,6 +19,7 @@ from ..schema.nodes import Node, per_node
 from ..schema.steps import Steps, path_text, problem_at
 from ..schema.unions import closest, meant
 from ..validation.structs import attributes, is_open
+from .models import ModelFields, serialized_fields
 
 WritePath: TypeAlias = Callable[[PurePath, str | None], str | None]
 """A path's text, given its field's root if it has one. None if it is outside."""
@@ -27,12 +27,6 @@ WritePath: TypeAlias = Callable[[PurePath, str | None], str | None]
 _PACKAGE = __name__.rsplit(".", 3)[0] + "."
 _ROWS = frozenset({("sqlite3", "Row"), ("sqlalchemy", "Row"), ("asyncpg", "Record")})
 _VALUE_MODULES = frozenset({"builtins", "datetime", "uuid"})
-
-
-class ModelFields(dict[str, Any]):
-    """A model as a dict. Fields that `returns` has no place for are left out, and fail nothing."""
-
-    __slots__ = ()
 
 
 class NotJson(ValueError):
@@ -71,13 +65,16 @@ def to_json(
         for key, item in fields.items():
             name = key if type(key) is str else str(getattr(key, "value", key))
             inner = leaf and leaf.inside(name)
+            if hasattr(item, "__next__") and _takes_lists(inner):
+                item = _put_back(value, key, list(item))
             written[name] = to_json(item, inner, write_path, (*steps, name))
         if len(written) < len(fields):
             raise NotJson(steps, "a dict with two keys that read the same")
         return written
     # Where the schema has a list, a generator or a query's result will do.
-    takes_list = node and any(leaf.items for leaf in node.leaves)
-    if isinstance(value, Iterable if takes_list else (list, tuple, set, frozenset)):
+    if isinstance(
+        value, Iterable if _takes_lists(node) else (list, tuple, set, frozenset)
+    ):
         value = list(value)
         items = node and meant(node, value).items
         return [
@@ -90,6 +87,22 @@ def to_json(
         return msgspec.to_builtins(value)
     except TypeError:
         raise NotJson(steps, f"a {type(value).__name__}, which is not JSON") from None
+
+
+def _takes_lists(node: Node | None) -> bool:
+    return node is not None and any(leaf.items for leaf in node.leaves)
+
+
+def _put_back(holder: Any, key: Any, items: list[Any]) -> list[Any]:
+    """An iterator can be read only once, so its holder gets the items for the next reader."""
+    if isinstance(holder, dict):
+        holder[key] = items
+    elif isinstance(holder, msgspec.Struct):
+        if name := attributes(type(holder)).get(key):
+            msgspec.structs.force_setattr(holder, name, items)
+    elif key in getattr(holder, "__dict__", ()):
+        vars(holder)[key] = items
+    return items
 
 
 def is_generated(value: object) -> bool:
@@ -159,10 +172,12 @@ def _fields(value: Any, node: Node | None, steps: Steps) -> dict[Any, Any] | Non
             else row
         )
     if declared and cls.__module__ not in _VALUE_MODULES:
-        names = _aliases(cls)
-        return _declared_fields(
-            declared, lambda key: getattr(value, names.get(key, key), UNSET)
-        )
+        if hasattr(cls, "model_fields"):
+            keys = {key for leaf in declared for key in leaf.properties}
+            return _declared_fields(
+                declared, serialized_fields(value, keys).__getitem__
+            )
+        return _declared_fields(declared, lambda key: getattr(value, key, UNSET))
     if hasattr(cls, "__mapper__"):  # A SQLAlchemy model.
         what = "a database row. Name the columns that the model may see under `returns`"
         raise NotJson(steps, what)
@@ -171,18 +186,6 @@ def _fields(value: Any, node: Node | None, steps: Steps) -> dict[Any, Any] | Non
     if dataclasses.is_dataclass(value):
         return {f.name: getattr(value, f.name) for f in dataclasses.fields(value)}
     return None
-
-
-@lru_cache(maxsize=1024)
-def _aliases(cls: Any) -> dict[str, str]:
-    """A Pydantic model's attributes, by the other names that it gives them."""
-    fields = getattr(cls, "model_fields", {}).items()
-    return {
-        alias: name
-        for name, f in fields
-        for alias in (f.alias, f.serialization_alias)
-        if alias
-    }
 
 
 def _struct_fields(value: msgspec.Struct) -> dict[Any, Any]:

@@ -9,17 +9,19 @@ from functools import cached_property
 from itertools import chain, count
 from typing import Any, NamedTuple
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 from ...decoding.arguments import Limits
-from ...outcomes import Repair
+from ...feedback.masking import MASK
+from ...outcomes import Rejected, Repair
 from ...providers.envelopes import ToolDefinition
 from ...schema.descriptions import compact
 from ...schema.keywords import X_SENSITIVE
 from ...schema.nodes import Node
+from ...schema.steps import problem_at
 from ...schema.traversal import Schema
 from ...validation.catalog import Catalog
-from ...validation.entries import Entry
+from ...validation.entries import Dialect, Entry
 from ...validation.tool import Reading, Tool
 
 MAX_QUERY = 1_000
@@ -115,6 +117,14 @@ class CallTool(Tool):
         if repairs or not isinstance(sent, dict):
             arguments = compact(arguments)
         return InnerCall(reading.value["name"], arguments, tuple(repairs))
+
+    def reject(self, reading: Reading, dialect: Dialect | None = None) -> Rejected:
+        """Where any part may be a secret, say the whole form in place of what is wrong."""
+        if not self.entry.sensitive or reading.value is UNSET:
+            return super().reject(reading, dialect)
+        form = '{"name": "the tool\'s name", "arguments": {...}}, with no other key'
+        step = "Put all the tool's arguments under `arguments`, as an object and not a string."
+        return self.refuse([problem_at((), "type", MASK, form, step)])
 
     def definition(self, search_tool: str) -> ToolDefinition:
         name = {"type": "string", "description": "The tool's name."}

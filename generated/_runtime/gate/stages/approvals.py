@@ -62,15 +62,19 @@ def _hold(call: CallState, final: str) -> Denied | NeedsApproval:
     new.blocks = bool(origin.turn) and not origin.pauses
     if origin.answer_within is not None:
         new.expires_at = new.created_at + origin.answer_within
+    new.expires_at = _deadline(conversation, new)
+    equal = _equal_calls(call)
     with conversation.lock:
         state = conversation.state
         for known, old in list(state.pending.items()):
-            same = (old.tool, old.final, old.key) == (new.tool, new.final, new.key)
+            same = known in equal or (old.tool, old.final) == (new.tool, new.final)
+            same = same and old.key == new.key
             if _has_expired(conversation, old):
                 del state.pending[known]
             elif same and (new.key or new.turn is None or new.turn != old.turn):
                 old.turn, old.blocks = old.turn or new.turn, old.blocks or new.blocks
-                return _needs_approval(call, known, old)
+                call.asked_again = bool(new.key)
+                return _needs_approval(equal.get(known, call), known, old)
         if len(state.pending) >= MAX_PENDING:
             return not_approved(f"{MAX_PENDING} calls are already waiting for approval")
         approval_id = call.approval_id = os.urandom(16).hex()
@@ -78,6 +82,12 @@ def _hold(call: CallState, final: str) -> Denied | NeedsApproval:
         if new.key:
             state.asked = [*state.asked[1 - MAX_ASKED :], new.key]
     return _needs_approval(call, approval_id, new)
+
+
+def _equal_calls(call: CallState) -> dict[str, CallState]:
+    """The waiting calls with equal arguments, where JSON may tell 5 from 5.00."""
+    waiting = _answerable(call.conversation) if call.tool.node.holds_decimals else ()
+    return {key: other for key, _, other in waiting if other.args == call.args}
 
 
 def _needs_approval(

@@ -30,7 +30,14 @@ from .. import call_log
 from ..call import NO_TOOL, CallState, running_on
 from ..call_log import logger
 from ..failures import without_secrets
-from ..secrets import maskings, meets_other_secrets, scrub, scrub_value, traceback_text
+from ..secrets import (
+    maskings,
+    meets_other_secrets,
+    pass_secrets_up,
+    scrub,
+    scrub_value,
+    traceback_text,
+)
 from .approvals import NOT_PENDING
 from .retries import count_refusal
 
@@ -53,6 +60,8 @@ def record(call: CallState, outcome: Outcome) -> Outcome:
             if conversation.search and isinstance(outcome, Rejected):
                 steps = " ".join(problem.next_step for problem in outcome.problems)
                 conversation.search.list_named(steps, call.provider)
+    elif kind is Failed:
+        pass_secrets_up(call)
     if (kind is not Ok and kind is not Rejected) or call.repairs or _enabled(_INFO):
         announce(call, outcome)
     if conversation.log is not None:
@@ -131,6 +140,7 @@ def _line(call: CallState, outcome: Outcome) -> call_log.LoggedCall:
         denied=outcome.code if isinstance(outcome, Denied) else None,
         repeated=call.repeated,
         resumed=call.answer is not None,
+        asked_again=call.asked_again,
         interrupted=call.interrupted,
         convert=conversation.convert,
         limits=None

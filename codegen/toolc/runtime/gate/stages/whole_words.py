@@ -18,9 +18,14 @@ _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963])"
 # These are compiled when they are used, since their wide classes take milliseconds.
 _JOINED_BEFORE = rf"{_LETTER}[-.@+]?\Z"
 _JOINED_AFTER = rf"[-.@+]?{_LETTER}"
+_NAME_BEFORE = r"\w['’]\Z"
 _NUMBER_BEFORE = r"[-.]\Z"
 # So does the comma in 1,250, but not those in 3,4,5 or 1234,567.
 _THOUSANDS = re.compile(r"(?<=[0-9])(?<![0-9]{4}),(?=[0-9]{3}(?![0-9]))").match
+# 19,99 and 1.250,00
+_DECIMAL_COMMA = re.compile(
+    r"(?<![0-9,.])([0-9]{1,3}(?:\.[0-9]{3})+|[0-9]+),([0-9]{1,2})(?![0-9]|[,.][0-9])"
+)
 
 
 def has_word(text: str, sent: object, meaning: object) -> bool:
@@ -28,15 +33,32 @@ def has_word(text: str, sent: object, meaning: object) -> bool:
     if isinstance(meaning, UUID):
         return _stands(text.lower(), str(meaning))
     if isinstance(meaning, time) and not (meaning.second or meaning.microsecond):
-        return _stands(text, meaning.isoformat("minutes"), "(?::00)?+(?!:[0-9])")
+        return _has_time(text, meaning.hour, meaning.minute)
     if isinstance(sent, str) and not isinstance(meaning, Decimal):
         return _stands(text, unicodedata.normalize("NFC", sent))
+    if isinstance(meaning, Decimal):  # For a whole number, 12,14 is a list.
+        text = _DECIMAL_COMMA.sub(lambda m: f"{m[1].replace('.', '')}.{m[2]}", text)
     number = Decimal(str(sent))
     for word in dict.fromkeys((f"{number:f}", f"{number:,f}")):
         word = word.rstrip("0").rstrip(".") if "." in word else word
         if _stands(text, word, "0*" if "." in word else r"(?:\.0+)?"):
             return True
     return False
+
+
+def _has_time(text: str, hour: int, minute: int) -> bool:
+    """On the 24-hour clock, or with `am` or `pm`."""
+    own, other = ("a", "p") if hour < 12 else ("p", "a")
+    end = "(?::00)?+(?!:[0-9])"
+    clocks = {
+        rf"{end}(?i:(?! ?{other}\.?m\b))": hour,
+        rf"{end}(?i: ?{own}\.?m)": hour % 12 or 12,
+    }
+    return any(
+        _stands(text, f"{digits}:{minute:02}", ending)
+        for ending, shown in clocks.items()
+        for digits in (f"{shown:02}", shown)
+    )
 
 
 def _stands(text: str, word: str, ending: str = "") -> bool:
@@ -51,6 +73,7 @@ def _stands(text: str, word: str, ending: str = "") -> bool:
         if not (
             (_is_spaced(word[0]) and re.search(_JOINED_BEFORE, before))
             or (_is_spaced(word[-1]) and re.match(_JOINED_AFTER, after))
+            or ("@" in word and re.search(_NAME_BEFORE, before))
             or (start and _THOUSANDS(text, start - 1))
             or _THOUSANDS(text, end)
             or (ending and re.search(_NUMBER_BEFORE, before))
