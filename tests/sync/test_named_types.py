@@ -121,3 +121,94 @@ def test_a_spec_with_bare_carriage_returns_keeps_them(shop):
     republish(shop, more={"pages": COUNT})
     assert shop.toolc("sync").exit_code == 0
     assert b"pages" in file.read_bytes() and b"\n" not in file.read_bytes()
+
+
+def test_types_that_swap_names_are_told_apart(shop):
+    tighten(shop)
+    before = shop.read("specs/shop.yaml")
+    republish(shop, "Size", "Job")
+    assert shop.toolc("sync").exit_code == shop.toolc("sync", "--check").exit_code == 0
+    assert shop.read("specs/shop.yaml") == before
+
+
+def test_a_new_type_cannot_take_over_a_name_that_is_in_use(shop):
+    tighten(shop)
+    republish(shop, size="Count", other=ref("Size"), defs={"Size": record(cm=COUNT)})
+    assert shop.toolc("sync").exit_code == shop.toolc("sync", "--check").exit_code == 0
+    types = spec(shop)["types"]
+    assert types["Size"]["fields"]["copies"]["maximum"] == 5
+    assert list(types["Size2"]["fields"]) == ["cm"]
+
+
+def test_the_members_of_a_union_are_known_by_their_tags(tmp_path):
+    def pay(**kinds):
+        types = {n: record(kind={"const": k}, sum=COUNT) for n, k in kinds.items()}
+        publish(shop, {"to": {"anyOf": list(map(ref, kinds))}}, **types)
+
+    shop = Fronted(tmp_path)
+    pay(Card="card", Bank="bank")
+    shop.import_server()
+    edited = spec(shop)
+    edited["types"]["Card"]["fields"]["sum"]["maximum"] = 100
+    shop.write("specs/shop.yaml", edited)
+    pay(BankPay="bank", CardPay="card")
+    assert shop.toolc("sync").exit_code == 0
+    assert spec(shop)["types"] == edited["types"]
+
+
+def test_a_field_deleted_from_a_type_does_not_come_back_in_the_tool(shop):
+    edited = spec(shop)
+    del edited["types"]["Job"]["fields"]["free"]
+    shop.write("specs/shop.yaml", edited)
+    job = record(size=ref("Size"), then=ref("Job"))
+    fields = {"job": ref("Job"), "spare": ref("Job"), "is_admin": {"type": "boolean"}}
+    publish(
+        shop, fields | {"free": TEXT, "when": TEXT}, Job=job, Size=record(copies=COUNT)
+    )
+    output = conflict(shop)
+    assert "run: you deleted `free`" in output and "parameters.when" in output
+
+
+def test_a_field_deleted_from_the_tool_does_not_come_back_in_a_type(shop):
+    shop.edit("      is_admin: {type: boolean, optional: true}\n", "")
+    republish(shop, is_admin=None, more={"is_admin": {"type": "boolean"}})
+    assert "types.Size: you deleted `is_admin`" in conflict(shop)
+    assert "is_admin" not in shop.read("specs/shop.yaml")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "result", "words"),
+    [
+        (
+            "      cost: {type: integer, optional: true}\n",
+            "",
+            record(id=TEXT, data=record(cost=COUNT)),
+            "you deleted `cost`",
+        ),
+        (
+            "    forward: shop",
+            "    forward: shop\n    keep: [id]",
+            record(key=TEXT, cost=COUNT),
+            "the result no longer has `id`",
+        ),
+    ],
+)
+def test_what_the_user_chose_of_a_result_is_not_undone(
+    tmp_path, old, new, result, words
+):
+    shop = Fronted(tmp_path)
+    shop.publish(tool("run") | {"outputSchema": record(id=TEXT, cost=COUNT)})
+    shop.import_server()
+    shop.edit(old, new)
+    shop.publish(tool("run") | {"outputSchema": result})
+    for _ in range(2):
+        synced = shop.toolc("sync")
+        assert synced.exit_code == 1 and words in synced.output
+
+
+@pytest.mark.parametrize("place", ["vendor/shop.pin.json", "store.pin.json"])
+def test_a_pin_that_has_lost_its_server_stops_the_build(shop, place):
+    moved = shop.write(f"specs/{place}", "")
+    (shop.root / "specs/shop.pin.json").replace(moved)
+    result = shop.toolc("generate")
+    assert result.exit_code == 2 and "Move it to specs/shop.pin.json" in result.output

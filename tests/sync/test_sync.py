@@ -2,6 +2,7 @@
 
 import pytest
 
+from python_support import import_python
 from toolc.spec.yaml_tree import read_data
 from upstream_support import SCRIPTED, Fronted, tool
 
@@ -236,3 +237,12 @@ def test_an_openapi_description(project):
     synced(shop)
     after = before.replace("/pets", "/v2/pets").replace("List pets", "List cats")
     assert shop.read("specs/shop.yaml") == after
+
+
+def test_a_python_tool_that_changed_and_is_not_in_the_spec_is_named(project):
+    import_python(project, "def move(to: str): ...", "--forward", name="move")
+    spec = project.read("specs/shop.yaml")
+    project.write("specs/shop.yaml", spec.replace("  move:", "  relocate:"))
+    project.write("handlers/shop.py", "")
+    project.write("shop.py", "def move(to: str, when: int): ...")
+    assert "move changed. If you renamed it" in project.toolc("sync").output

@@ -31,8 +31,26 @@ def read_pin(file: Path, kind: type[T]) -> T:
 
 def pinned_digests(folder: Path, specs: Specs) -> dict[str, dict[str, str]]:
     """For each MCP server that has a pin, the digest of each tool as it was reviewed."""
+    files = {
+        name: folder / f"{name}{SUFFIX}"
+        for name, upstream in specs.upstreams.items()
+        if upstream.kind == "mcp"
+    }
+    if unpinned := [name for name, file in files.items() if not file.is_file()]:
+        _refuse_stray_pins(folder, set(files.values()), unpinned[0])
     return {
         name: read_pin(file, _Digests).digests
-        for name, upstream in specs.upstreams.items()
-        if upstream.kind == "mcp" and (file := folder / f"{name}{SUFFIX}").is_file()
+        for name, file in files.items()
+        if name not in unpinned
     }
+
+
+def _refuse_stray_pins(folder: Path, in_use: set[Path], unpinned: str) -> None:
+    """A server whose pin was moved, or which was renamed, would run unchecked."""
+    for file in sorted(set(folder.rglob(f"[!.]*{SUFFIX}")) - in_use):
+        if read_pin(file, _Digests).digests:
+            raise CannotRun(
+                f"The pin {file.relative_to(folder.parent).as_posix()} belongs to no "
+                f"upstream, and `{unpinned}` has none. Move it to "
+                f"{folder.name}/{unpinned}{SUFFIX}, or delete it."
+            )

@@ -25,27 +25,61 @@ class IndirectConflicts:
             _differing(pinned, theirs),
         )
 
-    def lost_edit(self, pinned: Any, ours: Any, merged: Any) -> str | None:
-        """Why the merged entry would do away with something that the user did."""
-        after = self._ours | self._theirs
-        dropped = _only_in(ours, self._ours, merged, after)
+    def lost_edit(self, ours: Any, merged: Any) -> str | None:
+        """Why the merged entry would do away with the user's edit of a type."""
+        dropped = _only_in(ours, self._ours, merged, self._ours | self._theirs)
         if name := min(dropped & self._edited, default=None):
             return f"you edited the type {name}, and the upstream no longer has it here"
-        kept, now = _fields(ours), _fields(merged)
-        deleted = {place[-1] for place in _fields(pinned) - kept}
-        added = {place[-1] for place in now - kept}
-        for name in _only_in(merged, after, ours, self._ours):
-            added.update(place[-1] for place in _fields(after[name]))
-        if name := min(deleted & added, default=None):
-            return f"you deleted `{name}`, and the upstream now has it in another place"
         return None
+
+    def moved_fields(
+        self, key: Keys, pinned: Any, ours: Any, theirs: Any
+    ) -> dict[Keys, str]:
+        """The tool and those of its types that a deleted field has left or entered."""
+        versions = {key: (pinned, ours, theirs)}
+        if same(pinned, ours) and not self._edited:
+            return {}
+        for name in _reached(Counter(names_in(pinned)), self._pinned):
+            if name in self._ours:
+                sides = self._pinned, self._ours, self._theirs
+                was, mine, now = (types.get(name) for types in sides)
+                versions["types", name] = was, mine, now
+        left = {
+            entry: {place[-1] for place in _fields(was) - _fields(mine) - _fields(now)}
+            for entry, (was, mine, now) in versions.items()
+        }
+        if not (deleted := set[str]().union(*left.values())):
+            return {}
+        entered = {
+            entry: self._gained(was, now) & deleted
+            for entry, (was, _, now) in versions.items()
+        }
+        moved = set[str]().union(*entered.values())
+        return {
+            entry: f"you deleted `{min(names)}`, and the upstream now has it in another place"
+            for entry in versions
+            if (names := (left[entry] | entered[entry]) & moved)
+        }
+
+    def _gained(self, pinned: Any, theirs: Any) -> set[str]:
+        """The names of the fields that are new in an entry, or in the types that it takes up."""
+        places = _fields(theirs) - _fields(pinned)
+        for name in _only_in(theirs, self._theirs, pinned, self._pinned):
+            places |= _fields(self._theirs[name])
+        return {place[-1] for place in places}
 
     def missed_changes(self, pinned: Any, ours: Any) -> list[str]:
         """The types that the upstream has changed, and that the user has replaced here."""
         if not self._changed:
             return []
         kept = _without_deleted(pinned, ours)
-        return sorted(_only_in(kept, self._pinned, ours, self._ours) & self._changed)
+        replaced = _only_in(kept, self._pinned, ours, self._ours) & self._changed
+        own = [self._ours[n] for n in _only_in(ours, self._ours, kept, self._pinned)]
+        return sorted(
+            name
+            for name in replaced
+            if not any(same(self._theirs[name], body) for body in own)
+        )
 
 
 def _differing(pinned: Types, other: Types) -> set[str]:
@@ -66,17 +100,17 @@ def _reached(texts: Counter[str], types: Types) -> set[str]:
 
 
 def _fields(body: Any) -> set[Keys]:
-    """The place of each field that a model could send."""
+    """The place of each field."""
 
     def places(value: Any, path: Keys) -> Iterator[Keys]:
         if isinstance(value, list):
             value = {str(index): item for index, item in enumerate(value)}
         for key, item in value.items() if isinstance(value, dict) else ():
-            if key in ("parameters", "fields") and isinstance(item, dict):
+            if key in HOLD_FIELDS and isinstance(item, dict):
                 for name, field in item.items():
-                    yield (*path, name)
-                    yield from places(field, (*path, name))
-            elif key != "returns":
+                    yield (*path, key, name)
+                    yield from places(field, (*path, key, name))
+            else:
                 yield from places(item, (*path, key))
 
     return set(places(body, ()))

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import UNSET, Struct
 
 from ..runtime.schema.descriptions import show
+from ..runtime.upstreams.keep import keep_steps
 from ..spec.equality import same
 from ..spec.model import EFFECTS
 
@@ -86,6 +87,10 @@ class Merge:
                 self._conflict(at, "the upstream no longer has this parameter")
             elif was is not UNSET and not same(_contract(was), _contract(now)):
                 self._conflict(at, f"it was {shown(was)}, and is now {shown(now)}")
+        lost = (pinned.get("returns") or {}).keys() - (theirs.get("returns") or {})
+        for kept in ours.get("keep", ()) if "returns" in theirs else ():
+            if keep_steps(kept)[0] in lost:
+                self._conflict((*path, "keep"), f"the result no longer has `{kept}`")
         pinned, theirs = pinned | {"parameters": before}, theirs | {"parameters": after}
         # The upstream's claim to do less harm is no reason to guard the tool less.
         old, mine, new = (EFFECTS.index(t["effect"]) for t in (pinned, ours, theirs))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from itertools import count, product
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,6 +14,8 @@ from .merging import HOLD_FIELDS
 from .pin import Pin, identity
 
 _HOLD_DATA = ("default", "examples", "const", "enum")
+_SAME_NAME = 0.4
+"""What an equal name adds to a likeness of content, which is from 0 to 1."""
 
 
 def with_pinned_names(imported: Imported, pin: Pin) -> Imported:
@@ -27,29 +31,69 @@ def with_pinned_names(imported: Imported, pin: Pin) -> Imported:
 
 
 def _old_names(imported: Imported, pin: Pin) -> dict[str, str]:
-    """The old name of each new type that stands where one that has gone stood."""
-    gone = pin.types.keys() - imported.types.keys()
-    added = imported.types.keys() - pin.types.keys()
+    """The name in the spec of each new type that must not go by its own."""
+    old_types, new_types = pin.types, imported.types
+
+    def fit(pair: tuple[str, str]) -> float:
+        old, new = _traits(old_types[pair[0]]), _traits(new_types[pair[1]])
+        likeness = len(old & new) / (len(old | new) or 1)
+        return likeness + _SAME_NAME * (pair[0] == pair[1])
+
+    names: dict[str, str] = {}
+    free = set(old_types)
+    for old, new in sorted(_candidates(imported, pin), key=fit, reverse=True):
+        if old in free and new not in names:
+            free.remove(old)
+            names[new] = old
+    used = {*old_types, *new_types, *imported.options.taken_types}
+    for new in sorted((new_types.keys() & old_types.keys()) - names.keys()):
+        # Its name is still that of another type.
+        names[new] = next(f"{new}{n}" for n in count(2) if f"{new}{n}" not in used)
+        used.add(names[new])
+    return {new: old for new, old in names.items() if new != old}
+
+
+def _candidates(imported: Imported, pin: Pin) -> list[tuple[str, str]]:
+    """Each old type with the new ones that have its name or stand in its place."""
+    unchanged = {n for n, body in pin.types.items() if body == imported.types.get(n)}
     before = {identity(name, body): body for name, body in pin.tools.items()}
-    pairs: list[tuple[Any, Any]] = [
+    pairs: list[tuple[Any, Any]] = [(name, name) for name in imported.types]
+    pairs += [
         (before.get(identity(name, body), pin.tools.get(name)), body)
         for name, body in imported.tools.items()
     ]
-    pairs += [(pin.types.get(name), body) for name, body in imported.types.items()]
-    names = {}
+    found: dict[tuple[str, str], None] = {}
     for old, new in pairs:
         if isinstance(old, dict) and isinstance(new, dict):
-            pairs += [(old[key], item) for key, item in new.items() if key in old]
-        elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-            pairs += zip(old, new, strict=True)
+            pairs += [
+                pair
+                for key in new
+                if key in old
+                for pair in _inside(key, old[key], new[key])
+            ]
         elif isinstance(old, str) and isinstance(new, str):
             old, new = old.removeprefix(REF), new.removeprefix(REF)
-            if old in gone and new in added:
-                gone.remove(old)
-                added.remove(new)
-                names[new] = old
+            is_pair = old in pin.types and new in imported.types
+            is_open = old == new or unchanged.isdisjoint((old, new))
+            if is_pair and is_open and (old, new) not in found:
+                found[old, new] = None
                 pairs.append((pin.types[old], imported.types[new]))
-    return names
+    return list(found)
+
+
+def _inside(key: str, old: Any, new: Any) -> Iterable[tuple[Any, Any]]:
+    """The members of a union have no order, so any of them may be any other."""
+    are_lists = isinstance(old, list) and isinstance(new, list)
+    if are_lists and key in ("anyOf", "oneOf", "allOf") and old != new:
+        return product(old, new)
+    return zip(old, new, strict=False) if are_lists else [(old, new)]
+
+
+def _traits(body: Any) -> set[str]:
+    """What tells a type from others: its fields' names, its tags and its choices."""
+    fields = body.get("fields") or {}
+    traits = {*fields, *map(repr, body.get("enum", ()))}
+    return traits | {f"{k}={f['const']!r}" for k, f in fields.items() if "const" in f}
 
 
 def _renamed(body: Any, names: dict[str, str]) -> Any:

@@ -84,7 +84,11 @@ def sync_one(name: str, job: Job, check: bool, keep_mine: bool) -> None:
             click.echo(visible(f"{name}: {skipped.message}."))
         if drift or (keep_mine and findings):
             click.echo(f"{name}: review the changes, then run `toolc generate`.")
-    if not drift and not findings:
+    for tool in update.unplaced:
+        click.echo(
+            visible(f"{name}: {tool} changed. If you renamed it, update it by hand.")
+        )
+    if not drift and not findings and not update.unplaced:
         click.echo(f"{name}: up to date.")
     if findings and not keep_mine:
         raise Findings(findings)

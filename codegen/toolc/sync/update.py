@@ -9,6 +9,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from ..importing.importer import Imported
+from ..runtime.schema.descriptions import listing
 from ..spec.equality import same
 from .documents import Documents, names_in
 from .indirect import IndirectConflicts
@@ -36,7 +37,11 @@ class Update(Merge):
         self._ours = documents.entries
         our_types = {k[1]: body for k, body in self._ours.items() if k[0] == "types"}
         self._indirect = IndirectConflicts(pin.types, our_types, imported.types)
+        self._moved: dict[Keys, str] = {}
+        """The entries that a deleted field has left or entered, each with the words for it."""
         self.edits: dict[Keys, Any] = {}
+        self.unplaced: list[str] = []
+        """The Python tools that changed, and that the user has deleted or renamed."""
         self._held: dict[str, str | None] = {}
         """The pinned tools that have a conflict, each with its new name, if it has one."""
         self._local: dict[str, list[str]] = {}
@@ -63,21 +68,24 @@ class Update(Merge):
         self.edits[key] = body
 
     def _leave(self, key: Keys, why: str) -> None:
-        """Leave the whole entry as the user has it."""
+        """Leave the whole entry as the user has it, and name the changes that are not made."""
+        places = [".".join(c.path[2:]) for c in self.changes if c.path[:2] == key]
         self.changes = [c for c in self.changes if c.path[:2] != key]
+        if any(places):
+            why = f"{why.rstrip('.')}. Left unchanged: {listing(filter(None, places))}"
         self._conflict(key, why)
 
     def _take(self, key: Keys, pinned: Any, merged: Any) -> None:
         """Edit a tool or a type, unless that would undo an edit that stands elsewhere."""
         ours = self._ours[key]
-        if same(pinned, ours) and same(ours, merged):
+        if same(pinned, ours) and same(ours, merged) and key not in self._moved:
             return
         for name in self._indirect.missed_changes(pinned, ours):
             why = (
                 f"the upstream changed it, and {key[1]} has your own type in its place"
             )
             self._conflict(("types", name), why)
-        if lost := self._indirect.lost_edit(pinned, ours, merged):
+        if lost := self._moved.get(key) or self._indirect.lost_edit(ours, merged):
             self._leave(key, lost)
         else:
             self._edit(key, merged)
@@ -107,7 +115,10 @@ class Update(Merge):
             before = len(self.conflicts)
             # After a conflict, the spec has the new path and the pin still has the old.
             places = dict.fromkeys((was, now))
-            for local in (tool for at in places for tool in self._local.get(at, ())):
+            local_tools = [tool for at in places for tool in self._local.get(at, ())]
+            if successor and not local_tools and not upstream_of(pinned):
+                self.unplaced += [name] * (not same(pinned, new[successor]))
+            for local in local_tools:
                 if successor:
                     self._merge_tool(local, pinned, new[successor])
                 else:
@@ -120,6 +131,7 @@ class Update(Merge):
 
     def _merge_tool(self, name: str, pinned: Any, theirs: Any) -> None:
         key = ("tools", name)
+        self._moved |= self._indirect.moved_fields(key, pinned, self._ours[key], theirs)
         self._take(key, pinned, self.tool(name, pinned, self._ours[key], theirs))
 
     def _remove_tool(self, name: str, pinned: Any, unreadable: bool) -> None:
