@@ -80,3 +80,10 @@ def test_a_tool_that_only_reads_may_always_have_its_root():
         for more in (", allow_root: true", "")
     )
     assert rules(old, new) == []
+
+
+def test_a_new_root_is_a_warning():
+    path = "{type: path, root: w, optional: true}"
+    [found] = differences(spec(), field(path))
+    assert (found.finding.rule, found.breaking) == ("root-added", False)
+    assert rules(field(path), spec(f"a: {path}, b: {path}")) == []

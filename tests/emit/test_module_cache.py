@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 
+from diff_support import git
 from toolc import compiler
 from toolc.compiler import Build
 from toolc.config import Config, Settings
@@ -141,3 +142,10 @@ def test_a_damaged_cache_is_not_believed(project):
         file.write_bytes(file.read_bytes().replace(b"le=7", b"le=9"))
     files[0].write_bytes(b"\xff")
     assert "up to date" in project.toolc("generate").output
+
+
+def test_git_leaves_the_cache_out(project):
+    project.generate("tools: {ping: {effect: read}}")
+    assert list(project.root.glob("generated/__pycache__/toolc/*/*"))
+    git(project.root, "init")
+    assert "__pycache__/toolc" not in git(project.root, "status", "--short", "-uall")

@@ -75,6 +75,8 @@ def findings(text, **more):
         ),
         ("{type: string, from: 't.id'}", "unknown-source", "'t.id", "returns"),
         ("{type: integer, minLength: 1}", "misplaced-key", "1}", "minLength"),
+        ("{type:string}", "unknown-key", "type:string", "space after the colon"),
+        (r'{type: text, pattern: "\d"}', "bad-yaml", 'd"', "single quotes"),
         ("{type: string, optional: yes}", "bad-value", "yes", "true or false"),
         ("{type: string, format: colour}", "bad-value", "colour", "date-time"),
         ("{type: path}", "missing-key", "x:", "root"),

@@ -8,10 +8,10 @@ from typing import Any
 from msgspec import Struct, structs
 
 from ..findings import Finding, Position
-from ..runtime.schema.keywords import X_HINT
+from ..runtime.schema.keywords import X_HINT, X_ROOT
 from ..runtime.schema.nodes import Node
 from ..runtime.schema.steps import Steps, path_text
-from ..runtime.schema.traversal import Schema, without
+from ..runtime.schema.traversal import Schema, subschemas, without
 from ..spec.equality import same
 from ..spec.model import Field
 from ..spec.project import Project, backtracking
@@ -42,7 +42,23 @@ def compare(old: Project, new: Project) -> list[ReportedChange]:
         for change in _changes(old, new, name):
             finding = _finding(new if name in new.tools else old, name, change)
             found.setdefault(finding, ReportedChange(finding, name, change.example))
+    if added := _roots(new) - _roots(old):
+        for name in new.tools.keys() - {change.tool for change in found.values()}:
+            for root in added & _roots(new, name):
+                change = ToolChange("root-added", (), f"needs the new root `{root}`")
+                finding = _finding(new, name, change)
+                found[finding] = ReportedChange(finding, name, None)
     return [found[finding] for finding in sorted(found)]
+
+
+def _roots(project: Project, tool: str | None = None) -> set[str]:
+    """The roots of one tool's paths, or of them all."""
+    groups = project.parameters, project.returns
+    if tool is None:
+        schemas = [s for group in (*groups, project.defs) for s in group.values()]
+    else:
+        schemas = [project.whole(group[tool]) for group in groups if tool in group]
+    return {p[X_ROOT] for schema in schemas for p in subschemas(schema) if X_ROOT in p}
 
 
 def _changes(old: Project, new: Project, name: str) -> Iterator[ToolChange]:

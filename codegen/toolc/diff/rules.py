@@ -63,6 +63,11 @@ CHANGE_RULES = {
         breaking=False,
         fix=_TELL_USERS,
     ),
+    "root-added": ChangeRule(
+        "A path has a root that no tool had, and a gate cannot be built without it.",
+        breaking=False,
+        fix="Give every gate that offers `{}` a folder for that root.",
+    ),
     "forward-changed": ChangeRule(
         "`forward`, `fixed` or the upstream's settings changed. The keys are named, and never their values.",
         breaking=False,

@@ -24,7 +24,7 @@ class Cache(Generic[T]):
     """A folder that may be deleted at any time. Nothing is written to it until `save`."""
 
     def __init__(self, generated: Path, kind: type[T]) -> None:
-        # Version control and packaging tools already leave `__pycache__` out.
+        # Packaging tools already leave `__pycache__` out.
         self._folder = generated / "__pycache__" / "toolc" / kind.__name__
         self._kind: type = kind
         self._found: set[str] = set()
@@ -45,6 +45,7 @@ class Cache(Generic[T]):
         """Leave in the folder just what this run used. A failure costs only time."""
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
+            (self._folder.parent / ".gitignore").write_text("*\n")
             for name in set(os.listdir(self._folder)) - self._found:
                 (self._folder / name).unlink()
             for key, result in self._new.items():

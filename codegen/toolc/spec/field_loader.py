@@ -52,6 +52,8 @@ class FieldLoader:
                     fix = (
                         "Quote the text before it: inside braces, a comma ends a value."
                     )
+                if ":" in key and key.partition(":")[0] in known:
+                    fix = "Put a space after the colon."
                 self._report(
                     key_at(body, key, at),
                     "unknown-key",

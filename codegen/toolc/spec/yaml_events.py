@@ -76,6 +76,8 @@ def yaml12_events(file: str, data: bytes) -> Iterator[Any]:
         at = Position(file, mark.line + 1, mark.column + 1) if mark else Position(file)
         message = str(getattr(error, "problem", error))
         fix = _syntax_advice(data, at.line)
+        if "escape character" in message:
+            fix = "Use single quotes, in which a backslash is an ordinary character."
         raise Findings([Finding(at, "bad-yaml", message, fix)]) from None
 
 

@@ -1,7 +1,10 @@
 """`toolc import --python` on typed functions and Pydantic models."""
 
+import importlib
 import json
 import re
+import venv
+from pathlib import Path
 
 import pytest
 
@@ -327,3 +330,18 @@ def test_the_example_in_the_docs(project):
     assert handler in project.read("handlers/shop.py")
     call = "quote", {"city": "Oslo", "price": "1.10", "day": "2027-03-01"}
     assert texts(run_calls(project, call)) == ["3.30 to Oslo on Monday"]
+
+
+def test_the_output_type_checks_without_the_frameworks(project, tmp_path):
+    import_python(project, "def add(a: int) -> int: return a", "--forward", name="add")
+    project.generate()
+    bare = tmp_path / "bare"
+    venv.create(bare)
+    (packages,) = bare.rglob("site-packages")
+    needed = "msgspec jsonschema_rs pydantic pydantic_core anyio annotated_types"
+    for library in map(importlib.import_module, needed.split()):
+        (packages / library.__name__).symlink_to(Path(library.__file__).parent)
+    (python,) = [*bare.glob("bin/python"), *bare.glob("Scripts/python.exe")]
+    options = "--strict", "--python-executable", python
+    result = project.process("-m", "mypy", *options, "generated")
+    assert result.returncode == 0, result.stdout

@@ -1,5 +1,9 @@
 """Call LangChain's tools."""
 
+# This is imported only for a tool of that library, so the library may be absent.
+# mypy: disable-error-code="import-not-found"
+# pyright: reportMissingImports=false
+
 from __future__ import annotations
 
 import base64

@@ -1,5 +1,9 @@
 """Call the tools of an MCP SDK or FastMCP server, through a client inside this process."""
 
+# This is imported only for a tool of that library, so the library may be absent.
+# mypy: disable-error-code="import-not-found, no-any-return"
+# pyright: reportMissingImports=false
+
 from __future__ import annotations
 
 import asyncio
@@ -11,7 +15,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import ExitStack
 from importlib import import_module
-from typing import Any
+from typing import Any, cast
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from mcp import Client, types
@@ -31,7 +35,7 @@ def members(source: Any) -> list[Any]:
     if not (is_fastmcp or isinstance(source, (MCPServer, Server))):
         return [Unusable(function_name(source), "it is not a server")]
     if is_fastmcp:
-        source.add_middleware(_hide_exceptions)
+        cast(Any, source).add_middleware(_hide_exceptions)
     server = InProcessServer(source, is_fastmcp)
     return [McpOriginal(server, tool) for tool in server.tools()]
 

@@ -1,5 +1,9 @@
 """Arguments on their way to an MCP server, and its results on their way back."""
 
+# A project with Python tools has this file even if it lacks the MCP SDK.
+# mypy: disable-error-code="import-not-found, no-any-return"
+# pyright: reportMissingImports=false
+
 from __future__ import annotations
 
 from base64 import b64decode
