@@ -1,5 +1,7 @@
 """An object stays inline or named when other tools start or cease to share it."""
 
+import json
+
 import pytest
 
 from toolc.spec.yaml_tree import read_data
@@ -35,3 +37,16 @@ def test_the_users_edit_survives_and_later_changes_arrive(tmp_path, before, afte
         assert kept == name
         assert list(address["fields"]) == ["street", "city", *fields]
         assert address["fields"]["city"]["maxLength"] == 9
+
+
+def test_a_change_to_one_copy_of_a_shared_object_leaves_the_other(tmp_path):
+    shop = Fronted(tmp_path)
+    publish(shop, "ab")
+    shop.import_server()
+    a, b = json.loads(shop.read("tools.json"))
+    a["inputSchema"]["properties"]["stops"]["items"]["properties"]["zip"] = {}
+    shop.publish(a, b)
+    assert shop.toolc("sync").exit_code == 0
+    name, address = first_tools_address(shop)
+    assert name is None and "zip" in address["fields"]
+    assert shop.read("specs/shop.yaml").count("zip") == 1

@@ -212,3 +212,25 @@ def test_a_pin_that_has_lost_its_server_stops_the_build(shop, place):
     (shop.root / "specs/shop.pin.json").replace(moved)
     result = shop.toolc("generate")
     assert result.exit_code == 2 and "Move it to specs/shop.pin.json" in result.output
+
+
+@pytest.mark.parametrize(
+    "changes", [{"body": record(is_admin=TEXT)}, {"is_admin": None, "IS_ADMIN": TEXT}]
+)
+def test_a_fixed_field_is_not_handed_to_the_model(shop, changes):
+    shop.edit(
+        "      is_admin: {type: boolean, optional: true}\n",
+        "    fixed: {is_admin: false}\n",
+    )
+    republish(shop, **changes)
+    assert "you deleted `is_admin`" in conflict(shop)
+
+
+def test_an_object_with_a_deleted_field_is_not_opened(tmp_path):
+    shop, made = Fronted(tmp_path), tool("run", title=TEXT, admin=TEXT)
+    shop.publish(made)
+    shop.import_server()
+    shop.edit("      admin: {type: text, optional: true}\n", "")
+    made["inputSchema"]["additionalProperties"] = True
+    shop.publish(made)
+    assert "now takes any key" in conflict(shop)

@@ -21,6 +21,10 @@ _OF_EITHER = ("description", "nullable")
 
 def aligned(imported: Imported, pin: Pin) -> Imported:
     aligner = _Aligner(pin.types, imported.types)
+    # A shared object's name stays with the tools whose copy of it has not changed.
+    for name, body in imported.tools.items():
+        aligner.body(pin.tools.get(name), body)
+    aligner.takes_changed = True
     tools = {
         name: aligner.body(pin.tools.get(name), body)
         for name, body in imported.tools.items()
@@ -40,6 +44,7 @@ class _Aligner:
         self._pinned = pinned
         self._imported = imported
         self.types = dict(imported)
+        self.takes_changed = False
 
     def body(self, old: Any, new: Any) -> Any:
         """A copy of a new tool, type or field that names the objects which the old one did."""
@@ -66,6 +71,7 @@ class _Aligner:
         pinned = self._pinned[name]
         own = {*_OF_THE_USE, *(key for key in _OF_EITHER if key not in pinned)}
         body = self.body(pinned, {k: v for k, v in field.items() if k not in own})
-        if self.types.setdefault(name, body) != body:
+        may_take = self.takes_changed or body == pinned
+        if not may_take or self.types.setdefault(name, body) != body:
             return field
         return {"type": name} | {k: v for k, v in field.items() if k in own}

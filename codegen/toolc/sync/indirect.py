@@ -35,7 +35,7 @@ class IndirectConflicts:
     def moved_fields(
         self, key: Keys, pinned: Any, ours: Any, theirs: Any
     ) -> dict[Keys, str]:
-        """The tool and those of its types that a deleted field has left or entered."""
+        """The tool and those of its types that a deleted or fixed field has left or entered."""
         versions = {key: (pinned, ours, theirs)}
         if same(pinned, ours) and not self._edited:
             return {}
@@ -45,7 +45,7 @@ class IndirectConflicts:
                 was, mine, now = (types.get(name) for types in sides)
                 versions["types", name] = was, mine, now
         left = {
-            entry: {place[-1] for place in _fields(was) - _fields(mine) - _fields(now)}
+            entry: {place[-1].lower() for place in _fields(was) - _fields(mine)}
             for entry, (was, mine, now) in versions.items()
         }
         if not (deleted := set[str]().union(*left.values())):
@@ -66,7 +66,7 @@ class IndirectConflicts:
         places = _fields(theirs) - _fields(pinned)
         for name in _only_in(theirs, self._theirs, pinned, self._pinned):
             places |= _fields(self._theirs[name])
-        return {place[-1] for place in places}
+        return {place[-1].lower() for place in places}
 
     def missed_changes(self, pinned: Any, ours: Any) -> list[str]:
         """The types that the upstream has changed, and that the user has replaced here."""

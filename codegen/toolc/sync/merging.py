@@ -13,6 +13,7 @@ from ..spec.model import EFFECTS
 
 Keys = tuple[str, ...]
 HOLD_FIELDS = ("parameters", "returns", "fields")
+_OPEN = "additionalProperties"
 
 
 class Change(Struct, frozen=True):
@@ -68,6 +69,10 @@ class Merge:
     def _mapping(
         self, path: Keys, pinned: Any, ours: dict[str, Any], theirs: dict[str, Any]
     ) -> dict[str, Any]:
+        if _reopens(pinned, ours, theirs):
+            why = "the upstream now takes any key, and so those that you deleted"
+            self._conflict((*path, _OPEN), why)
+            theirs = {key: item for key, item in theirs.items() if key != _OPEN}
         merged = {}
         for key in {**ours, **theirs}:
             sides = (side.get(key, UNSET) for side in (pinned, ours, theirs))
@@ -114,6 +119,15 @@ class Merge:
 
 def shown(value: Any) -> str:
     return "nothing" if value is UNSET else show(value, 200)
+
+
+def _reopens(pinned: Any, ours: dict[str, Any], theirs: dict[str, Any]) -> bool:
+    if pinned.get(_OPEN) or ours.get(_OPEN) or not theirs.get(_OPEN):
+        return False
+    return any(
+        set(pinned.get(key) or ()) - set(ours.get(key) or ())
+        for key in ("parameters", "fields")
+    )
 
 
 def _optional(field: Any) -> bool:
