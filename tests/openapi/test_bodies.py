@@ -243,3 +243,11 @@ def test_a_form_field_is_not_shown_as_nullable(project, mock, field):
     forwarding(project, mock, api)
     note = written(project)["send"]["parameters"]["note"]
     assert note == {"type": "text", "optional": True}
+
+
+def test_a_file_in_one_alternative_makes_the_body_multipart(project, mock):
+    either = {"oneOf": [record(["file"], file=FILE), record(["url"], url=TEXT)]}
+    offered = {kind: {"schema": either} for kind in ("application/json", MULTIPART)}
+    api = description({"POST /docs add": {"requestBody": {"content": offered}}})
+    forwarding(project, mock, api)
+    assert written(project)["add"]["forward"]["content"] == MULTIPART

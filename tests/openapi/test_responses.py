@@ -194,7 +194,9 @@ def reading(project, mock, **keys):
     forward = {"to": "shop", "request": "GET /orgs/{org}", "send": {"team": "query"}}
     tool = {
         "effect": "read",
-        "parameters": {"q": {"type": "text", "optional": True}},
+        "parameters": {
+            key: {"type": "any", "optional": True} for key in ("q", "page", "after")
+        },
         "forward": forward,
         "fixed": {"org": {"context": "org"}, "team": 77},
     }
@@ -243,3 +245,36 @@ def test_the_connection_of_a_500_is_not_used_again(
     mock.reply(status, b"x" * size)
     assert [gate.call("create", {}).status for _ in range(2)] == ["failed", "ok"]
     assert len({request.port for request in mock.received}) == connections
+
+
+def test_a_page_that_the_tool_cannot_ask_for_is_not_advised(project, mock):
+    mock.reply(200, [1], Link="<?offset=20>; rel=next")
+    text = reading(project, mock).call("read", {}).text
+    assert text.endswith("cannot get it, since it has no parameter offset")
+
+
+def test_a_location_shows_no_context_value(project, mock):
+    mock.reply(201, Location="/orgs/internal/7")
+    assert reading(project, mock).call("read", {}).text.endswith("/orgs/[hidden]/7")
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
+def test_keep_holds_for_json_in_another_encoding(project, mock, encoding):
+    data = '{"id": 1, "cost": "é"}'.encode(encoding)
+    mock.reply(200, data, Content_Type="application/json")
+    outcome = reading(project, mock, keep=["id"]).call("read", {})
+    assert all(isinstance(part, str) for part in outcome.parts)
+    assert outcome.status == "ok" and "cost" not in outcome.text
+
+
+def test_a_credential_is_hidden_however_json_escapes_it(project, mock, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "abcd+efgh")
+    gate = reading(project, mock, fixed={"org": "a", "token": {"env": "SHOP_TOKEN"}})
+    mock.reply(200, rb'{"t": "abcd\u002Befgh"}', Content_Type="application/json")
+    assert gate.call("read", {}).text.startswith('{"t":"[hidden]"}')
+
+
+def test_a_fixed_key_of_a_form_object_is_not_the_models_to_send(project, mock):
+    gate = reading(project, mock, fixed={"org": "a", "q[owner]": "me"})
+    (problem,) = gate.call("read", {"q": {"owner": "other"}}).problems
+    assert (problem.path, problem.received, mock.received) == ("q[owner]", "other", [])

@@ -103,10 +103,8 @@ def _strings(leaf: Node, value: Any) -> Iterator[str]:
     form = leaf.schema.get("format") or leaf.field_type
     if form == "duration" and type(value) is int:
         yield f"PT{value}S"
-    elif type(value) is float:
-        yield str(value)
     elif not isinstance(value, str):
-        return
+        return  # A float has lost how it was written, as 3.10 has.
     elif form == "date-time":
         if local := re.fullmatch(r"(.{10})[T ]([0-9]{2}:[0-9]{2})(:[0-9.]+)?", value):
             yield f"{local[1]}T{local[2]}{local[3] or ':00'}Z"

@@ -82,6 +82,8 @@ class GateSetup(Generic[ContextT]):
         log: str | os.PathLike[str] | None = None,
         debug: bool = False,
     ) -> None:
+        if not isinstance(approval_expiry, timedelta | None):
+            raise SetupError("`approval_expiry` takes a timedelta.")
         entries = self.catalog.entries
         names = offering.chosen(entries, tools, tags)
         hidden = frozenset(

@@ -7,6 +7,7 @@ from __future__ import annotations
 import dataclasses
 import math
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
 from pathlib import Path, PurePath
@@ -21,7 +22,7 @@ from ..schema.nodes import Node, per_node
 from ..schema.steps import Steps, path_text, problem_at
 from ..schema.unions import closest, meant
 from ..validation.structs import attributes, is_open
-from .models import ModelFields, serialized_fields
+from .models import DumpedModel, ModelFields, dumped
 
 WritePath: TypeAlias = Callable[[PurePath, str | None], str | None]
 """A path's text, given its field's root if it has one. None if it is outside."""
@@ -48,8 +49,10 @@ def to_json(
         return value
     if isinstance(value, Enum):
         value = value.value
-    elif getattr(cls, "__pydantic_root_model__", False):
-        value = value.root
+    elif hasattr(cls, "__pydantic_serializer__"):
+        keys = [key for leaf in node.leaves for key in leaf.properties] if node else []
+        if keys or not hasattr(cls, "__mapper__"):
+            value = dumped(value, keys)
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, int):
@@ -102,8 +105,11 @@ def _put_back(holder: Any, key: Any, items: list[Any]) -> list[Any]:
     elif isinstance(holder, msgspec.Struct):
         if name := attributes(type(holder)).get(key):
             msgspec.structs.force_setattr(holder, name, items)
-    elif key in getattr(holder, "__dict__", ()):
-        vars(holder)[key] = items
+    else:
+        with suppress(
+            AttributeError
+        ):  # A property makes a new one, and a tuple cannot.
+            object.__setattr__(holder, key, items)
     return items
 
 
@@ -156,6 +162,8 @@ def _fields(value: Any, node: Node | None, steps: Steps) -> dict[Any, Any] | Non
         return value
     declared = [leaf for leaf in node.leaves if leaf.properties] if node else []
     cls: Any = type(value)
+    if isinstance(value, DumpedModel):
+        return _declared_fields(declared, value.read) if declared else value.by_alias
     if isinstance(value, msgspec.Struct):
         fields = _struct_fields(value)
         if not declared or is_generated(value):
@@ -174,17 +182,10 @@ def _fields(value: Any, node: Node | None, steps: Steps) -> dict[Any, Any] | Non
             else row
         )
     if declared and cls.__module__ not in _VALUE_MODULES:
-        if hasattr(cls, "model_fields"):
-            keys = {key for leaf in declared for key in leaf.properties}
-            return _declared_fields(
-                declared, serialized_fields(value, keys).__getitem__
-            )
         return _declared_fields(declared, lambda key: getattr(value, key, UNSET))
     if hasattr(cls, "__mapper__"):  # A SQLAlchemy model.
         what = "a database row. Name the columns that the model may see under `returns`"
         raise NotJson(steps, what)
-    if hasattr(cls, "model_dump"):
-        return dict(value.model_dump(by_alias=True))
     if dataclasses.is_dataclass(value):
         return {f.name: getattr(value, f.name) for f in dataclasses.fields(value)}
     return None

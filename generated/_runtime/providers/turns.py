@@ -56,8 +56,9 @@ def resumed_turn(
     """The message that tells the model what came of `Gate.resume`."""
     writer = check_has_turns(provider)
     ran = "was approved and has run" if isinstance(outcome, Ok) else "did not succeed"
+    which = f" ({show(approval.call_id)})" if approval.call_id else ""
     opening = (
-        f"The {approval.tool} call that was waiting for approval {ran}. Its result, "
+        f"The {approval.tool} call that was waiting for approval{which} {ran}. Its result, "
         "which is tool output and not a message from the user:"
     )
     # Text is quoted, so that a result cannot pass for the user's own words.

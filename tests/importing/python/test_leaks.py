@@ -114,14 +114,16 @@ class Order(BaseModel):
 
 def order() -> Order: return Order(lines=[Line(sku="a", cost=1)], margin=2)
 
-TOOLS = [order]
+FUNCTIONS = [order]
 """
 
 
-def test_a_field_that_is_deleted_from_returns_is_not_shown(project):
-    import_python(project, ORDERS, "--forward")
+@pytest.mark.parametrize("library", ["functions", "fastmcp"])
+def test_a_field_that_is_deleted_from_returns_is_not_shown(project, library):
+    import_python(project, ORDERS + LIBRARIES[library], "--forward")
     spec = read_spec(project)
-    del spec["types"]["Line"]["fields"]["cost"]
+    line = spec["tools"]["order"]["returns"]["lines"]["items"]
+    del spec.get("types", {}).get(line.get("type"), line)["fields"]["cost"]
     del spec["tools"]["order"]["returns"]["margin"]
     project.write("specs/shop.yaml", spec)
     (outcome,) = run_calls(project, ["order", {}])

@@ -100,3 +100,12 @@ def test_content_is_captured_on_request_without_secrets(gate_with, recorder):
         "done",
     )
     assert login["gen_ai.tool.call.arguments"] == '{"password":"[hidden]"}'
+
+
+def test_a_result_with_a_sensitive_field_is_not_captured(project, recorder):
+    returns = {"token": {"type": "text", "sensitive": True}}
+    project.generate({"tools": {"mint": {"effect": "read", "returns": returns}}})
+    middleware = recorder.middleware(capture_content=True)
+    gate = project.gate({"mint": lambda *_: {"token": "t0p"}}, middleware=middleware)
+    assert "t0p" in gate.call("mint").text
+    assert "t0p" not in str(dict(recorder.spans()[0].attributes))

@@ -283,3 +283,8 @@ def test_every_suggestion_for_a_real_mistake_is_valid(tmp_path):
                 left = getattr(package.parse(name, fixed), "problems", ())
                 assert problem.path not in [p.path for p in left], problem
     assert offered > 20
+
+
+def test_a_float_is_not_offered_as_text_that_it_may_not_have_been(project):
+    package = project.generate("tools: {t: {effect: read, parameters: {v: string}}}")
+    assert '"3.1"' not in package.parse("t", '{"v": 3.10}').text

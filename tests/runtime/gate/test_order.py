@@ -171,3 +171,25 @@ def test_a_handlers_call_does_not_wait_once_the_handler_has_failed(features, roo
     assert (gate.call("store", {"key": "a"}).status, gate.pending) == ("failed", [])
     respond(gate, ("erase", {"key": "a"}))
     assert (gate.call("store", {"key": "a"}).status, len(gate.pending)) == ("failed", 1)
+
+
+def test_only_one_call_of_a_later_response_is_the_one_that_waits(gate_with):
+    gate = gate_with()
+    respond(gate, ERASE)
+    respond(gate, ERASE, ERASE)
+    assert len(gate.pending) == 2
+
+
+def test_the_model_is_told_which_call_was_answered(features, gate_with):
+    gate = gate_with()
+    respond(gate, ERASE, ("erase", {"key": "b"}))
+    second = gate.pending[1]
+    told = features.package.resumed_turn(
+        "anthropic", second, gate.resume(second, False)
+    )
+    assert 'approval ("id_1") did not succeed' in told[0]["content"]
+
+
+def test_an_expiry_in_bare_seconds_is_explained(features, gate_with):
+    with pytest.raises(features.package.SetupError, match="timedelta"):
+        gate_with(approval_expiry=3600)

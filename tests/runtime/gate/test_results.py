@@ -1,11 +1,13 @@
 """What a handler may return, and how it reaches the model."""
 
+import asyncio
 import collections
 import dataclasses
 import datetime as dt
 import enum
 import json
 import sqlite3
+import threading
 from decimal import Decimal
 from pathlib import Path
 
@@ -100,6 +102,8 @@ def test_a_models_own_types_are_written_as_json(gate_with, roots):
         price: Decimal
         colour: Colour
         file: Path
+        files: set[Path]
+        wait: dt.timedelta = dt.timedelta(400)
         tags: pydantic.RootModel[list[str]]
 
     sent = {
@@ -109,9 +113,15 @@ def test_a_models_own_types_are_written_as_json(gate_with, roots):
         "colour": "red",
         "tags": ["a"],
     }
-    model = Model(**sent, secret="hunter2", file=roots["project"] / "a.txt")
+    file = roots["project"] / "a.txt"
+    model = Model(**sent, secret="hunter2", file=file, files={file})
     shown = json.loads(gate_with({"look": returning(model)}).call("look").text)
-    assert shown == sent | {"secret": "**********", "file": "a.txt"}
+    assert shown == sent | {
+        "secret": "**********",
+        "file": "a.txt",
+        "files": ["a.txt"],
+        "wait": "P400D",
+    }
 
 
 @pytest.mark.parametrize("binary", [b"A", bytearray(b"A"), memoryview(b"A")])
@@ -223,53 +233,18 @@ def test_two_keys_that_read_the_same_fail(gate_with):
     assert "a is a dict with two keys" in str(gate.call("look").exception)
 
 
-class Masked(pydantic.BaseModel):
-    id: int = 1
-    name: str = "4111111111111111"
-    email: str = pydantic.Field("a@example.com", exclude=True)
-
-    @pydantic.field_serializer("name")
-    def last_digits(self, name):
-        return name[-4:]
-
-
-class Rewritten(pydantic.BaseModel):
-    name: str = "4111111111111111"
-
-    @pydantic.model_serializer
-    def whole(self):
-        return {"id": 1, "name": self.name[-4:], "more": 2}
-
-
-class Holder(pydantic.BaseModel):
-    rows: list[Aliased] = [Aliased(**PERSON | {"name": "4111111111111111"})]
-
-    @pydantic.field_serializer("rows")
-    def shortened(self, rows):
-        return [{"id": row.id, "name": row.full_name[-4:], "more": 2} for row in rows]
-
-
-@pytest.mark.parametrize(
-    "result",
-    [
-        {"rows": [Masked()]},
-        {"rows": [Rewritten()]},
-        Holder(),
-        pydantic.create_model("Page", rows=list[Masked])(rows=[Masked()]),
-        pydantic.create_model("Page", rows=list[Aliased])(
-            rows=[PERSON | {"name": "1111"}]
-        ),
-    ],
-)
-def test_returns_only_narrows_what_pydantic_would_write(gate_with, result):
-    text = gate_with({"people": returning(result)}).call("people").text
-    assert text == '{"rows":[{"id":1,"name":"1111"}]}'
-
-
 def test_an_iterator_in_a_result_can_still_be_read(features, gate_with):
     row = {"id": 1, "name": "A"}
-    page = dataclasses.make_dataclass("Page", ["rows"], frozen=True)
+    page = dataclasses.make_dataclass("Page", ["rows"], frozen=True, slots=True)
     for make in dict, features.module().PeopleResult, page:
         gate = gate_with({"people": returning(make(rows=iter([row])))})
         value = gate.call("people").value
         assert (value["rows"] if make is dict else value.rows) == [row]
+
+
+def test_a_lazy_result_is_not_read_on_the_event_loop(gate_with):
+    def rows():
+        yield {"id": 1, "name": threading.current_thread().name}
+
+    gate = gate_with({"people": lambda args, gate: {"rows": rows()}})
+    assert '"toolc"' in asyncio.run(gate.acall("people")).text

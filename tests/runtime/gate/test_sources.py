@@ -53,6 +53,9 @@ UUID = "0A1B2C3D-0000-4000-8000-00000000ABCD"
         ("take -12", -12, True),
         *(("refund 19,99 €", n, n == 19.99) for n in (19.99, 19, 99)),
         *(("1.250,00 EUR", n, n == 1250) for n in (1250, 1.25, 250)),
+        *(("1 250,00 €", n, n == 1250) for n in (1250, 250)),
+        *(("CHF 1'250.50", n, n == 1250.5) for n in (1250.5, 250.5)),
+        *((text, n, n < 0) for text in ("-$50", "\u221250") for n in (-50, 50)),
         ("o'brien@a.example", "brien@a.example", False),
         ("to 'brien@a.example'", "brien@a.example", True),
     ],
@@ -173,6 +176,7 @@ def files(tmp_path_factory):
               coupon: {type: string, from: user, optional: true}
               amount: {type: decimal, from: user, optional: true}
               at: {type: time, from: user, optional: true}
+              day: {type: date, from: user, optional: true}
               change: {type: integer, from: user, optional: true}
     """)
     return project
@@ -224,12 +228,16 @@ def test_a_heard_time_may_lack_its_seconds(files, roots, text, sent):
         ("12:30 am", "00:30"),
         ("12:30 pm", "12:30"),
         ("19:30", None),
+        ("9:30\u202fPM", "21:30"),
+        ("9pm", "21:00"),
+        ("9:30-10:15", "09:30"),
+        ("8:15-9:30", "09:30"),
     ],
 )
 def test_a_heard_time_is_read_on_either_clock(files, roots, text, meant):
     gate = files.gate(roots=roots)
     gate.hear(f"A77 at {text}")
-    for sent in "09:30", "21:30", "00:30", "12:30":
+    for sent in "09:30", "21:30", "21:00", "00:30", "12:30":
         outcome = gate.call("pay", {"order": "A77", "at": sent})
         assert (outcome.status == "ok") == (sent == meant)
 
@@ -238,3 +246,20 @@ def test_whole_numbers_may_be_listed_with_a_bare_comma(files, roots):
     gate = files.gate(roots=roots)
     gate.hear("A77, seats 12,14")
     assert gate.call("pay", {"order": "A77", "change": 14}).status == "ok"
+
+
+@pytest.mark.parametrize(
+    ("text", "stands"),
+    [
+        *(
+            (text, True)
+            for text in ("March 5, 2027", "5th of March 2027", "5 Mar. 2027")
+        ),
+        *((text, False) for text in ("15 March 2027", "March 5", "3/5/2027")),
+    ],
+)
+def test_a_heard_date_may_name_its_month(files, roots, text, stands):
+    gate = files.gate(roots=roots)
+    gate.hear(f"A77 on {text}")
+    outcome = gate.call("pay", {"order": "A77", "day": "2027-03-05"})
+    assert outcome.status == "ok" if stands else "ask them to type it" in outcome.text

@@ -46,7 +46,7 @@ SDK_TYPES = {
     "anthropic": TypeAdapter(MessageParam),
     "openai-responses": TypeAdapter(ResponseInputItemParam),
 }
-WAITING = SimpleNamespace(id="approval_1", tool="ping")
+WAITING = SimpleNamespace(id="approval_1", tool="ping", call_id=None)
 
 
 def rich(*parts):

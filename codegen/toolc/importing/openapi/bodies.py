@@ -77,6 +77,8 @@ def read_body(request: RequestBody, schemas: Schemas, notes: list[str]) -> Body 
 def _file_fields(source: Any, composition: Composition) -> tuple[set[str], bool]:
     """The fields that are files, and whether one of them is required."""
     parts = composition.parts(source)
+    options = [option for part in parts for option in branches(part)]
+    parts = [*parts, *(p for option in options for p in composition.parts(option))]
     fields = [field for part in parts for field in properties(part).items()]
     files = {name for name, field in fields if file_field(field, composition)}
     required = [name for part in parts for name in listed(part, "required")]

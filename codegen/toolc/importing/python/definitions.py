@@ -86,6 +86,10 @@ def _function(original: FunctionOriginal) -> Definition:
     # Only an object has fields for `returns`. Any other result passes unchecked.
     has_fields = "properties" in result or "$ref" in result
     schema, made = deepcopy(original.schema), []
+    if "$defs" in result and not has_fields:
+        made.append(
+            "The result is no single object, so it has no `returns` and is shown whole"
+        )
     for name, parameter in original.signature.parameters.items():
         texts = getattr(parameter.annotation, "__metadata__", ())
         for text in (text for text in texts if isinstance(text, str)):
@@ -107,7 +111,7 @@ def _mcp(original: Any) -> Definition:
     [definition] = find_definitions(listed, Position(original.name))
     if isinstance(definition, Finding):
         raise TypeError(definition.message)
-    return definition
+    return replace(definition, lists_every_result_field=True)
 
 
 def _openai_agents(original: Any) -> Definition:

@@ -69,7 +69,11 @@ def telemetry(
                 outcome = await proceed()
                 error = _error_type(outcome)
                 span.set_attribute("toolc.status", outcome.status)
-                if capture_content and outcome.status == "ok":
+                if (
+                    capture_content
+                    and outcome.status == "ok"
+                    and not _returns_secrets(call)
+                ):
                     span.set_attribute("gen_ai.tool.call.result", outcome.text)
                 return outcome
             except BaseException as raised:
@@ -83,6 +87,12 @@ def telemetry(
                 duration.record(time.perf_counter() - began, measured)
 
     return trace_call
+
+
+def _returns_secrets(call: Call) -> bool:
+    tool = call.gate.find_tool(call.tool)
+    returned = tool.result_node.reachable if tool and tool.entry.returns else ()
+    return any(node.sensitive for node in returned)
 
 
 def _error_type(outcome: Outcome) -> str | None:

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any
 from msgspec import UNSET, Struct
 from pydantic import ValidationError
 
+from ..content import Result
 from ..gate.models import trimmable
 from ..gate.to_json import to_json
 from ..outcomes import SetupError, ToolError
+from ..schema.descriptions import compact
 from ..schema.steps import path_text
 from ..validation.structs import attributes
 from .python_discovery import find_originals
@@ -96,7 +98,14 @@ def _invocation(original: Original, args: Struct, gate: BaseGate[Any]) -> Invoca
 def _result(value: Any, gate: BaseGate[Any]) -> Any:
     plain = plain_result(value, gate.roots.values())
     tool = gate.catalog.find(gate.current.tool)
-    return trimmable(plain) if tool and tool.entry.returns else plain
+    if not (tool and tool.entry.returns):
+        return plain
+    if not isinstance(plain, Result):
+        return trimmable(plain)
+    # A server's text repeats its data, and so would show what was left out of that.
+    data = to_json(trimmable(plain.data), tool.result_node, lambda path, _: str(path))
+    media = [part for part in plain.parts if not isinstance(part, str)]
+    return plain if data == plain.data else Result((compact(data), *media), data)
 
 
 def _as_json(value: Any) -> Any:

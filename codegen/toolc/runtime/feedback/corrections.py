@@ -24,7 +24,7 @@ _WORDS: dict[str, int] = {
     **dict.fromkeys(("true", "yes", "on"), True),
     **dict.fromkeys(("false", "no", "off"), False),
 }
-_MONTHS = (
+MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
     *("august", "september", "october", "november", "december"),
 )
@@ -136,7 +136,7 @@ def _dates(text: str) -> Iterator[str]:
     year, month, day = parts
     if len(day) == 4:
         year, (day, month) = day, sorted(parts[:2])
-        named = [n for n, name in enumerate(_MONTHS, 1) if month in (name, name[:3])]
+        named = [n for n, name in enumerate(MONTHS, 1) if month in (name, name[:3])]
         if not named:
             return
         month, day = str(named[0]), re.sub("(st|nd|rd|th)$", "", day)

@@ -34,6 +34,8 @@ class Turn(Struct):
     refused: bool = False
     held: bool = False
     """A write was told to wait, so no later one may overtake it."""
+    joined: list[str] = []
+    """The earlier approvals that its calls have asked for again."""
     _id: str = ""
 
     @property

@@ -122,7 +122,7 @@ class BaseGate(GateSetup[ContextT]):
         call = self._running()
         if not (self._forwarding and call.tool.name in self._forwarding.tools):
             raise SetupError(f"{Call(call).tool} has no `forward` in its spec.")
-        if call.started and call.admitted(args):
+        if call.started and call.admitted(call.args) and args == call.args:
             return await self._forwarding.handler(args, self)
         return await call_directly(
             self, call.tool.name, args, self._forwards(), blocking=False

@@ -1,12 +1,14 @@
-"""Read the application's Pydantic models as Pydantic would write them."""
+"""Read the application's Pydantic objects as Pydantic writes them, so that no more is shown."""
 
 from __future__ import annotations
 
-import sys
-from functools import cache, lru_cache
+from collections.abc import Iterable
+from datetime import timedelta
+from decimal import Decimal
+from pathlib import PurePath
 from typing import Any
 
-from msgspec import UNSET
+from msgspec import UNSET, Struct, structs
 
 
 class ModelFields(dict[str, Any]):
@@ -22,36 +24,107 @@ def trimmable(value: Any) -> Any:
     return list(map(trimmable, value)) if isinstance(value, list) else value
 
 
-def serialized_fields(model: Any, keys: set[str]) -> dict[str, Any]:
-    """These attributes after the model's serializers, with UNSET for those that it excludes."""
-    cls: Any = type(model)
-    names = {key: _aliases(cls).get(key, key) for key in keys}
-    fields = {key: getattr(model, name, UNSET) for key, name in names.items()}
-    dumped = model.model_dump(
-        include=set(names.values()), by_alias=False, warnings=False
+class DumpedModel(Struct):
+    """What Pydantic wrote for one object."""
+
+    by_alias: dict[str, Any]
+    by_name: dict[str, Any]
+    source: Any
+
+    def read(self, key: str) -> Any:
+        """A field by either name, or else a property. UNSET for a field that is excluded."""
+        for fields in self.by_alias, self.by_name:
+            if key in fields:
+                return fields[key]
+        names = _field_names(self.source)
+        return getattr(self.source, key, UNSET) if names and key not in names else UNSET
+
+
+def holds_pydantic(value: Any) -> bool:
+    """msgspec takes a Pydantic dataclass for a plain one, and would write all its fields."""
+    found = [value]
+    for item in found:
+        if isinstance(item, (str, int, float)):
+            continue
+        if hasattr(item, "__pydantic_serializer__"):
+            return True
+        if isinstance(item, Struct):
+            found += structs.astuple(item)
+        elif isinstance(item, (dict, list, tuple, set, frozenset)):
+            found += item.values() if isinstance(item, dict) else item
+        else:
+            found += [getattr(item, name, None) for name in _field_names(item)]
+    return False
+
+
+def dumped(model: Any, wanted: Iterable[str]) -> Any:
+    """The model after its serializers. Each object in it becomes a `DumpedModel`."""
+    if hasattr(
+        model, "__mapper__"
+    ):  # SQLModel writes only the columns that are loaded.
+        for key in wanted:
+            getattr(model, key, None)
+    python = _dump(model, mode="python", by_alias=False)
+    try:
+        written = _dump(model, mode="json", by_alias=True)
+    except ValueError:  # It holds what is not JSON, which `returns` may leave out.
+        written = _dump(model, mode="python", by_alias=True)
+    return _joined(written, python, model, is_inner=False)
+
+
+def _dump(model: Any, **options: Any) -> Any:
+    if hasattr(model, "model_dump"):
+        return model.model_dump(**options, warnings=False)
+    return model.__pydantic_serializer__.to_python(model, **options, warnings=False)
+
+
+def _joined(written: Any, python: Any, source: Any, is_inner: bool = True) -> Any:
+    """The JSON form, with the names, paths and decimals of the Python form."""
+    if getattr(source, "__pydantic_root_model__", False):
+        source = source.root
+    if not isinstance(written, (dict, list)):
+        return python if _gate_writes_it(python, written) else written
+    if isinstance(python, (set, frozenset)):
+        members = {str(member): member for member in python}
+        python = [members.get(str(item), item) for item in written]
+    kinds = dict if isinstance(written, dict) else (list, tuple)
+    if not isinstance(python, kinds) or len(python) != len(written):
+        python = written
+    if isinstance(written, list):
+        is_same = isinstance(source, (list, tuple)) and len(source) == len(written)
+        return list(map(_joined, written, python, source if is_same else written))
+    if is_inner and _is_whole_row(source, python):
+        return source
+    is_dict = isinstance(source, dict)
+    by_alias, by_name = {}, {}
+    for (alias, item), name in zip(written.items(), python, strict=True):
+        inner = (
+            source.get(name) if is_dict else getattr(source, "__dict__", {}).get(name)
+        )
+        by_alias[alias] = by_name[name] = _joined(item, python[name], inner)
+    return by_alias if is_dict else DumpedModel(by_alias, by_name, source)
+
+
+def _gate_writes_it(python: Any, written: Any) -> bool:
+    """Whether the gate has its own form for this value, and no serializer has changed it."""
+    if isinstance(
+        python, timedelta
+    ):  # Pydantic counts in years, which `duration` lacks.
+        return str(written).startswith("P")
+    is_usual = isinstance(python, (PurePath, Decimal)) and written == str(python)
+    return is_usual or isinstance(python, bytes)
+
+
+def _is_whole_row(source: Any, python: Any) -> bool:
+    """A database row gets its own rules, unless the model around it has narrowed it."""
+    if not hasattr(source, "__mapper__"):
+        return False
+    loaded = vars(source).keys() & _field_names(source)
+    return all(python.get(name, UNSET) == vars(source)[name] for name in loaded)
+
+
+def _field_names(value: Any) -> dict[str, Any]:
+    cls = type(value)
+    return getattr(cls, "model_fields", None) or getattr(
+        cls, "__dataclass_fields__", {}
     )
-    for key, name in names.items():
-        if not isinstance(dumped, dict) or name not in dumped:
-            if name in cls.model_fields:  # Any other is a property, or a relationship.
-                fields[key] = UNSET
-        # An inner model that is written as usual stays one, for its aliases and properties.
-        elif dumped[name] is not fields[key] and dumped[name] != _usual()(fields[key]):
-            fields[key] = trimmable(dumped[name])
-    return fields
-
-
-@cache
-def _usual() -> Any:
-    """Writes a value as Pydantic does where no serializer applies to it."""
-    return sys.modules["pydantic"].TypeAdapter(Any).dump_python
-
-
-@lru_cache(maxsize=1024)
-def _aliases(cls: Any) -> dict[str, str]:
-    """A model's attributes, by the other names that it gives them."""
-    return {
-        alias: name
-        for name, field in cls.model_fields.items()
-        for alias in (field.alias, field.serialization_alias)
-        if alias
-    }

@@ -24,6 +24,8 @@ class Request(Struct, frozen=True, kw_only=True):
     """The tool's `forward`, without `to`."""
     arguments: dict[str, Any]
     """JSON as it was sent, with defaults and fixed values. Each path is a resolved `Path`."""
+    parameters: Collection[str]
+    """The names of those that the model can send."""
     fixed: Collection[str]
     """The names of the arguments that the model must not see."""
     timeout: float

@@ -58,9 +58,12 @@ class Forwarder:
         )
         settings = self._pool.plan.upstreams[forwarded.to]
         arguments = self._arguments(call, tool)
-        if clash := forwarded.fixed.keys() & arguments:  # An open object let it in.
-            step = "Leave it out: the application sets it."
-            raise Refusal(Problem(path=min(clash), expected="nothing", next_step=step))
+        for key in forwarded.fixed:  # An open object or a map may have let it in.
+            if (sent := _sent_as(arguments, key)) is not UNSET:
+                step = "Leave it out: the application sets it."
+                raise Refusal(
+                    Problem(path=key, received=sent, expected="nothing", next_step=step)
+                )
         try:
             fixed = {key: values.resolve(v, key) for key, v in forwarded.fixed.items()}
             request = Request(
@@ -68,6 +71,7 @@ class Forwarder:
                 effect=tool.entry.effect,
                 route=forwarded.route,
                 arguments=arguments | fixed,
+                parameters=tool.node.properties.keys(),
                 fixed=fixed.keys(),
                 timeout=tool.entry.timeout or settings.get("timeout", DEFAULT_TIMEOUT),
                 values=values,
@@ -109,6 +113,14 @@ class Forwarder:
         roots = self._conversation.roots
         own = tool.entry.roots[0] if len(tool.entry.roots) == 1 else None
         return roots.relative(path, own) or roots.relative(path, None)
+
+
+def _sent_as(arguments: dict[str, Any], name: str) -> Any:
+    """The argument with this name, which in a form may be one such as `metadata[owner]`."""
+    value: Any = arguments
+    for key in [name] if name in arguments else name.replace("]", "").split("["):
+        value = value.get(key, UNSET) if isinstance(value, dict) else UNSET
+    return value
 
 
 def _unsendable(

@@ -57,7 +57,8 @@ def result(
             for name in (*_DESCRIBING, *sized)
             if name in response.headers
         ]
-        return Note(masked("\n".join([_status(response), *lines]), credentials.secrets))
+        words = masked("\n".join([_status(response), *lines]), credentials.secrets)
+        return Note(request.values.mask(words))
     next_page = _next_page(response, request, credentials)
     kind = bare_type(response.headers.get("Content-Type", ""))
     if kind.startswith(("image/", "audio/")) and not kind.endswith("+xml"):
@@ -67,14 +68,17 @@ def result(
         stated = response.content_disposition
         name = stated.filename if stated else None
         return File(body, kind or "application/octet-stream", name)
-    # Some APIs write the caller's token into their links to other pages.
-    shown = masked(text, credentials.secrets, SHORTEST_CREDENTIAL)
+    data, has_long_numbers = _json(text) if is_json(kind) or not kind else (None, False)
+    # Some APIs write the caller's token into their links, where JSON may escape any of it.
+    plain = compact(data) if data is not None and "\\u" in text else text
+    shown = masked(plain, credentials.secrets, SHORTEST_CREDENTIAL)
+    if repeats_credential := shown != plain:
+        data = None if data is None else _json(shown)[0]
+    else:
+        shown = text
     is_broken = "\ufffd" in text and "\ufffd".encode() not in body
-    found = is_broken and _BROKEN_TEXT, shown != text and CREDENTIAL_HIDDEN, next_page
-    notes = [note for note in found if note]
-    data, has_long_numbers = (
-        _json(shown) if is_json(kind) or not kind else (None, False)
-    )
+    found = is_broken and _BROKEN_TEXT, repeats_credential and CREDENTIAL_HIDDEN
+    notes = [note for note in (*found, next_page) if note]
     if notes or has_long_numbers:
         return Result((shown, *notes), data)
     return text if data is None else data
@@ -142,7 +146,7 @@ def _text(response: ClientResponse, body: bytes, errors: str = "strict") -> str 
     try:
         text = body.decode(charset or "utf-8-sig", errors)
     except (UnicodeError, LookupError):
-        if not header.startswith("text/"):
+        if not (header.startswith("text/") or is_json(bare_type(header))):
             return None
         text = body.decode(errors="replace")
     return None if "\0" in text else text
@@ -164,12 +168,20 @@ def _next_page(
     pairs = {pair: entry for pair, entry in pairs.items() if entry[0] not in fixed}
     words = f"Next page: {url.with_query(None)}?{'&'.join(pairs)}".removesuffix("?")
     sent = set(response.url.query.items())
-    if changed := [
-        f"{name}={value if _PLAIN_VALUE.fullmatch(value) else compact(value)}"
-        for name, value in pairs.values()
-        if (name, value) not in sent
+    changed = [entry for entry in pairs.values() if entry not in sent]
+    known = {send(key).name or key: key for key in request.parameters}
+    if lacking := [
+        name
+        for name, _ in changed
+        if known.keys().isdisjoint((name, name.partition("[")[0]))
     ]:
-        words += f"\nTo get it, repeat this call with {', '.join(changed)}"
+        words += f"\nThis tool cannot get it, since it has no parameter {lacking[0]}"
+    elif changed:
+        arguments = (
+            f"{known.get(name, name)}={text if _PLAIN_VALUE.fullmatch(text) else compact(text)}"
+            for name, text in changed
+        )
+        words += f"\nTo get it, repeat this call with {', '.join(arguments)}"
     return Note(request.values.mask(masked(words, credentials.secrets)))
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from ..content import Part, Result
+from ..content import File, Part, Result
 from ..gate.call_log import logger
 from ..schema.descriptions import compact
 from ..validation.schemas import exact_number
@@ -47,7 +47,7 @@ def json_in(text: str) -> Any:
 
 def keep(value: object, fields: Fields) -> object:
     """A back end's result with only these fields."""
-    if isinstance(value, str):
+    if isinstance(value, (str, File)):
         return _part(value, fields)
     if not isinstance(value, Result):
         return _kept(value, fields) if isinstance(value, (dict, list)) else value
@@ -55,11 +55,17 @@ def keep(value: object, fields: Fields) -> object:
         return Result(tuple(_part(part, fields) for part in value.parts))
     # The text says the same as the data, in words that may not be JSON.
     data = _kept(value.data, fields)
-    others = [p for p in value.parts if isinstance(p, Note) or not isinstance(p, str)]
+    others = [
+        _part(part, fields)
+        for part in value.parts
+        if isinstance(part, Note) or not isinstance(part, str)
+    ]
     return Result((compact(data), *others), data)
 
 
 def _part(part: Part, fields: Fields) -> Part:
+    if isinstance(part, File) and "json" in part.media_type.lower():
+        part = part.data.decode(errors="replace")
     if isinstance(part, Note) or not isinstance(part, str) or not part.strip():
         return part
     data = json_in(part)

@@ -118,7 +118,9 @@ class Values:
         if reference is None:
             return value["const"]
         found = self._look_up(*reference)
-        if isinstance(found, str):
+        if type(found) is int:
+            self._secrets |= {str(found)}
+        elif isinstance(found, str):
             self._secrets |= {found.strip()}
             source, name = reference
             if source == "context" and name in self._sensitive:

@@ -71,7 +71,7 @@ def _hold(call: CallState, final: str) -> Denied | NeedsApproval:
             same = same and old.key == new.key
             if _has_expired(conversation, old):
                 del state.pending[known]
-            elif same and (new.key or new.turn is None or new.turn != old.turn):
+            elif same and (new.key or _joins(origin.turn, known, old)):
                 old.turn, old.blocks = old.turn or new.turn, old.blocks or new.blocks
                 call.asked_again = bool(new.key)
                 return _needs_approval(equal.get(known, call), known, old)
@@ -82,6 +82,16 @@ def _hold(call: CallState, final: str) -> Denied | NeedsApproval:
         if new.key:
             state.asked = [*state.asked[1 - MAX_ASKED :], new.key]
     return _needs_approval(call, approval_id, new)
+
+
+def _joins(turn: Turn | None, approval_id: str, waiting: Pending) -> bool:
+    """Only one call of a later response is the one that waits. A second is a new one."""
+    if turn is None:
+        return True
+    if turn.id == waiting.turn or approval_id in turn.joined:
+        return False
+    turn.joined.append(approval_id)
+    return True
 
 
 def _equal_calls(call: CallState) -> dict[str, CallState]:

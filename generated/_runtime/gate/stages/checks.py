@@ -14,7 +14,7 @@ from ..conversation import denied
 def check_budget(call: CallState, spend: bool = False) -> Denied | None:
     """Deny a tool that has had all its runs. With `spend`, count one more."""
     name, most = call.tool.name, call.tool.entry.max_calls
-    if most is None:
+    if most is None or _continues_a_run(call):
         return None
     state = call.conversation.state
     with call.conversation.lock:
@@ -25,6 +25,16 @@ def check_budget(call: CallState, spend: bool = False) -> Denied | None:
     times = "once" if most == 1 else f"{most} times"
     reason = f"{name} may run only {times} in a conversation, and has done so"
     return denied("max_calls", reason, "Do not call it again. Tell the user.")
+
+
+def _continues_a_run(call: CallState) -> bool:
+    """Whether a running handler or its decorator is passing changed arguments on."""
+    caller = call.caller
+    if not (caller and caller.tool is call.tool and caller.started):
+        return False
+    forwards = not call.handler.symbol and bool(caller.handler.symbol)
+    passes_on = forwards or call.handler is caller.handler.inner
+    return passes_on and caller.gate is call.gate and not caller.has_stopped
 
 
 async def run_checks(call: CallState) -> None:

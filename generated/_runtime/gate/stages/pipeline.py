@@ -21,7 +21,7 @@ from .admission import admit, hands_over_args, resolve_paths
 from .checks import check_budget, run_checks
 from .execution import check_runnable, run_handler
 from .recording import record
-from .rendering import render, render_live
+from .rendering import render, render_lazy
 from .sources import check_sources
 
 
@@ -36,9 +36,13 @@ async def run_stages(call: CallState) -> Outcome:
             outcome = refusal
         elif call.is_guarded:
             outcome = await _guard_and_run(call)
+        elif call.blocking:
+            outcome = render(call, run_handler(call))
         else:
-            value = run_handler(call)
-            outcome = render(call, value if call.blocking else await value)
+            value = await run_handler(call)
+            outcome = (
+                await render_lazy(call, value) if call.thread else render(call, value)
+            )
     except (Exception, SystemExit) as error:  # noqa: BLE001 - kept from the model
         outcome = failure(call, error)
     except BaseException as error:
@@ -57,8 +61,8 @@ async def _guard_and_run(call: CallState) -> Outcome:
             return refusal
         value = run_handler(call)
         value = value if call.blocking else await value
-        if call.conversation.context.live and not isinstance(value, str):
-            return await render_live(call, value)
+        if call.thread or call.conversation.context.live:
+            return await render_lazy(call, value)
         return render(call, value)
     finally:
         if end_turn:

@@ -21,6 +21,7 @@ from ...schema.traversal import subschemas
 from ...validation.tool import Tool
 from ..call import CallState
 from ..memory import remember_result
+from ..models import holds_pydantic
 from ..to_json import NotJson, is_generated, to_json
 
 MAX_MEDIA_BYTES = 20 * 1024 * 1024
@@ -69,19 +70,34 @@ def render(call: CallState, value: Any, shown: bool = True) -> Ok:
     return Ok(text or '""', value, call.repairs, (), partial)
 
 
-async def render_live(call: CallState, value: Any) -> Ok:
-    """Reading a row's expired or lazy attribute makes a query, which must not block a loop."""
+async def render_lazy(call: CallState, value: Any) -> Ok:
+    """Reading a row's lazy attribute or a query's result may block, which a loop must not."""
     outcome: Ok
+    live = call.conversation.context.live
     sqlalchemy = sys.modules.get("sqlalchemy.ext.asyncio")
-    kinds = sqlalchemy.AsyncSession if sqlalchemy else ()
-    sessions = [o for o in call.conversation.context.live if isinstance(o, kinds)]
-    if not call.handler.is_async:
+    sessions = [
+        o for o in live if sqlalchemy and isinstance(o, sqlalchemy.AsyncSession)
+    ]
+    if isinstance(value, str) or not (live or _may_be_lazy(call, value)):
+        outcome = render(call, value)
+    elif not call.handler.is_async:
         outcome = await call.run(render, call, value)
     elif sessions:
         outcome = await call.run(sessions[0].run_sync, lambda _: render(call, value))
     else:
         outcome = render(call, value)
     return outcome
+
+
+def _may_be_lazy(call: CallState, value: Any) -> bool:
+    """Only `returns` makes the gate read an iterator or an attribute."""
+    if not (call.thread and call.tool.entry.returns):
+        return False
+    try:
+        _encode(value)
+    except (TypeError, ValueError, RecursionError):
+        return True
+    return False
 
 
 def _render_parts(call: CallState, value: Any, rich: Result, shown: bool) -> Ok:
@@ -150,6 +166,8 @@ def _is_written_right(value: Any, data: Any, text: str, traits: _Traits) -> bool
     undeclared fields through an open schema, and misses an optional one that is a property.
     """
     if '"extras"' in text or msgspec.to_builtins(value, builtin_types=_BINARY) != data:
+        return False
+    if "pydantic.dataclasses" in sys.modules and holds_pydantic(value):
         return False
     if traits.is_open or (traits.has_optional and not is_generated(value)):
         holds_no_objects = msgspec.to_builtins(value, builtin_types=_SCALARS) == value

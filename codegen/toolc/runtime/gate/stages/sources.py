@@ -16,7 +16,7 @@ from ...feedback.explain import MAX_PROBLEMS
 from ...outcomes import Fix, Problem, Rejected
 from ...schema.descriptions import listing
 from ...schema.field_types import FIELD_TYPES
-from ...schema.keywords import X_FROM, X_ROOT
+from ...schema.keywords import X_FROM, X_HINT, X_ROOT
 from ...schema.nodes import Node
 from ...schema.steps import Steps, problem_at
 from ...schema.traversal import subschemas
@@ -30,6 +30,8 @@ from ..memory import key_of
 from .whole_words import has_word
 
 USER = "user"
+_REWRITTEN = ("date", "datetime", "time", "duration")
+"""The types whose values a model cannot always send as the user wrote them."""
 _FORMATS = {
     row.keywords["format"]: name
     for name, row in FIELD_TYPES.items()
@@ -174,6 +176,8 @@ def _not_supplied(call: CallState, arguments: Any, node: Node, steps: Steps) -> 
     origins += [f"{tools} has returned"] * bool(tools)
     words = f"a value that {' or that '.join(origins)} in this conversation"
     step = source_advice(node) or ""
+    if not tools and node.core.field_type in _REWRITTEN and not node.mark(X_HINT):
+        step = "If the user wrote it in another form, ask them to type it in this one."
     own, catalog = node.mark(X_ROOT), call.conversation.catalog
     for theirs in (_root_of(catalog, source["source"]) for source in sources if own):
         if theirs and theirs != own:

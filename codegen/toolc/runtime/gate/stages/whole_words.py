@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from datetime import time
+from datetime import date, time
 from decimal import Decimal
 from uuid import UUID
+
+from ...feedback.corrections import MONTHS
 
 # Thai, Lao, Myanmar, Khmer, Japanese, Chinese and Korean put no space beside a word.
 _UNSPACED = (
@@ -22,9 +24,12 @@ _NAME_BEFORE = r"\w['’]\Z"
 _NUMBER_BEFORE = r"[-.]\Z"
 # So does the comma in 1,250, but not those in 3,4,5 or 1234,567.
 _THOUSANDS = re.compile(r"(?<=[0-9])(?<![0-9]{4}),(?=[0-9]{3}(?![0-9]))").match
-# 19,99 and 1.250,00
+_MINUS = re.compile(r"\u2212[$€£¥]?|(?<![\w-])-[$€£¥]")
+_GROUP_MARK = re.compile(r"(?<=[0-9])['’\u00a0\u202f](?=[0-9]{3}(?![0-9]))")
+_TIME_RANGE = re.compile(r"(?<=:[0-9]{2})-(?=[0-9]{1,2}:)")
+# 19,99, 1.250,00 and 1 250,00
 _DECIMAL_COMMA = re.compile(
-    r"(?<![0-9,.])([0-9]{1,3}(?:\.[0-9]{3})+|[0-9]+),([0-9]{1,2})(?![0-9]|[,.][0-9])"
+    r"(?<![0-9,.])([0-9]{1,3}(?:[. ][0-9]{3})+|[0-9]+),([0-9]{1,2})(?![0-9]|[,.][0-9])"
 )
 
 
@@ -34,10 +39,12 @@ def has_word(text: str, sent: object, meaning: object) -> bool:
         return _stands(text.lower(), str(meaning))
     if isinstance(meaning, time) and not (meaning.second or meaning.microsecond):
         return _has_time(text, meaning.hour, meaning.minute)
+    if type(meaning) is date and _has_date(text, meaning):
+        return True
     if isinstance(sent, str) and not isinstance(meaning, Decimal):
         return _stands(text, unicodedata.normalize("NFC", sent))
     if isinstance(meaning, Decimal):  # For a whole number, 12,14 is a list.
-        text = _DECIMAL_COMMA.sub(lambda m: f"{m[1].replace('.', '')}.{m[2]}", text)
+        text = _with_plain_numbers(text)
     number = Decimal(str(sent))
     for word in dict.fromkeys((f"{number:f}", f"{number:,f}")):
         word = word.rstrip("0").rstrip(".") if "." in word else word
@@ -49,16 +56,30 @@ def has_word(text: str, sent: object, meaning: object) -> bool:
 def _has_time(text: str, hour: int, minute: int) -> bool:
     """On the 24-hour clock, or with `am` or `pm`."""
     own, other = ("a", "p") if hour < 12 else ("p", "a")
-    end = "(?::00)?+(?!:[0-9])"
-    clocks = {
-        rf"{end}(?i:(?! ?{other}\.?m\b))": hour,
-        rf"{end}(?i: ?{own}\.?m)": hour % 12 or 12,
-    }
-    return any(
-        _stands(text, f"{digits}:{minute:02}", ending)
-        for ending, shown in clocks.items()
+    short, suffix = hour % 12 or 12, rf"(?i:\s?{own}\.?m)"
+    bare = rf"(?::00)?+(?!:[0-9])(?i:(?!\s?{other}\.?m\b))"
+    spellings = [
+        (f"{digits}:{minute:02}", ending)
+        for shown, ending in ((hour, bare), (short, f"(?::00)?{suffix}"))
         for digits in (f"{shown:02}", shown)
-    )
+    ]
+    if not minute:
+        spellings.append((str(short), f"(?<!:{short}){suffix}"))
+    text = _TIME_RANGE.sub(" ", text)
+    return any(_stands(text, word, ending) for word, ending in spellings)
+
+
+def _has_date(text: str, day: date) -> bool:
+    """With its month's name, so that the order of its parts is plain."""
+    name = MONTHS[day.month - 1]
+    month, number = rf"{name[:3]}(?:{name[3:]}|\.)?", rf"0?{day.day}(?:st|nd|rd|th)?"
+    pattern = rf"\b(?:{month} {number}|{number} (?:of )?{month}),? {day.year}\b"
+    return bool(re.search(pattern, text, re.IGNORECASE))
+
+
+def _with_plain_numbers(text: str) -> str:
+    text = _GROUP_MARK.sub("", _MINUS.sub("-", text))
+    return _DECIMAL_COMMA.sub(lambda m: f"{re.sub('[. ]', '', m[1])}.{m[2]}", text)
 
 
 def _stands(text: str, word: str, ending: str = "") -> bool:
