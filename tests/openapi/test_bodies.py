@@ -230,6 +230,18 @@ def test_a_file_is_never_offered_as_json_text(project, mock, required, content, 
     assert (tool["forward"]["content"], list(tool["parameters"])) == (content, fields)
 
 
+@pytest.mark.parametrize("required", [[], ["extra"]])
+@pytest.mark.parametrize("field", [{}, {"type": "array", "items": {}}])
+def test_a_field_without_a_type_stays_in_a_json_body(project, mock, field, required):
+    media = {"schema": record(required, name=TEXT, extra=field)}
+    offered = dict.fromkeys(("application/json", FORM, MULTIPART), media)
+    api = description({"POST /docs add": {"requestBody": {"content": offered}}})
+    gate = open_gate(forwarding(project, mock, api))
+    arguments = {"name": "tea", "extra": [{"cups": 2}]}
+    request = sent(gate, mock, "add", arguments)
+    assert json.loads(request.body) == arguments
+
+
 @pytest.mark.parametrize(
     "field",
     [

@@ -80,7 +80,8 @@ def _file_fields(source: Any, composition: Composition) -> tuple[set[str], bool]
     options = [option for part in parts for option in branches(part)]
     parts = [*parts, *(p for option in options for p in composition.parts(option))]
     fields = [field for part in parts for field in properties(part).items()]
-    files = {name for name, field in fields if file_field(field, composition)}
+    # A field without a type takes any value, which the other media type can carry.
+    files = {name for name, f in fields if file_field(f, composition, untyped=False)}
     required = [name for part in parts for name in listed(part, "required")]
     return files, any(name in required for name in files)
 

@@ -39,15 +39,20 @@ def is_file(schema: Any, composition: Composition) -> bool:
     return False
 
 
-def file_field(schema: Any, composition: Composition) -> Object | None:
-    """A multipart field as a path or a list of them, if it is for files."""
+def file_field(
+    schema: Any, composition: Composition, *, untyped: bool = True
+) -> Object | None:
+    """A multipart field as a path or a list of them, if it is for files.
+
+    OpenAPI 3.1 writes a file as an empty schema. `untyped` says whether that counts.
+    """
     description = plain(composition.keyword(schema, "description"))
     options = [b for part in composition.parts(schema) for b in branches(part)]
     for option in schema, *options:
-        if schema == {} or is_file(option, composition):
+        if (untyped and schema == {}) or is_file(option, composition):
             return upload(description)
         items = composition.keyword(option, "items")
-        if items == {} or is_file(items, composition):
+        if (untyped and items == {}) or is_file(items, composition):
             array = {
                 k: composition.keyword(option, k) for k in ("minItems", "maxItems")
             }
