@@ -179,6 +179,13 @@ def test_progress_arrives_before_the_result_on_any_loop(front):
         ("A", "PROJECT_KEY", "PLATFORM", "PLATFORM"),
         ("A", "ISSUE_KEY", "PROJ-1234", "PROJ-1234"),
         ("A", "WORKSPACE_KEY", "w0rk-5pace", "[hidden]"),
+        ("A", "DASHBOARD_KEY", "d4sh-b0ard", "[hidden]"),
+        ("A", "ESCROW_KEY", "e5cr0w-1234", "[hidden]"),
+        ("A", "jiraIssueKey", "PROJ-1234", "PROJ-1234"),
+        ("A", "PRIMARY_KEY", "customer_id", "customer_id"),
+        ("A", "COSMOS_PRIMARY_KEY", "aB3+" * 21 + "Qw==", "[hidden]"),
+        ("A", "ROUTING_KEY", "orders.created", "orders.created"),
+        ("A", "PAGERDUTY_ROUTING_KEY", "0f3a" * 8, "[hidden]"),
         ("A", "REGION", "eu-central-1", "eu-central-1"),
     ],
 )

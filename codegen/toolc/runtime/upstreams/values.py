@@ -21,7 +21,8 @@ CREDENTIAL = r"(?:token|secret|passw(?:or)?d|api[-_]?key|access[-_]?key|credenti
 """How the name of a credential ends. A name that only ends in `_key` may be one."""
 _CREDENTIAL_NAME = re.compile(f"{CREDENTIAL}$", re.IGNORECASE)
 _NAMING_KEY = re.compile(
-    r"(?<!work)(?:issue|project|ticket|space|board|repo|object|partition|row|sort|primary|foreign"
+    r"(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))(?<!work)"  # A word starts here.
+    r"(issue|project|ticket|space|board|repo|object|partition|row|sort|primary|foreign"
     r"|cache|routing|idempotency|public|publishable)[-_]?key$",
     re.IGNORECASE,
 )
@@ -81,14 +82,18 @@ def _reference(value: dict[str, Any]) -> tuple[str, str] | None:
     return None
 
 
+def _is_secret_key(name: str, text: str) -> bool:
+    if naming := _NAMING_KEY.search(name):
+        # Azure's primary key and PagerDuty's routing key are secrets, and are long.
+        return naming[1].lower() in ("primary", "routing") and len(text) >= 32
+    is_word = text.isalpha() and len(text) < 16
+    return name.lower().endswith("key") and not is_word
+
+
 def _credentials_in(text: str, names: tuple[str, ...]) -> tuple[str, ...]:
     """The text if it has a credential's name, or else the login or token of a URL."""
-    is_word = text.isalpha() and len(text) < 16
     for name in names:
-        is_key = name.lower().endswith("key") and not (
-            is_word or _NAMING_KEY.search(name)
-        )
-        if is_key or _CREDENTIAL_NAME.search(name):
+        if _is_secret_key(name, text) or _CREDENTIAL_NAME.search(name):
             return text, text.removeprefix("Bearer ").removeprefix("Basic ")
     return tuple(map("".join, _INSIDE_URL.findall(text)))
 
