@@ -20,14 +20,13 @@ Types = dict[str, Any]
 class IndirectConflicts:
     def __init__(self, pinned: Types, ours: Types, theirs: Types) -> None:
         self._pinned, self._ours, self._theirs = pinned, ours, theirs
-        self._edited, self._changed = (
-            _differing(pinned, ours),
-            _differing(pinned, theirs),
-        )
+        self._either = ours | theirs
+        self._edited = _differing(pinned, ours)
+        self._changed = _differing(pinned, theirs)
 
     def lost_edit(self, ours: Any, merged: Any) -> str | None:
         """Why the merged entry would do away with the user's edit of a type."""
-        dropped = _only_in(ours, self._ours, merged, self._ours | self._theirs)
+        dropped = _only_in(ours, self._ours, merged, self._either)
         if name := min(dropped & self._edited, default=None):
             return f"you edited the type {name}, and the upstream no longer has it here"
         return None
@@ -46,7 +45,7 @@ class IndirectConflicts:
                 versions["types", name] = was, mine, now
         left = {
             entry: {place[-1].lower() for place in _fields(was) - _fields(mine)}
-            for entry, (was, mine, now) in versions.items()
+            for entry, (was, mine, _) in versions.items()
         }
         if not (deleted := set[str]().union(*left.values())):
             return {}

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import count, product
+from itertools import product
 from typing import Any
 
 from msgspec.structs import replace
 
 from ..importing.importer import Imported
+from ..names import Namespace
 from ..runtime.schema.traversal import REF
 from .merging import HOLD_FIELDS
 from .pin import Pin, identity
@@ -45,11 +46,10 @@ def _old_names(imported: Imported, pin: Pin) -> dict[str, str]:
         if old in free and new not in names:
             free.remove(old)
             names[new] = old
-    used = {*old_types, *new_types, *imported.options.taken_types}
+    used = Namespace([*old_types, *new_types, *imported.options.taken_types], joiner="")
     for new in sorted((new_types.keys() & old_types.keys()) - names.keys()):
         # Its name is still that of another type.
-        names[new] = next(f"{new}{n}" for n in count(2) if f"{new}{n}" not in used)
-        used.add(names[new])
+        names[new] = used.claim(new)
     return {new: old for new, old in names.items() if new != old}
 
 

@@ -116,8 +116,9 @@ class Update(Merge):
             # After a conflict, the spec has the new path and the pin still has the old.
             places = dict.fromkeys((was, now))
             local_tools = [tool for at in places for tool in self._local.get(at, ())]
-            if successor and not local_tools and not upstream_of(pinned):
-                self.unplaced += [name] * (not same(pinned, new[successor]))
+            has_no_place = not local_tools and not upstream_of(pinned)
+            if successor and has_no_place and not same(pinned, new[successor]):
+                self.unplaced.append(name)
             for local in local_tools:
                 if successor:
                     self._merge_tool(local, pinned, new[successor])

@@ -46,7 +46,8 @@ def find_gate(context: Any) -> AnyGate:
     if not isinstance(gate, RespondingGate):
         raise SetupError(
             f"The run's context ({type(context).__name__}) holds no gate of this "
-            "adapter's package. Pass the conversation's Gate as the context, or as its `gate` attribute or key."
+            "adapter's package. Pass the conversation's Gate as the context, or as its "
+            "`gate` attribute or key."
         )
     return gate
 

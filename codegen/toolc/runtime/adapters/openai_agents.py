@@ -9,7 +9,6 @@ from importlib import import_module
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import msgspec
 from agents import (
     AgentBase,
     FunctionTool,
@@ -35,7 +34,7 @@ from ..providers.media import base64_text
 from ..providers.registry import Provider
 from ..providers.responses import result_text
 from ..providers.turns import check_has_turns
-from ..validation.schemas import exact_number
+from ..validation.schemas import decode_exactly
 from .bridge import (
     AnyGate,
     FindGate,
@@ -232,7 +231,7 @@ def _was_rounded(call: FrameworkCall, text: str) -> bool:
     tool, asked = call.gate.catalog.find(call.name, call.provider), parsed(text)
     if tool is None or not asked or not tool.node.holds_decimals:
         return False
-    return bool(msgspec.json.Decoder(float_hook=exact_number).decode(text) != asked)
+    return bool(decode_exactly(text) != asked)
 
 
 def _is_inner_run(run: RunContextWrapper[Any]) -> bool:

@@ -59,9 +59,8 @@ def holds_pydantic(value: Any) -> bool:
 
 def dumped(model: Any, wanted: Iterable[str]) -> Any:
     """The model after its serializers. Each object in it becomes a `DumpedModel`."""
-    if hasattr(
-        model, "__mapper__"
-    ):  # SQLModel writes only the columns that are loaded.
+    # SQLModel writes only the columns that are loaded.
+    if hasattr(model, "__mapper__"):
         for key in wanted:
             getattr(model, key, None)
     python = _dump(model, mode="python", by_alias=False)
@@ -107,9 +106,8 @@ def _joined(written: Any, python: Any, source: Any, is_inner: bool = True) -> An
 
 def _gate_writes_it(python: Any, written: Any) -> bool:
     """Whether the gate has its own form for this value, and no serializer has changed it."""
-    if isinstance(
-        python, timedelta
-    ):  # Pydantic counts in years, which `duration` lacks.
+    # Pydantic counts in years, which `duration` lacks.
+    if isinstance(python, timedelta):
         return str(written).startswith("P")
     is_usual = isinstance(python, (PurePath, Decimal)) and written == str(python)
     return is_usual or isinstance(python, bytes)

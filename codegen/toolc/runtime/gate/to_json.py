@@ -75,9 +75,8 @@ def to_json(
             raise NotJson(steps, "a dict with two keys that read the same")
         return written
     # Where the schema has a list, a generator or a query's result will do.
-    if isinstance(
-        value, Iterable if _takes_lists(node) else (list, tuple, set, frozenset)
-    ):
+    lists = Iterable if _takes_lists(node) else (list, tuple, set, frozenset)
+    if isinstance(value, lists):
         value = list(value)
         items = node and meant(node, value).items
         return [
@@ -104,9 +103,8 @@ def _put_back(holder: Any, key: Any, items: list[Any]) -> list[Any]:
         if name := attributes(type(holder)).get(key):
             msgspec.structs.force_setattr(holder, name, items)
     else:
-        with suppress(
-            AttributeError
-        ):  # A property makes a new one, and a tuple cannot.
+        # A property makes a new one, and a tuple cannot.
+        with suppress(AttributeError):
             object.__setattr__(holder, key, items)
     return items
 

@@ -74,7 +74,9 @@ class HttpBackend(Backend):
                 failure = ToolError(_broken(error, request))
             else:
                 if response.status < 300 or response.status == 304:
-                    return http_responses.result(response, body, request, credentials)
+                    return http_responses.result(
+                        response, body, request, route, credentials
+                    )
                 failure = http_responses.failure(response, body, credentials)
                 asked = http_responses.retry_after(response)
                 if asked is not None and response.status in (403, *_TRANSIENT):

@@ -7,11 +7,9 @@ import time
 from contextlib import suppress
 from decimal import Decimal
 from email.utils import parsedate_to_datetime
-from urllib.parse import unquote_plus
 
 import msgspec
 from aiohttp import ClientResponse
-from yarl import URL
 
 from ..content import Audio, File, Image, Result
 from ..outcomes import ToolError
@@ -19,6 +17,7 @@ from ..schema.descriptions import compact
 from ..validation.schemas import exact_number
 from .backend import CREDENTIAL_HIDDEN, Note, Request
 from .http_credentials import Credentials
+from .http_paging import next_page_note
 from .http_route import HttpRoute, bare_type, is_json
 from .values import SHORTEST_CREDENTIAL, masked
 
@@ -27,7 +26,6 @@ MAX_BYTES = 16 * 1024 * 1024
 MAX_ERROR_CHARS = 2000
 _DESCRIBING = ("Location", "Allow", "ETag", "Last-Modified")
 _BROKEN_TEXT = Note("[Bytes that are not valid text are shown above as \ufffd.]")
-_PLAIN_VALUE = re.compile(r'[^\s,"]+')
 
 
 async def read(response: ClientResponse) -> bytes:
@@ -41,7 +39,11 @@ async def read(response: ClientResponse) -> bytes:
 
 
 def result(
-    response: ClientResponse, body: bytes, request: Request, credentials: Credentials
+    response: ClientResponse,
+    body: bytes,
+    request: Request,
+    route: HttpRoute,
+    credentials: Credentials,
 ) -> object:
     if len(body) > MAX_BYTES:
         words = (
@@ -59,7 +61,7 @@ def result(
         ]
         words = masked("\n".join([_status(response), *lines]), credentials.secrets)
         return Note(request.values.mask(words))
-    next_page = _next_page(response, request, credentials)
+    next_page = next_page_note(response, request, route, credentials)
     kind = bare_type(response.headers.get("Content-Type", ""))
     if kind.startswith(("image/", "audio/")) and not kind.endswith("+xml"):
         return (Image if kind.startswith("image/") else Audio)(body, kind)
@@ -71,16 +73,17 @@ def result(
     data, has_long_numbers = _json(text) if is_json(kind) or not kind else (None, False)
     # Some APIs write the caller's token into their links, where JSON may escape any of it.
     plain = compact(data) if data is not None and "\\u" in text else text
-    shown = masked(plain, credentials.secrets, SHORTEST_CREDENTIAL)
-    if repeats_credential := shown != plain:
-        data = None if data is None else _json(shown)[0]
-    else:
-        shown = text
-    is_broken = "\ufffd" in text and "\ufffd".encode() not in body
-    found = is_broken and _BROKEN_TEXT, repeats_credential and CREDENTIAL_HIDDEN
-    notes = [note for note in (*found, next_page) if note]
+    hidden = masked(plain, credentials.secrets, SHORTEST_CREDENTIAL)
+    notes = []
+    if "\ufffd" in text and "\ufffd".encode() not in body:
+        notes.append(_BROKEN_TEXT)
+    if hidden != plain:
+        text, data = hidden, None if data is None else _json(hidden)[0]
+        notes.append(CREDENTIAL_HIDDEN)
+    if next_page:
+        notes.append(next_page)
     if notes or has_long_numbers:
-        return Result((shown, *notes), data)
+        return Result((text, *notes), data)
     return text if data is None else data
 
 
@@ -150,46 +153,3 @@ def _text(response: ClientResponse, body: bytes, errors: str = "strict") -> str 
             return None
         text = body.decode(errors="replace")
     return None if "\0" in text else text
-
-
-def _next_page(
-    response: ClientResponse, request: Request, credentials: Credentials
-) -> Note | None:
-    """The link and the arguments that change, with nothing that the application set."""
-    url = _next_link(response)
-    if url is None:
-        return None
-    send = msgspec.convert(request.route, HttpRoute).place
-    fixed = {send(parameter).name or parameter for parameter in request.fixed}
-    pairs = {
-        pair: tuple(map(unquote_plus, pair.partition("=")[::2]))
-        for pair in credentials.stripped(url.raw_query_string)
-    }
-    pairs = {pair: entry for pair, entry in pairs.items() if entry[0] not in fixed}
-    words = f"Next page: {url.with_query(None)}?{'&'.join(pairs)}".removesuffix("?")
-    sent = set(response.url.query.items())
-    changed = [entry for entry in pairs.values() if entry not in sent]
-    known = {send(key).name or key: key for key in request.parameters}
-    if lacking := [
-        name
-        for name, _ in changed
-        if known.keys().isdisjoint((name, name.partition("[")[0]))
-    ]:
-        words += f"\nThis tool cannot get it, since it has no parameter {lacking[0]}"
-    elif changed:
-        arguments = (
-            f"{known.get(name, name)}={text if _PLAIN_VALUE.fullmatch(text) else compact(text)}"
-            for name, text in changed
-        )
-        words += f"\nTo get it, repeat this call with {', '.join(arguments)}"
-    return Note(request.values.mask(masked(words, credentials.secrets)))
-
-
-def _next_link(response: ClientResponse) -> URL | None:
-    with suppress(ValueError):
-        for relations, link in (
-            response.links.items() if "Link" in response.headers else ()
-        ):
-            if "next" in str(relations).lower().split():
-                return URL(link["url"])
-    return None

@@ -5,19 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
-import msgspec
-
 from ..content import File, Part, Result
 from ..gate.call_log import logger
 from ..schema.descriptions import compact
-from ..validation.schemas import exact_number
+from ..validation.schemas import decode_exactly
 from .backend import Note
 
 Fields: TypeAlias = "dict[str, Fields | None]"
 """What to keep of each field of an object. None keeps all of it."""
 
 _NOT_JSON = Note("[Text that is not JSON was left out: only some fields may be shown.]")
-_decode = msgspec.json.Decoder(float_hook=exact_number).decode
 
 
 def keep_steps(path: str) -> list[str]:
@@ -39,7 +36,7 @@ def kept_fields(paths: Iterable[str]) -> Fields:
 def json_in(text: str) -> Any:
     """The object or array that a text holds, or None."""
     try:
-        value = _decode(text)
+        value = decode_exactly(text)
     except (ValueError, ArithmeticError, RecursionError):
         return None
     return value if isinstance(value, (dict, list)) else None

@@ -24,14 +24,15 @@ def exact_number(text: str) -> float | Decimal:
     return number if Decimal(repr(number)) == Decimal(text) else Decimal(text)
 
 
-_decode = msgspec.json.Decoder(float_hook=exact_number).decode
+decode_exactly = msgspec.json.Decoder(float_hook=exact_number).decode
 
 
 def load_schema(
     package: str, name: str, backtracking: bool, location: str = ""
 ) -> Node:
     """`name` is a tool's symbol, that with `.result`, or `_context`."""
-    schema = _decode(package_data.load(package, f"_schemas/{name}.json", msgspec.Raw))
+    text = package_data.load(package, f"_schemas/{name}.json", msgspec.Raw)
+    schema = decode_exactly(text)
     return Node(schema, Document(schema.get("$defs", {}), backtracking), location)
 
 

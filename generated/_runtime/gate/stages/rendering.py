@@ -6,6 +6,7 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import PurePath
@@ -74,21 +75,23 @@ def render(call: CallState, value: Any, shown: bool = True) -> Ok:
 
 async def render_lazy(call: CallState, value: Any) -> Ok:
     """Reading a row's lazy attribute or a query's result may block, which a loop must not."""
-    outcome: Ok
     live = call.conversation.context.live
-    sqlalchemy = sys.modules.get("sqlalchemy.ext.asyncio")
-    sessions = [
-        o for o in live if sqlalchemy and isinstance(o, sqlalchemy.AsyncSession)
-    ]
     if isinstance(value, str) or not (live or _may_be_lazy(call, value)):
-        outcome = render(call, value)
-    elif not call.handler.is_async:
+        return render(call, value)
+    outcome: Ok
+    if not call.handler.is_async:
         outcome = await call.run(render, call, value)
-    elif sessions:
-        outcome = await call.run(sessions[0].run_sync, lambda _: render(call, value))
+    elif (session := _async_session(live)) is not None:
+        outcome = await call.run(session.run_sync, lambda _: render(call, value))
     else:
         outcome = render(call, value)
     return outcome
+
+
+def _async_session(live: Iterable[Any]) -> Any:
+    if sqlalchemy := sys.modules.get("sqlalchemy.ext.asyncio"):
+        return next((o for o in live if isinstance(o, sqlalchemy.AsyncSession)), None)
+    return None
 
 
 def _may_be_lazy(call: CallState, value: Any) -> bool:

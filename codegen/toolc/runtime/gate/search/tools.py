@@ -94,7 +94,13 @@ class CallTool(Tool):
     """
 
     def __init__(self, catalog: Catalog) -> None:
-        entry = Entry("", "", "read", "", sensitive=catalog.has_secrets)
+        entry = Entry(
+            module="",
+            symbol="",
+            effect="read",
+            struct="",
+            sensitive=catalog.has_secrets,
+        )
         super().__init__(catalog.package, _free_name(catalog, "call_tool"), entry)
 
     @cached_property
