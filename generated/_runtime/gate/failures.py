@@ -35,6 +35,10 @@ _MAY_HAVE_RUN = (
     "It may have taken effect, so do not repeat it. Check the current state, "
     "or tell the user."
 )
+_CHANGED_AND_WAITS = (
+    "has not run: the application changed its arguments, and those need the user's "
+    "approval. Do not call it again; tell the user."
+)
 _NO_CHANGE = "Nothing was changed. Tell the user if it keeps failing."
 
 
@@ -57,6 +61,9 @@ def failure(call: CallState, error: BaseException) -> Outcome:
     if isinstance(error, Denial):
         return error.outcome
     if isinstance(known, CallRefused) and isinstance(known.outcome, NeedsApproval):
+        # Arguments that a handler has changed are the model's call, and wait in its place.
+        if known.outcome.tool == tool.name:
+            return Failed(f"Error: {tool.name} {_CHANGED_AND_WAITS}", error)
         _withdraw(call, known.outcome.id)
     if isinstance(known, Refusal) and tool is not NO_TOOL:
         problems = [_shown(call, adopted(p)) for p in known.problems]
@@ -80,8 +87,7 @@ def _withdraw(call: CallState, approval_id: str) -> None:
     """A handler's own call would wait for ever: nobody is asked once the handler has failed."""
     with call.conversation.lock:
         pending = call.conversation.state.pending.get(approval_id)
-        # A decorator's changed arguments are the model's own call, and wait in its place.
-        if pending and pending.turn is None and pending.tool != call.tool.name:
+        if pending and pending.turn is None:
             del call.conversation.state.pending[approval_id]
 
 

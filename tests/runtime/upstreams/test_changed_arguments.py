@@ -1,6 +1,8 @@
 """What a handler changes before it forwards a call is checked and sent."""
 
 import types
+from datetime import UTC
+from decimal import Decimal
 
 import msgspec
 import pytest
@@ -34,6 +36,27 @@ def test_changed_arguments_are_one_run_and_need_their_own_approval(front, keys):
     asked = []
     while gate.pending and len(asked) < 5:
         asked.append(gate.pending[0].arguments["size"])
-        gate.resume(gate.pending[0])
+        outcome = gate.resume(gate.pending[0])
+        assert ("has not run" in outcome.text) == bool(gate.pending)
     assert (asked, shop.sent()) == ([2, 3] * ("effect" in keys), [{"size": 3}])
     assert gate.call("look", {"size": 2}).status != "ok"
+
+
+@pytest.mark.parametrize(
+    ("kind", "sent", "change", "forwarded"),
+    [
+        ("decimal", "5", lambda v: v.quantize(Decimal("0.01")), "5.0"),
+        ("any", 1, bool, "True"),
+        ("datetime", "2030-01-01T10:00:00+02:00", lambda v: v.astimezone(UTC), "2030-01-01T08:00:00Z"),
+    ],
+)  # fmt: skip
+def test_a_change_to_an_equal_value_is_sent(front, kind, sent, change, forwarded):
+    shop = front(parameters={"value": kind})
+
+    @shop.module("shop").implements.look
+    def look(args, gate):
+        return gate.forward(msgspec.structs.replace(args, value=change(args.value)))
+
+    gate = shop.open(types.SimpleNamespace(look=look))
+    assert gate.call("look", {"value": sent}).status == "ok"
+    assert [str(call["value"]) for call in shop.sent()] == [forwarded]

@@ -19,6 +19,7 @@ from .call import (
     outermost,
     running,
     running_on,
+    snapshot,
 )
 from .call_log import logger
 from .conversation import Binding
@@ -122,7 +123,9 @@ class BaseGate(GateSetup[ContextT]):
         call = self._running()
         if not (self._forwarding and call.tool.name in self._forwarding.tools):
             raise SetupError(f"{Call(call).tool} has no `forward` in its spec.")
-        if call.started and call.admitted(call.args) and args == call.args:
+        # `==` would miss a change from 5 to 5.00, or of a time's zone.
+        is_same = type(args) is type(call.args) and snapshot(args) == call.snapshot
+        if call.started and call.admitted(call.args) and is_same:
             return await self._forwarding.handler(args, self)
         return await call_directly(
             self, call.tool.name, args, self._forwards(), blocking=False
