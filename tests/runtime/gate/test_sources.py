@@ -232,6 +232,18 @@ def test_a_heard_time_may_lack_its_seconds(files, roots, text, sent):
         ("9pm", "21:00"),
         ("9:30-10:15", "09:30"),
         ("8:15-9:30", "09:30"),
+        ("9:30 in the evening", "21:30"),
+        ("9:30 in the morning", "09:30"),
+        ("9:30 tomorrow evening", "21:30"),
+        ("21:30 tonight", "21:30"),
+        ("9 o'clock tonight", "21:00"),
+        ("12:30 at night", "00:30"),
+        ("12:30 this afternoon", "12:30"),
+        ("home, tonight at 9:30.", "21:30"),
+        ("home. Good evening, 9:30 suits me", "09:30"),
+        ("home, this morning at 9:30 pm", "21:30"),
+        ("home, and 9 this evening", None),
+        ("home, tonight at 9.5 degrees", None),
     ],
 )
 def test_a_heard_time_is_read_on_either_clock(files, roots, text, meant):

@@ -29,6 +29,14 @@ _THOUSANDS = re.compile(r"(?<=[0-9])(?<![0-9]{4}),(?=[0-9]{3}(?![0-9]))").match
 _MINUS = re.compile(r"\u2212[$€£¥]?|(?<![\w-])-[$€£¥]")
 _GROUP_MARK = re.compile(r"(?<=[0-9])['’\u00a0\u202f](?=[0-9]{3}(?![0-9]))")
 _TIME_RANGE = re.compile(r"(?<=:[0-9]{2})-(?=[0-9]{1,2}:)")
+_PART_OF_DAY = r"(?:to)?night|morning|afternoon|evening"
+_TIME_IN_WORDS = re.compile(
+    rf"""\b(?:(?P<before>{_PART_OF_DAY}),?\ )?(?P<at>(?:at|around|by|until)\ )?
+    (?P<time>(?P<hour>[0-9]{{1,2}})(?::[0-9]{{2}})?)(?P<clock>\ o['’]clock)?
+    (?![:.]?[0-9]|\s?[ap]\.?m\b)
+    (?:\ (?:in\ the\ |at\ |this\ |tomorrow\ )?(?P<after>{_PART_OF_DAY}))?\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
 # 19,99, 1.250,00 and 1 250,00
 _DECIMAL_COMMA = re.compile(
     r"(?<![0-9,.])([0-9]{1,3}(?:[. ][0-9]{3})+|[0-9]+),([0-9]{1,2})(?![0-9]|[,.][0-9])"
@@ -56,7 +64,7 @@ def has_word(text: str, sent: object, meaning: object) -> bool:
 
 
 def _has_time(text: str, hour: int, minute: int) -> bool:
-    """On the 24-hour clock, or with `am` or `pm`."""
+    """On the 24-hour clock, or with `am`, `pm` or the part of the day."""
     own, other = ("a", "p") if hour < 12 else ("p", "a")
     short, suffix = hour % 12 or 12, rf"(?i:\s?{own}\.?m)"
     bare = rf"(?::00)?+(?!:[0-9])(?i:(?!\s?{other}\.?m\b))"
@@ -67,8 +75,19 @@ def _has_time(text: str, hour: int, minute: int) -> bool:
     ]
     if not minute:
         spellings.append((str(short), f"(?<!:{short}){suffix}"))
-    text = _TIME_RANGE.sub(" ", text)
+    text = _TIME_IN_WORDS.sub(_with_am_or_pm, _TIME_RANGE.sub(" ", text))
     return any(_stands(text, word, ending) for word, ending in spellings)
+
+
+def _with_am_or_pm(match: re.Match[str]) -> str:
+    """`7:30 pm` for `7:30 in the evening` and for `tonight at 7:30`."""
+    part = (match["after"] or (match["at"] and match["before"]) or "").lower()
+    # In "I ordered 3 this morning", 3 is no time.
+    if not part or not (match["at"] or match["clock"] or ":" in match["time"]):
+        return match[0]
+    hour = int(match["hour"])
+    is_early = part == "morning" or (part.endswith("night") and hour % 12 < 5)
+    return f"{match['time']} {'am' if is_early and hour <= 12 else 'pm'}"
 
 
 def _has_date(text: str, day: date) -> bool:
