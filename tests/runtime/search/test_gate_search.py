@@ -26,6 +26,15 @@ def test_any_gate_can_be_searched(large):
     assert search(gate, "weather").problems[0].code == "unknown_tool"
 
 
+@pytest.mark.parametrize("key", ["query", "Query"])
+def test_a_query_is_not_logged_where_a_tool_has_secrets(large, tmp_path, key):
+    gate = searching_gate(large, log=tmp_path / "log")
+    outcome = gate.call("search_tools", {key: "sign in with hunter2"})
+    assert ("sign_in" in outcome.text) == (key == "query")
+    logged = (tmp_path / "log").read_text()
+    assert "search_tools" in logged and "hunter2" not in logged
+
+
 @pytest.mark.parametrize("provider", [*PROVIDERS, "mcp"])
 def test_the_model_starts_with_a_small_search_tool_and_the_pinned(large, provider):
     assert len(json.dumps(searching_gate(large).definitions(provider))) < 1_500

@@ -12,7 +12,7 @@ import time
 from datetime import UTC, datetime
 from typing import Any
 
-from msgspec import UNSET, Raw
+from msgspec import UNSET, Raw, structs
 
 from ...decoding.arguments import DEFAULT_LIMITS, read
 from ...decoding.errors import Unreadable
@@ -120,7 +120,9 @@ def _line(call: CallState, outcome: Outcome) -> call_log.LoggedCall:
     hiding = maskings(call) if meets_other_secrets(call) else []
     arguments, masked = loggable_arguments(call, hiding)
     problems = outcome.problems if isinstance(outcome, Rejected) else ()
-    secret = bool(hiding) or call.tool.entry.sensitive
+    if _may_hold_any_secret(call):
+        problems = tuple(structs.replace(p, received=MASK) for p in problems)
+    secret = bool(hiding) or call.tool.entry.sensitive or _may_hold_any_secret(call)
     return call_log.LoggedCall(
         version=call_log.VERSION,
         time=datetime.now(UTC),
@@ -162,11 +164,16 @@ def _loggable_name(call: CallState) -> str:
     return MASK if hide else visible(clip(name, 128))
 
 
+def _may_hold_any_secret(call: CallState) -> bool:
+    """A search or an unknown tool's call may be meant for a tool with a sensitive field."""
+    catalog = call.conversation.catalog
+    return call.tool.name not in catalog.entries and catalog.has_secrets
+
+
 def loggable_arguments(call: CallState, hiding: list[Masking]) -> tuple[Any, bool]:
     """The arguments as a log may hold them, or UNSET, and whether some are hidden."""
     tool, arguments, limits = call.tool, call.arguments, call.conversation.limits
-    # They may have been meant for a tool with a sensitive field.
-    if tool is NO_TOOL and call.conversation.catalog.has_secrets:
+    if _may_hold_any_secret(call):
         return UNSET, False
     sensitive = tool.entry.sensitive
     try:
