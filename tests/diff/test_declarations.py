@@ -87,3 +87,13 @@ def test_a_new_root_is_a_warning():
     [found] = differences(spec(), field(path))
     assert (found.finding.rule, found.breaking) == ("root-added", False)
     assert rules(field(path), spec(f"a: {path}, b: {path}")) == []
+
+
+@pytest.mark.parametrize("text", ["string", "{type: string, minLength: 1}", "any"])
+def test_a_new_path_refuses_calls_and_a_lost_one_warns(text):
+    plain, path = field(text), field("{type: path, root: w}")
+    found = differences(plain, path)
+    assert {change.finding.rule for change in found} == {"call-refused"}
+    assert all(c.example is not None and "beside" in c.finding.fix for c in found)
+    [lost] = differences(path, plain)
+    assert (lost.finding.rule, lost.breaking) == ("root-removed", False)

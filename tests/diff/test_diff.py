@@ -105,8 +105,6 @@ WIDE_AND_NARROW = [
         "{type: array, items: {fields: {u: duration, q: {type: integer, maximum: 5}}}}",
     ),
     ("{schema: {type: integer}}", "{schema: {type: integer, not: {const: 77}}}"),
-    ("string", "{type: path, root: w}"),
-    ("{type: string, minLength: 1}", "{type: path, root: w}"),
 ]
 NARROWINGS = [
     *((field(wide), field(narrow)) for wide, narrow in WIDE_AND_NARROW),

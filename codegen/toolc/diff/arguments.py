@@ -117,6 +117,9 @@ class ArgumentComparison:
     def _roots(self, pair: NodePair) -> Iterator[ToolChange]:
         old, new = pair.old.schema, pair.new.schema
         if X_ROOT not in new:
+            if X_ROOT in old:
+                words = f"is no longer held inside `{old[X_ROOT]}`"
+                yield ToolChange("root-removed", steps_to(pair), words)
             return
         root, steps = new[X_ROOT], steps_to(pair)
         if X_ROOT not in old:

@@ -68,6 +68,11 @@ CHANGE_RULES = {
         breaking=False,
         fix="Give every gate that offers `{}` a folder for that root.",
     ),
+    "root-removed": ChangeRule(
+        "A path became plain text, which is not resolved and may lead anywhere.",
+        breaking=False,
+        fix="Check that the handler or the upstream of `{}` keeps it inside the folder.",
+    ),
     "forward-changed": ChangeRule(
         "`forward`, `fixed` or the upstream's settings changed. The keys are named, and never their values.",
         breaking=False,
