@@ -250,8 +250,10 @@ def test_a_field_without_a_type_stays_in_a_json_body(project, mock, field, requi
         {"anyOf": [TEXT, {"type": "null"}]},
     ],
 )
-def test_a_form_field_is_not_shown_as_nullable(project, mock, field):
-    api = description({"POST /f send": body(record(note=field), FORM)})
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_a_form_field_is_not_shown_as_nullable(project, mock, field, is_shared):
+    note = {"$ref": "#/components/schemas/Note"} if is_shared else field
+    api = description({"POST /f send": body(record(note=note), FORM)}, {"Note": field})
     forwarding(project, mock, api)
     note = written(project)["send"]["parameters"]["note"]
     assert note == {"type": "text", "optional": True}

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from ...runtime.schema.traversal import REF
 from ...runtime.upstreams.http_route import FORM, bare_type, is_json
 from .body_fields import flat_fields
 from .composition import Composition, branches, listed, properties, without
@@ -66,7 +67,7 @@ def read_body(request: RequestBody, schemas: Schemas, notes: list[str]) -> Body 
         body.whole = body.whole | {"description": description}
     if body.fields and not is_json(kind):  # A form cannot hold null.
         fields = body.fields["properties"]
-        fields.update((name, _not_null(field)) for name, field in fields.items())
+        fields.update((name, _form_field(f, schemas)) for name, f in fields.items())
     if files:
         notes.append("Left out the files that only a multipart body can carry")
         if body.fields:
@@ -84,6 +85,16 @@ def _file_fields(source: Any, composition: Composition) -> tuple[set[str], bool]
     files = {name for name, f in fields if file_field(f, composition, untyped=False)}
     required = [name for part in parts for name in listed(part, "required")]
     return files, any(name in required for name in files)
+
+
+def _form_field(field: Any, schemas: Schemas) -> Any:
+    """A shared schema that takes null is written out, since a JSON body may use it too."""
+    if isinstance(field, dict) and "$ref" in field:
+        schemas.finish(field)
+        shared = schemas.shared[field["$ref"].removeprefix(REF)]
+        if _not_null(shared) != shared:
+            field = shared | without(field, "$ref")
+    return _not_null(field)
 
 
 def _not_null(field: Any) -> Any:
