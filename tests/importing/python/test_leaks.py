@@ -1,5 +1,7 @@
 """An original tool stays inside the spec's roots, and keeps its exceptions to itself."""
 
+import json
+
 import pytest
 
 from python_support import import_python, read_spec, run_calls
@@ -128,3 +130,53 @@ def test_a_field_that_is_deleted_from_returns_is_not_shown(project, library):
     project.write("specs/shop.yaml", spec)
     (outcome,) = run_calls(project, ["order", {}])
     assert outcome["text"] == '{"lines":[{"sku":"a"}],"marks":{"gift":false,"more":1}}'
+
+
+USERS = """
+from pydantic import BaseModel
+
+class User(BaseModel):
+    id: int
+    salary: int
+
+ANN = User(id=7, salary=1)
+
+def many() -> list[User]: return [ANN]
+def maybe(found: bool) -> User | None: return ANN if found else None
+def named(): return {"result": ANN}
+def greet(user_id: int) -> str: return "hello"
+
+FUNCTIONS = [many, maybe, named, greet]
+"""
+
+
+@pytest.mark.parametrize("library", sorted(LIBRARIES.keys() - {"fastmcp"}))
+def test_a_result_that_is_no_single_model_is_narrowed_as_result(project, library):
+    import_python(project, USERS + LIBRARIES[library], "--forward")
+    spec, user = read_spec(project), {"fields": {"id": "integer"}}
+    tools = spec["tools"]
+    tools["many"]["returns"] = {"result": {"type": "array", "items": user}}
+    tools["maybe"]["returns"] = {"result": {**user, "nullable": True}}
+    tools["named"]["returns"] = {"result": user}
+    tools["greet"]["parameters"]["user_id"] = {
+        "type": "integer",
+        "from": "many.result[].id",
+    }
+    project.write("specs/shop.yaml", json.dumps(spec))
+    early, *outcomes = run_calls(
+        project,
+        ["greet", {"user_id": 7}],
+        ["many", {}],
+        ["maybe", {"found": True}],
+        ["maybe", {"found": False}],
+        ["named", {}],
+        ["greet", {"user_id": 7}],
+    )
+    assert early["status"] == "rejected"
+    assert [outcome["text"] for outcome in outcomes] == [
+        '{"result":[{"id":7}]}',
+        '{"result":{"id":7}}',
+        '{"result":null}',
+        '{"result":{"id":7}}',
+        "hello",
+    ]

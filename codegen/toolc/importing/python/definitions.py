@@ -88,7 +88,8 @@ def _function(original: FunctionOriginal) -> Definition:
     schema, made = deepcopy(original.schema), []
     if "$defs" in result and not has_fields:
         made.append(
-            "The result is no single object, so it has no `returns` and is shown whole"
+            "The result is no single object, so it is shown whole. To show less, "
+            "describe it as `returns: {result: ...}`"
         )
     for name, parameter in original.signature.parameters.items():
         texts = getattr(parameter.annotation, "__metadata__", ())

@@ -16,6 +16,7 @@ from ..gate.models import trimmable
 from ..gate.to_json import to_json
 from ..outcomes import SetupError, ToolError
 from ..schema.descriptions import compact
+from ..schema.nodes import Node
 from ..schema.steps import path_text
 from ..validation.structs import attributes
 from .python_discovery import find_originals
@@ -101,11 +102,18 @@ def _result(value: Any, gate: BaseGate[Any]) -> Any:
     if not (tool and tool.entry.returns):
         return plain
     if not isinstance(plain, Result):
-        return trimmable(plain)
+        return trimmable(_named(plain, tool.result_node))
     # A server's text repeats its data, and so would show what was left out of that.
     data = to_json(trimmable(plain.data), tool.result_node, lambda path, _: str(path))
     media = [part for part in plain.parts if not isinstance(part, str)]
     return plain if data == plain.data else Result((compact(data), *media), data)
+
+
+def _named(value: Any, returns: Node) -> Any:
+    """`returns` lists fields, so a list or `Model | None` goes under its one field `result`."""
+    is_named = isinstance(value, dict) and "result" in value
+    wraps = returns.properties.keys() == returns.required == {"result"}
+    return {"result": value} if wraps and not is_named else value
 
 
 def _as_json(value: Any) -> Any:
