@@ -65,8 +65,13 @@ class Catalog:
 
         listed = package_data.load(self.package, "definitions/mcp.json")
         tools = zip(self.entries.items(), listed, strict=True)
+        # Among several specs, a name such as `github` says what its tools may leave unsaid.
+        several = len({entry.module for entry in self.entries.values()}) > 1
         return Index(
-            {name: {**tool, "tags": entry.tags} for (name, entry), tool in tools}
+            {
+                name: {**tool, "tags": [*entry.tags, entry.module if several else ""]}
+                for (name, entry), tool in tools
+            }
         )
 
     def unknown(

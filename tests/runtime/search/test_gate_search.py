@@ -26,6 +26,14 @@ def test_any_gate_can_be_searched(large):
     assert search(gate, "weather").problems[0].code == "unknown_tool"
 
 
+def test_a_specs_name_finds_its_tools_once_there_are_several(project):
+    project.generate("tools: {get_record: {effect: read}}", "airtable.yaml")
+    assert project.gate().search("airtable") == []
+    project.generate("tools: {read_record: {effect: read}}", "crm/hubspot.yaml")
+    assert project.gate().search("a record in Airtable")[0] == "get_record"
+    assert project.gate().search("a record in HubSpot")[0] == "read_record"
+
+
 @pytest.mark.parametrize("key", ["query", "Query"])
 def test_a_query_is_not_logged_where_a_tool_has_secrets(large, tmp_path, key):
     gate = searching_gate(large, log=tmp_path / "log")

@@ -29,6 +29,9 @@ TOOLS = {
     "order": tool(
         "Place it.", lines={"items": {"properties": {"size": {"enum": ["venti"]}}}}
     ),
+    "place": tool("Name it.", latitude={}, longitude={}),
+    "watch": tool("Play it on YouTube."),
+    "hubspot_post": tool("Publish it."),
     "a.b": tool("First."),
     "a_b": tool("Second."),
     "help": tool("Say what can be done."),
@@ -57,6 +60,11 @@ INDEX = Index(TOOLS)
         ("upload to S4", "upload_s4"),
         ("weather in Oslo on 2027-03-01", "weather_ahead"),
         ("weather in Oslo next Friday", "weather_ahead"),
+        ("show notes.md", "read_file"),
+        ("erase ~/old/notes", "delete_file"),
+        ("what is at 59.91, -10.75?", "place"),
+        ("youtube", "watch"),
+        ("HubSpot", "hubspot_post"),
         ("a venti latte", "order"),
         ("北京明天天气怎么样", "tianqi"),
         ("查一下去上海的火车票", "huoche"),
@@ -142,5 +150,5 @@ def test_embeddings_find_a_tool_that_shares_no_word_and_embed_it_once():
 
 
 def test_an_embedder_that_skips_texts_is_an_error():
-    with pytest.raises(ValueError, match="1 vectors for 24 texts"):
+    with pytest.raises(ValueError, match="1 vectors for 27 texts"):
         Embeddings(INDEX, lambda texts: [[1.0]]).rescore(TOOLS, "file", {})

@@ -10,7 +10,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from ..schema.traversal import subschemas
-from .terms import COMMON, query_words, subject_words, terms, words
+from .terms import COMMON, query_words, subject_words, terms, with_compounds, words
 
 MAX_QUERY = 4_000
 """The characters of a query that are read."""
@@ -156,11 +156,10 @@ def _texts(name: str, tool: Mapping[str, Any]) -> Texts:
         keys += part.get("properties", ())
         notes.append(part.get("description", ""))
         values += *part.get("enum", ()), part.get("const"), part.get("default")
+    about = tool.get("title", ""), tool.get("description", ""), *tool.get("tags", ())
     return Texts(
         name,
-        " ".join(
-            [tool.get("title", ""), tool.get("description", ""), *tool.get("tags", ())]
-        ),
+        with_compounds(" ".join(about)),
         " ".join(keys),
         " ".join(notes),
         " ".join(value for value in values if isinstance(value, str)),

@@ -37,6 +37,9 @@ _VALUES = re.compile(
     | (?P<email>(?<=\w)@(?=[\w-]+\.))
     | (?P<amount>[$€£¥](?=\d))
     | (?P<percent>(?<=\d)%)
+    | (?P<latitude_coordinate>(?<=\d)\.\d\d+°?\ ?[NS]?,\ ?-?\d+\.\d\d)
+    | (?P<file_path>(?<!\S)[~.]?/[\w.-]+/ | (?<=\w)\.(?:txt | md | pdf | docx? | xlsx? | pptx?
+        | csv | json | ya?ml | html | log | zip | py | [jt]s | png | jpe?g | mp[34] | wav)\b)
     | \b(?:(?P<date>\d{4}[-./]\d\d?[-./]\d\d? | \d\d?[-./]\d\d?[-./]\d{4} | may(?=\ \d)
         | january | february | march | april | june | july | august | september | october
         | november | december | tomorrow | (?:mon|tues|wednes|thurs|fri|satur|sun|yester|to)day)
@@ -54,6 +57,7 @@ _WORD = re.compile(
     r"(?:[A-Z]?[a-z]+|[A-Z]+s?(?![a-z]))(?:_?[0-9]+)?"
     rf"|[{_UNSPACED}]+|(?:[^\W\d_A-Za-z{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+"
 )
+_COMPOUND = re.compile(r"\b[A-Z]?[a-z]+[A-Z][A-Za-z]*\b")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _PREFIX = 4
 
@@ -66,10 +70,15 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text)
 
 
+def with_compounds(text: str) -> str:
+    """`words` splits `GitHub` in two, but others write `github`, so that is added."""
+    return " ".join([text, *map(str.lower, _COMPOUND.findall(text))])
+
+
 def query_words(query: str) -> list[str]:
     """A query's words, and the kind of each value in it, such as `date` for `March 3`."""
     kinds = [value.lastgroup or "" for value in _VALUES.finditer(query)]
-    return words(query) + kinds
+    return words(" ".join([with_compounds(query), *kinds]))
 
 
 def subject_words(name: str) -> list[str]:
