@@ -144,12 +144,14 @@ class BaseGate(GateSetup[ContextT]):
             raise LookupError("This code is not running for a call of this gate.")
         return call
 
-    def _share_maskings(self, theirs: list[Masking]) -> list[Masking]:
-        """For another generated package, whose gate one of these handlers has called."""
-        if not (call := running.get()):
-            return []
-        outermost(call).inner_maskings += tuple(theirs)
-        return package_maskings(outermost(call))
+    # These two are for another generated package, whose gate a handler here has called.
+    def _maskings(self) -> list[Masking]:
+        call = running.get()
+        return package_maskings(outermost(call)) if call else []
+
+    def _add_maskings(self, theirs: list[Masking]) -> None:
+        if call := running.get():
+            outermost(call).inner_maskings += tuple(theirs)
 
     async def _resume(
         self,

@@ -33,7 +33,7 @@ def other_maskings(call: CallState) -> list[Masking]:
     found = package_maskings(first, but=call)
     if context and first.conversation is not call.conversation:
         found.append(context)
-    return found + [m for gate in foreign_gates() for m in gate._share_maskings([])]
+    return found + [m for gate in foreign_gates() for m in gate._maskings()]
 
 
 def foreign_gates() -> list[Any]:
@@ -51,7 +51,7 @@ def pass_secrets_up(call: CallState) -> None:
     if call.caller and call.caller.conversation is not call.conversation:
         outermost(call).inner_maskings += tuple(own)
     for gate in foreign_gates():
-        gate._share_maskings(own)
+        gate._add_maskings(own)
 
 
 def meets_other_secrets(call: CallState) -> bool:
