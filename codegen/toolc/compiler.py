@@ -10,7 +10,7 @@ from .emit.structs import is_warm, warm_up
 from .findings import Finding, Findings, Position, counted
 from .handler_files.handlers import Handlers
 from .lint.linter import ModuleLint, lint, lint_module
-from .losses import emptied_specs, unsettled_names
+from .losses import emptied_specs, merged_names, unsettled_names
 from .output import Output, replace
 from .spec.names_lock import NAMES_LOCK, names_lock_text
 from .spec.project import Project, load, spec_files
@@ -37,6 +37,8 @@ class Build:
                 raise Findings(emptied)
             earlier = earlier_names(config.generated)
             self.package = stable_package(loaded, config.settings, earlier or {})
+            if merged := list(merged_names(self.package.project, config.generated)):
+                raise Findings(merged)
             files = self.package.files(self._cache, workers)
         self.project = self.package.project
         self._lock = config.specs / NAMES_LOCK

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,21 +11,47 @@ import msgspec
 
 from .findings import Finding, Position
 from .handler_files.handlers import Handlers
-from .runtime.validation.entries import ModuleTools
+from .runtime.validation.entries import Entry, ModuleTools
 from .spec.project import Project
 
 
 def emptied_specs(project: Project, generated: Path) -> Iterator[Finding]:
     """Specs that had tools in the last output, and now hold no more than comments."""
     for module in (file.module for file in project.files.values() if file.is_blank):
-        with suppress(OSError, ValueError):
-            data = (generated / f"_catalog/{module}.json").read_bytes()
-            if msgspec.json.decode(data, type=ModuleTools).tools:
+        if _earlier_tools(generated, module):
+            yield Finding(
+                Position(project.specs.modules[module]),
+                "empty-spec",
+                "this spec had tools and now has nothing, as after a failed save",
+                "Restore it or delete it. To keep it empty, write `tools: {}`.",
+            )
+
+
+def _earlier_tools(generated: Path, module: str) -> dict[str, Entry]:
+    with suppress(OSError, ValueError):
+        data = (generated / f"_catalog/{module}.json").read_bytes()
+        return msgspec.json.decode(data, type=ModuleTools).tools
+    return {}
+
+
+def merged_names(project: Project, generated: Path) -> Iterator[Finding]:
+    """Tools that the last output gives one handler name, as a merge of two branches can."""
+    given = project.naming.scopes["handlers"].given
+    wanted = Counter(each.wanted for each in given.values())
+    rivals = {name for name, each in given.items() if wanted[each.wanted] > 1}
+    holders: dict[str, str] = {}
+    for module in sorted(
+        {project.tools[n].module for n in rivals & project.tools.keys()}
+    ):
+        for name, entry in _earlier_tools(generated, module).items():
+            if name in rivals and holders.setdefault(entry.symbol, name) != name:
                 yield Finding(
-                    Position(project.specs.modules[module]),
-                    "empty-spec",
-                    "this spec had tools and now has nothing, as after a failed save",
-                    "Restore it or delete it. To keep it empty, write `tools: {}`.",
+                    project.tools[name].at,
+                    "unsettled-name",
+                    f"`{holders[entry.symbol]}` and `{name}` both have the handler name "
+                    f"`{entry.symbol}`, as after a merge",
+                    "Take one tool and its handler out, and run `toolc generate`. Then "
+                    "put the tool back, and move the handler's body to its new stub.",
                 )
 
 

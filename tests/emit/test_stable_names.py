@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from support import Project
 from toolc.config import Settings
 from toolc.emit.stable_names import stable_package
 from toolc.spec.project import load_documents
@@ -216,3 +217,27 @@ def test_without_the_output_no_name_moves_in_silence(project, old, new, moves):
     after = project.generate().Gate.catalog.entries[old]
     assert (after.symbol, after.struct) == (before.symbol, before.struct)
     assert after.checks == before.checks
+
+
+def test_two_branches_that_gave_one_name_to_two_tools_stop_generate(project, tmp_path):
+    theirs = Project(tmp_path / "theirs")
+    theirs.generate("tools: {getUser: {effect: read}}", "a.yaml")
+    project.generate("tools: {get_user: {effect: read}}", "b.yaml")
+    handler = project.read("handlers/b.py")
+    for file in "specs/a.yaml", "handlers/a.py", "generated/_catalog/a.json":
+        project.write(file, theirs.read(file))
+    result = project.toolc("generate")
+    assert result.exit_code and "unsettled-name" in result.output
+    assert project.read("handlers/b.py") == handler
+
+    for file in "specs/a.yaml", "handlers/a.py":
+        (project.root / file).unlink()
+    project.generate()
+    entries = project.generate(
+        theirs.read("specs/a.yaml"), "a.yaml"
+    ).Gate.catalog.entries
+    assert {name: entry.symbol for name, entry in entries.items()} == {
+        "get_user": "get_user",
+        "getUser": "get_user_2",
+    }
+    assert project.read("handlers/b.py") == handler
