@@ -349,3 +349,27 @@ class TestFixedList:
         ]
         asyncio.run(gate.arespond("anthropic", body("anthropic", *calls)))
         assert events == ["write", "read"]
+
+
+def test_a_refusal_that_lists_a_tool_keeps_the_refused_one(project):
+    project.generate("""
+        tools:
+          orders: {effect: read, returns: {id: string}}
+          refund: {effect: write, parameters: {id: {type: string, from: orders.id}}}
+          tea: {effect: read}
+          coffee: {effect: read}
+    """)
+    gate = project.gate(search=project.package.Search(limit=1, max_tools=4))
+    for name in "refund", "tea", "coffee":
+        search(gate, name, "anthropic")
+    gate.call("refund", {"id": "x"}, "anthropic")
+    assert {"refund", "orders"} < set(shown(gate))
+
+
+def test_searching_between_refusals_is_no_progress(large):
+    gate = searching_gate(large)
+    for _ in range(5):
+        gate.call("send_fax")
+        search(gate, "fax")
+    assert gate.stuck
+    assert gate.call("whoami").status == "ok" and not gate.stuck

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from framework_support import Agents, AsyncLangChain, LangChain, LangGraph, PydanticAI
 from mcp_support import REVISIONS, User, stdio_client, text
-from search_support import searching_gate
+from search_support import HANDLERS, searching_gate
 from turn_support import (
     PROVIDERS,
     body,
@@ -220,3 +220,13 @@ def test_a_wrong_pin_stops_the_server(large):
         "-m", "toolc", "serve", "--http", "--search", "--pin", "nothing"
     )
     assert "There is no tool named nothing to pin." in stopped.stderr
+
+
+@pytest.mark.parametrize("framework", [Agents, PydanticAI, LangChain])
+def test_a_framework_resumes_a_call_whose_tool_was_never_found(large, framework):
+    driver = framework(large, [[("billing_refund", {"amount": 2})]])
+    gate = large.gate(HANDLERS, tools=["billing.refund", "whoami"])
+    paused = driver.start(gate)
+    restored = searching_gate(large, state=gate.save(), claim=lambda _: True)
+    assert driver.resume(paused, restored) is None
+    assert driver.results["id_0"] == "paid 2"

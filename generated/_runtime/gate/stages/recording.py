@@ -52,7 +52,7 @@ def record(call: CallState, outcome: Outcome) -> Outcome:
     """End the call. Returns the outcome, with any warning for the model added."""
     conversation, kind, call.recorded = call.conversation, type(outcome), True
     if kind is Ok or kind is NeedsApproval:
-        if conversation.state.refusals and _is_the_models(call):
+        if conversation.state.refusals and _is_progress(call):
             conversation.state.refusals = 0
     elif isinstance(outcome, (Rejected, Denied)) and outcome is not NOT_PENDING:
         if meets_other_secrets(call):
@@ -61,7 +61,7 @@ def record(call: CallState, outcome: Outcome) -> Outcome:
             outcome = count_refusal(call, outcome)
             if conversation.search and isinstance(outcome, Rejected):
                 steps = " ".join(problem.next_step for problem in outcome.problems)
-                conversation.search.list_named(steps, call.provider)
+                conversation.search.list_named(steps, call.provider, call.tool.name)
     elif kind is Failed:
         pass_secrets_up(call)
     if (kind is not Ok and kind is not Rejected) or call.repairs or _enabled(_INFO):
@@ -69,6 +69,11 @@ def record(call: CallState, outcome: Outcome) -> Outcome:
     if conversation.log is not None:
         _log(call, outcome, conversation.log)
     return outcome
+
+
+def _is_progress(call: CallState) -> bool:
+    """A search always succeeds, so a model that searches may still be going in circles."""
+    return call.tool.name in call.conversation.catalog.entries and _is_the_models(call)
 
 
 def _is_the_models(call: CallState) -> bool:

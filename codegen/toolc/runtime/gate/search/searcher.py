@@ -96,12 +96,17 @@ class Searcher:
             call.name, call.arguments, call.provider
         )
 
-    def list_named(self, text: str, provider: str | None) -> None:
-        """List each offered tool that the text names: some models can call no others."""
+    def list_named(self, text: str, provider: str | None, *keep: str) -> None:
+        """List each offered tool that the text names: some models can call no others.
+
+        The found tools in `keep` are not dropped to make room.
+        """
         if self._loading(provider) == "append":
             catalog, offered = self._conversation.catalog, self._conversation.offered
             tools = (catalog.find(word, provider) for word in _NAME.findall(text))
-            self._add([t.name for t in tools if t and t.name in offered], provider)
+            named = [tool.name for tool in tools if tool and tool.name in offered]
+            kept = [name for name in keep if name in self._conversation.state.found]
+            self._add([*named, *kept], provider)
 
     def shown(self, provider: Provider) -> dict[str, Json]:
         """The definitions for the next request, by name. New ones only ever come last."""
@@ -119,9 +124,7 @@ class Searcher:
         if loading == "append":
             if not (room := self._room(provider)):
                 raise SetupError(f"{provider} has no room for found tools. Pin fewer.")
-            with conversation.lock:
-                found = self._still_found()[-room:]
-            return shown | self._definitions(provider, found)
+            return shown | self._definitions(provider, self._listed(room))
         if wrapper.deferred == "listed":
             return shown | self._deferred(provider, conversation.offered)
         shown[search.name] = {
@@ -154,10 +157,21 @@ class Searcher:
         tools = self._definitions(provider, unpinned)
         return {name: {**tool, "defer_loading": True} for name, tool in tools.items()}
 
-    def _still_found(self) -> list[str]:
+    def _listable(self, names: Iterable[str]) -> list[str]:
         """Saved state may name tools that this gate does not offer, or pins."""
-        offered, found = self._conversation.offered, self._conversation.state.found
-        return [name for name in found if name in offered and name not in self._pinned]
+        offered = self._conversation.offered
+        return [name for name in names if name in offered and name not in self._pinned]
+
+    def _waiting(self) -> list[str]:
+        """A framework can resume a waiting call only while its tool is listed."""
+        return self._listable(p.tool for p in self._conversation.state.pending.values())
+
+    def _listed(self, room: int) -> list[str]:
+        with self._conversation.lock:
+            found = self._listable(self._conversation.state.found)
+            waiting = self._waiting()
+        kept = list(dict.fromkeys([*waiting, *found[::-1]]))[:room]
+        return [name for name in dict.fromkeys([*found, *waiting]) if name in kept]
 
     def _search(self, args: Query, gate: Any) -> SearchResult | LoadedTools:
         conversation, provider = self._conversation, gate.current.provider
@@ -197,13 +211,11 @@ class Searcher:
         When the list is full, half is dropped at once: each drop spoils the prompt's cache.
         """
         state, room = self._conversation.state, self._room(provider)
-        new = [name for name in names if name not in self._pinned]
+        new = self._listable(names)
         with self._conversation.lock:
-            found = list(dict.fromkeys([*self._still_found(), *new]))
+            found = list(dict.fromkeys([*self._listable(state.found), *new]))
             if len(found) > room:
-                # A framework can resume a waiting call only while its tool is listed.
-                waiting = [p.tool for p in state.pending.values() if p.tool in found]
-                by_need = [*new, *waiting, *found[::-1][: room // 2]]
+                by_need = [*new, *self._waiting(), *found[::-1][: room // 2]]
                 kept = list(dict.fromkeys(by_need))[:room]
                 found = [name for name in found if name in kept]
             state.found = found
