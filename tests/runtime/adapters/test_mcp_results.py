@@ -7,6 +7,7 @@ import anyio
 import httpx2
 import pytest
 from mcp import Client
+from msgspec import structs
 
 from mcp_support import (
     REVISIONS,
@@ -229,3 +230,26 @@ async def test_max_calls_holds_for_a_client_that_nothing_identifies(
         results = [await client.call_tool("once", {}) for _ in range(2)]
     assert sum(not result.is_error for result in results) == runs
     assert ("bearer token" in text(results[1])) == (runs == 0)
+
+
+@pytest.mark.parametrize("is_rich", [False, True])
+@pytest.mark.parametrize(
+    ("edit", "data"),
+    [
+        ("<output>{}</output>".format, {"ids": [4111]}),
+        (lambda text: text.replace("4111", "0"), {"ids": [0]}),
+        (lambda text: "Withheld.", None),
+    ],
+)
+async def test_structured_content_follows_middlewares_text(tools, edit, data, is_rich):
+    async def middleware(call, proceed):
+        outcome = await proceed()
+        return structs.replace(outcome, text=edit(outcome.text))
+
+    rows = {"ids": [4111]}
+    rows = tools.package.Result((), rows) if is_rich else rows
+    gate = tools.gate({"rows": lambda args, gate: rows}, middleware=[middleware])
+    async with Client(mcp_server(gate)) as client:
+        result = await client.call_tool("rows", {})
+    assert (result.structured_content, result.is_error) == (data, data is None)
+    assert ("Do not repeat it" in result.content[-1].text) == result.is_error

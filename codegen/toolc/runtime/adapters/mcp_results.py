@@ -24,6 +24,9 @@ _NO_MEMORY = (
     "This server keeps no earlier results for a client that sends no credentials, so "
     "calling again will not help. Tell the user to give the client a bearer token."
 )
+_DID_RUN = (
+    "The call succeeded, though its result is marked as an error. Do not repeat it."
+)
 _NO_HEARING = (
     "This server does not see the user's messages, so asking them to repeat a value will "
     "not help. Look it up with a tool, or tell the user that it cannot be used here."
@@ -50,6 +53,8 @@ def call_result(
             result.structured_content = msgspec.json.decode(text)
         # Clients refuse a success that lacks it, as a result that was cut does.
         result.is_error = result.structured_content is None
+        if result.is_error and not outcome.partial:
+            result.content.append(types.TextContent(text=_DID_RUN))
     return result
 
 

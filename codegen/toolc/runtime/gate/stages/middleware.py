@@ -12,6 +12,7 @@ from queue import SimpleQueue
 
 import msgspec
 
+from ...content import Media
 from ...outcomes import NeedsApproval, Ok, Outcome, adopted
 from ..call import NO_TOOL, Call, CallState, Middleware, running
 from ..failures import failure
@@ -38,7 +39,7 @@ async def run_with_middleware(chain: Sequence[Middleware], call: CallState) -> O
     stages = _Once(call)
     proceed: _Proceed = stages.proceed
     for middleware in reversed(chain):
-        proceed = partial(_step, middleware, Call(call), proceed)
+        proceed = partial(_step, middleware, call, proceed)
     token, call.in_middleware = running.set(call), True
     try:
         outcome = await _run_chain(call, stages, proceed)
@@ -124,13 +125,34 @@ class _Once:
         return result.result() is outcome
 
 
-async def _step(middleware: Middleware, call: Call, proceed: _Proceed) -> Outcome:
-    outcome = adopted(await middleware(call, proceed))
+async def _step(middleware: Middleware, call: CallState, proceed: _Proceed) -> Outcome:
+    given: Outcome | None = None
+
+    async def proceed_and_keep() -> Outcome:
+        nonlocal given
+        given = await proceed()
+        return given
+
+    outcome = adopted(await middleware(Call(call), proceed_and_keep))
     if not isinstance(outcome, Outcome):
         raise TypeError(
             f"Middleware must return an outcome, not {type(outcome).__name__}."
         )
+    if isinstance(outcome, Ok) and isinstance(given, Ok) and outcome.text != given.text:
+        return _following_text(call, given, outcome)
     return outcome
+
+
+def _following_text(call: CallState, old: Ok, new: Ok) -> Ok:
+    """What was taken out of the text must not reach the model through `parts` or `json`."""
+    parts, json = new.parts, new.json
+    if parts and parts == old.parts:
+        parts = (new.text, *(part for part in parts if isinstance(part, Media)))
+    if json == old.json:
+        has_data = call.tool.entry.returns and not (old.partial or old.parts)
+        data = old.json or (old.text if has_data else None)
+        json = data if old.text in new.text else None
+    return msgspec.structs.replace(new, parts=parts, json=json)
 
 
 def _remember(call: CallState, outcome: Ok) -> None:
