@@ -142,6 +142,8 @@ def adopted(value: Any) -> Any:
     own = own_class(cls)
     if own is None or isinstance(value, own):
         return value
+    if own is CallRefused:
+        return own(adopted(value.outcome))
     if isinstance(value, Exception):
         return own(*map(adopted, getattr(value, "problems", value.args)))
     fields = {name: getattr(value, name) for name in own.__struct_fields__}

@@ -7,6 +7,7 @@ from __future__ import annotations
 from msgspec import structs
 
 from ..feedback.masking import Masking
+from ..feedback.problems import without_values
 from ..outcomes import (
     CallRefused,
     Denied,
@@ -62,7 +63,8 @@ def failure(call: CallState, error: BaseException) -> Outcome:
         return error.outcome
     if isinstance(known, CallRefused) and isinstance(known.outcome, NeedsApproval):
         # Arguments that a handler has changed are the model's call, and wait in its place.
-        if known.outcome.tool == tool.name:
+        pending = call.conversation.state.pending.get(known.outcome.id)
+        if pending and pending.tool == tool.name:
             return Failed(f"Error: {tool.name} {_CHANGED_AND_WAITS}", error)
         _withdraw(call, known.outcome.id)
     if isinstance(known, Refusal) and tool is not NO_TOOL:
@@ -128,7 +130,12 @@ def without_secrets(call: CallState, refusal: Rejected | Denied) -> Rejected | D
         return refusal
     if isinstance(refusal, Denied):
         return Denied(text, scrub(hiding, refusal.reason), refusal.code)
-    problems = [structs.replace(problem, fix=None) for problem in refusal.problems]
+    # A suggested value with a hole in it would be sent as it stands.
+    problems = [
+        p if scrub(hiding, p.next_step) == p.next_step else without_values(p)
+        for p in refusal.problems
+    ]
+    problems = [structs.replace(problem, fix=None) for problem in problems]
     problems = [_scrubbed(hiding, problem, with_path=True) for problem in problems]
     # The text is written anew, since it must not offer a corrected call with holes in it.
     if call.tool is NO_TOOL:

@@ -6,9 +6,11 @@ import threading
 import types
 
 import pytest
+from msgspec import structs
 
 from gate_support import SPEC, log_lines, raising, respond
 from support import Project
+from turn_support import body
 
 
 @pytest.fixture
@@ -326,3 +328,32 @@ def test_an_inner_gates_secrets_stay_hidden_in_its_callers_failure(
     sent = other.module().Login(password="hunter2")
     gate = gate_with({"look": lambda args, gate: handlers.login(sent, inner)})
     assert gate.call("look").text == "Error: [hidden] with [hidden]"
+
+
+def test_another_packages_refusal_and_outcome_are_understood(
+    gate_with, roots, tmp_path
+):
+    other = Project(tmp_path / "other")
+    other.generate(SPEC)
+    handlers = other.handlers()
+    inner = other.package.Gate(handlers, roots=roots)
+    erase = lambda args, gate: handlers.erase(other.module().Erase(key="a"), inner)
+    gate = gate_with({"erase": erase})
+    assert "failed on the server" in gate.resume(gate.call("erase", {"key": "b"})).text
+
+    gate = gate_with()
+    waiting = gate.call("erase", {"key": "b"})
+    (turn,) = other.package.resumed_turn("anthropic", waiting, gate.resume(waiting))
+    assert "was approved and has run" in turn["content"]
+
+
+def test_text_that_it_takes_out_is_not_sent_beside_the_media(features, gate_with):
+    async def redact(call, proceed):
+        outcome = await proceed()
+        return structs.replace(outcome, text=outcome.text.replace("4111", "****"))
+
+    image = features.package.Image(b"png", "image/png")
+    gate = gate_with({"look": lambda *_: [image, "card 4111"]}, middleware=[redact])
+    (message,) = gate.respond("anthropic", body("anthropic", ("look", {})))
+    words, picture = message["content"][0]["content"]
+    assert words["text"].endswith("card ****") and picture["type"] == "image"

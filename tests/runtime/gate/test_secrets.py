@@ -129,3 +129,13 @@ def test_a_denied_path_is_quoted_unless_it_holds_a_secret(project, tmp_path):
     for file, shown in ("../a.zip", '"../a.zip"'), (f"../{SECRET}", "[hidden]"):
         outcome = gate.call("unzip", {"file": file, "password": SECRET})
         assert outcome.reason == f"file ({shown}) leads outside files"
+
+
+def test_a_refusal_suggests_no_value_with_a_hole_in_it(project):
+    project.generate("""
+        context: {email: {type: string, sensitive: true}}
+        tools: {note: {effect: write, parameters: {memo: string}}}
+    """)
+    gate = project.gate(context=project.package.Context(email="ann@example.com"))
+    (problem,) = gate.call("note", {"memo": "Reply to ann@example.com\n"}).problems
+    assert problem.next_step.startswith("Remove the line breaks")
