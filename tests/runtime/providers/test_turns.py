@@ -271,3 +271,10 @@ def test_the_package_imports_no_sdk(shop):
         " & set(sys.modules))"
     )
     assert shop.process("-c", code).stdout == "set()\n"
+
+
+def test_the_channel_of_a_groq_stream_is_not_sent_back(shop):
+    response = body("openai-chat", ("ping", {}))
+    response["choices"][0]["message"] |= {"reasoning": "So", "channel": "analysis" * 2}
+    (turn,) = shop.package.assistant_turn("openai-compatible", response)
+    assert turn["reasoning"] == "So" and "channel" not in turn

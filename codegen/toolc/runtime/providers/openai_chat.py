@@ -73,7 +73,9 @@ class ChatResponse(Response):
     def assistant_turn(self) -> list[Json]:
         if not self._message:
             return []
-        turn = without(self._message, "parsed", "annotations", "tool_calls", "audio")
+        # `channel` marks each piece of Groq's streams, and is no key of a message.
+        unsendable = "parsed", "annotations", "channel"
+        turn = without(self._message, *unsendable, "tool_calls", "audio")
         turn = {"content": None if self.calls else "", **turn, "role": "assistant"}
         if not as_object(turn.get("function_call")).get("name"):
             turn.pop("function_call", None)
