@@ -226,3 +226,11 @@ def test_a_gate_refuses_to_offer_more_than_a_request_holds(project, provider, mo
         project.gate().definitions(provider)
     offered = project.gate(tools=names[1:]).definitions(provider)
     assert len(unwrapped(provider, offered)) == most
+
+
+def test_words_for_nested_maps_do_not_quote_each_other(project):
+    field = "integer"
+    for _ in range(12):
+        field = {"type": "map", "items": field}
+    schema = shown(project, {"maps": field})["openai-compatible"].schema
+    assert len(str(schema)) < 6_000

@@ -27,8 +27,11 @@ def refused_keywords(schema: Schema, at_root: bool) -> set[str]:
     return keys
 
 
-def adjust(schema: Schema) -> list[str]:
-    """Respell a lowered schema in place. Returns words for the keywords that Ollama drops."""
+def adjust(schema: Schema, values: object) -> list[str]:
+    """Respell a lowered schema in place. Returns words for the keywords that Ollama drops.
+
+    `values` is `additionalProperties` before lowering, so that no quote holds another.
+    """
     if schema.get("required") == []:  # Groq refuses this.
         del schema["required"]
     words = []
@@ -40,7 +43,7 @@ def adjust(schema: Schema) -> list[str]:
     fields = schema.get("properties")
     if others is not True:
         words.append(
-            f"{'other values' if fields else 'values'} satisfy {compact(others)}"
+            f"{'other values' if fields else 'values'} satisfy {compact(values)}"
         )
     if _BREAKS_A_CLASS.search("".join(fields or ())):
         schema.pop("additionalProperties", None)

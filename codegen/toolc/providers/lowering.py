@@ -170,7 +170,8 @@ class Lowering:
             if can.all_required and optional and strictness.counts_keys(source):
                 words.append("null counts as not given")
         if can.compatible_servers:
-            words += compatible.adjust(schema)
+            values = self._exact(source.get("additionalProperties", True))
+            words += compatible.adjust(schema, values)
         return schema, words
 
     def _add_items(self, schema: Schema) -> None:
