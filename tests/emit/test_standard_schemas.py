@@ -1,4 +1,4 @@
-"""The committed schemas load in Ajv's strict mode, and take the calls that the gate takes."""
+"""The committed schemas load in Ajv, and take the calls that the gate takes."""
 
 import json
 import subprocess
@@ -52,6 +52,7 @@ def test_ajv_holds_what_json_schema_can_say(project):
               site: {type: url, optional: true}
               file: {type: path, root: r, optional: true}
               price: {type: decimal, minimum: 0, optional: true}
+              none: {optional: true, schema: {enum: []}}
               odd:
                 optional: true
                 schema:
@@ -66,9 +67,9 @@ def test_ajv_holds_what_json_schema_can_say(project):
         {"price": "1.50"},
     ]
     invalid = [{"name": " a"}, {"site": "ftp://a"}, {"price": -1}, {"other": 1}]
-    invalid += [{"odd": {"ab": 0}}, {"odd": {"ab": 6}}]
+    invalid += [{"odd": {"ab": 0}}, {"odd": {"ab": 6}}, {"none": 1}]
     values = [{"name": "a", **more} for more in valid + invalid]
     (verdicts,) = ajv([(project.root / "generated/schemas/t.json", values)])
-    assert verdicts == [True] * 4 + [False] * 6
+    assert verdicts == [True] * 4 + [False] * 7
     schemas = project.root.glob("generated/*schemas/*.json")
     assert not [file for file in schemas if "x-struct" in file.read_text()]

@@ -1,4 +1,4 @@
-"""A canonical schema as plain JSON Schema, which a stock validator loads in strict mode."""
+"""A canonical schema as plain JSON Schema, which a stock validator such as Ajv loads."""
 
 from __future__ import annotations
 
@@ -51,6 +51,9 @@ def standard(schema: Any) -> Any:
     kept = public(schema)
     if kept.get("format") in _RARE_FORMATS:
         del kept["format"]
+    if kept.get("enum") == []:  # Ajv refuses this spelling of "no value".
+        del kept["enum"]
+        kept["not"] = {}
     if "pattern" in kept and portable(kept["pattern"]) is None:
         del kept["pattern"]
     if None in map(portable, kept.get("patternProperties", ())):
