@@ -200,7 +200,8 @@ class Builder:
                 return
             step = f"Split it into calls that span at most {distance_words(within)}."
         pair = {
-            path_text((*steps, k)): msgspec.to_builtins(fields[k]) for k in (low, high)
+            path_text((*steps, k)): msgspec.to_builtins(fields[k], enc_hook=str)
+            for k in (low, high)
         }
         self.refuse((*steps, high), "ordered", pair, rule_words(rule), step)
 
