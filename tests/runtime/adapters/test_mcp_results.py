@@ -253,3 +253,10 @@ async def test_structured_content_follows_middlewares_text(tools, edit, data, is
         result = await client.call_tool("rows", {})
     assert (result.structured_content, result.is_error) == (data, data is None)
     assert ("Do not repeat it" in result.content[-1].text) == result.is_error
+
+
+@both_revisions
+async def test_a_list_beside_a_note_reaches_a_client_of_any_revision(tools, mode):
+    page = tools.package.Result(("[1]", "There is more."), [1])
+    result = await call(tools, mode, "look", lambda args, gate: page)
+    assert [block.text for block in result.content] == ["[1]", "There is more."]

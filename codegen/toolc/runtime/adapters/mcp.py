@@ -152,9 +152,8 @@ def _server(
             if isinstance(settled, types.InputRequiredResult):
                 return settled
             outcome = settled
-        return call_result(
-            outcome, tool.entry if tool else None, conversation.key is not None
-        )
+        entry, remembers = tool.entry if tool else None, conversation.key is not None
+        return call_result(outcome, entry, remembers, ctx.protocol_version)
 
     async def set_level(
         ctx: ServerRequestContext[Any], params: types.SetLevelRequestParams

@@ -12,6 +12,7 @@ from urllib.parse import quote
 import msgspec
 from mcp import types
 from mcp.server import ServerRequestContext
+from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from ..content import Audio, File, Image, Link, Part
 from ..gate.call import Progress
@@ -34,7 +35,7 @@ _NO_HEARING = (
 
 
 def call_result(
-    outcome: Outcome, entry: Entry | None, remembers: bool
+    outcome: Outcome, entry: Entry | None, remembers: bool, revision: str
 ) -> types.CallToolResult:
     text = outcome.text
     if outcome.status != "ok":
@@ -47,7 +48,10 @@ def call_result(
         )
     result = types.CallToolResult(content=_blocks(outcome), is_error=False)
     if outcome.json is not None:
-        result.structured_content = msgspec.json.decode(outcome.json)
+        data = msgspec.json.decode(outcome.json)
+        # The earlier revisions take only an object.
+        if isinstance(data, dict) or revision not in HANDSHAKE_PROTOCOL_VERSIONS:
+            result.structured_content = data
     elif entry and entry.returns:
         with suppress(msgspec.DecodeError):
             result.structured_content = msgspec.json.decode(text)
