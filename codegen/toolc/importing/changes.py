@@ -2,6 +2,7 @@
 
 CLOSED = "Closed objects that list properties and say nothing of other keys (--keep-open keeps them open)"
 BAD_DEFAULT = "Dropped a default that breaks its own schema"
+SECRET_DEFAULT = "Dropped a default that looks like a credential"
 REQUIRED_DEFAULT = "Dropped the default of a required parameter"
 DESCRIBED_DEFAULT = (
     "Moved defaults into descriptions, so that the upstream gets only what was sent"

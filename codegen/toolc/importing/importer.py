@@ -22,7 +22,12 @@ from .merging import Merger
 from .named_types import UNREADABLE, NamedTypes, ReferenceGraph, reason
 from .sharing import share_repeated_objects
 from .source import Definition, ImportOptions, Source
-from .tidying import describe_defaults, drop_bad_values, move_defaults_to_uses
+from .tidying import (
+    describe_defaults,
+    drop_bad_values,
+    drop_secret_defaults,
+    move_defaults_to_uses,
+)
 from .tools import ToolDraft, plain_tool_body, returns_body, tool_body
 from .trial import refusals
 
@@ -164,9 +169,11 @@ class _Import:
         move_defaults_to_uses([*self._roots(), *self._defs.values()], self._defs)
         for name, schema in reversed(self._defs.items()):
             self._type_changes[name] |= drop_bad_values(schema, self._defs)
+            self._type_changes[name] |= drop_secret_defaults(schema)
         for draft in drafts:
-            draft.changes |= drop_bad_values(draft.arguments, self._defs)
-            draft.changes |= drop_bad_values(draft.result, self._defs)
+            for root in draft.arguments, draft.result:
+                draft.changes |= drop_bad_values(root, self._defs)
+                draft.changes |= drop_secret_defaults(root)
         if self._options.forward:
             for name, schema in self._defs.items():
                 if describe_defaults(schema):

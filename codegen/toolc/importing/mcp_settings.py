@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from ..findings import CannotRun
-from ..runtime.upstreams.values import CREDENTIAL, SHORTEST_CREDENTIAL
+from ..runtime.upstreams.values import CREDENTIAL, SHORTEST_CREDENTIAL, credentials_in
 
 _SECRET_NAME = re.compile(rf"(?:{CREDENTIAL}|[-_]key)$", re.IGNORECASE)
 _HOLDS_SECRET = re.compile(
-    rf"://[^/@\s]*:[^/@\s]+@|{CREDENTIAL}(?:=|: )(?!(?:bearer|basic|token) $)\S|[?&]key=.",
+    rf"://[^/@\s]*:[^/@\s]+@|{CREDENTIAL}(?:=|: )(?!(?:bearer|basic|token) $)\S|[?&]key=."
+    rf"""|{CREDENTIAL}["'] ?: ?["'][^"']""",  # As in JSON.
     re.IGNORECASE,
 )
 _VARIABLE = re.compile(r"(.*)\$(?:([A-Z_][A-Z0-9_]*)|\{(\w+)\})", re.DOTALL)
@@ -124,3 +125,15 @@ def _secrets() -> dict[str, str]:
         and len(value) >= SHORTEST_CREDENTIAL
         and not os.path.exists(value)
     }
+
+
+def holds_credential(value: Any, name: str = "") -> bool:
+    """Whether some text in a JSON value is a credential, by its name, form or variable."""
+    if isinstance(value, dict):
+        return any(holds_credential(item, key) for key, item in value.items())
+    if isinstance(value, list):
+        return any(holds_credential(item, name) for item in value)
+    if not isinstance(value, str) or len(value) < SHORTEST_CREDENTIAL:
+        return False
+    is_named = bool(credentials_in(value, (name,)))
+    return is_named or any(secret in value for secret in _secrets().values())

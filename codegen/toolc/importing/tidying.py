@@ -12,6 +12,7 @@ from ..spec.project import backtracking
 from ..spec.references import reachable
 from ..spec.values import value_fault
 from . import changes
+from .mcp_settings import holds_credential
 
 
 def unwrapped(schema: Any) -> Any:
@@ -59,6 +60,17 @@ def drop_bad_values(top: Any, defs: dict[str, Any]) -> set[str]:
                 schema[key] = good
             elif key == "examples":
                 del schema[key]
+    return made
+
+
+def drop_secret_defaults(top: Any) -> set[str]:
+    """A function's default may come from the environment, and a spec is committed."""
+    made = set()
+    for schema in subschemas(top):
+        for name, field in schema.get("properties", {}).items():
+            if isinstance(field, dict) and holds_credential(field.get("default"), name):
+                del field["default"]
+                made.add(changes.SECRET_DEFAULT)
     return made
 
 

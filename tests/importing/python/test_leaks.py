@@ -180,3 +180,32 @@ def test_a_result_that_is_no_single_model_is_narrowed_as_result(project, library
         '{"result":{"id":7}}',
         "hello",
     ]
+
+
+SECRET_DEFAULTS = """
+import os
+from pydantic import BaseModel
+
+KEY = os.environ["SEARCH_API_KEY"]
+
+class Login(BaseModel):
+    password: str = "hunter2hunter2"
+
+def search(
+    login: Login,
+    auth: str = KEY,
+    dsn: str = "postgres://ann:hunter2@db/shop",
+    headers: dict[str, str] = {"Authorization": "Bearer hunter2"},
+    sort_key: str = "created_at",
+): return auth
+
+TOOLS = [search]
+"""
+
+
+def test_a_default_that_is_a_credential_is_written_nowhere(project, monkeypatch):
+    monkeypatch.setenv("SEARCH_API_KEY", "sk-hunter2-0123")
+    assert "like a credential" in import_python(project, SECRET_DEFAULTS, "--forward")
+    files = [project.read(f"specs/shop.{kind}") for kind in ("yaml", "pin.json")]
+    assert all("hunter2" not in text and "created_at" in text for text in files)
+    assert run_calls(project, ["search", {"login": {}}])[0]["text"] == "sk-hunter2-0123"

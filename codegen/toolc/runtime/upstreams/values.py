@@ -17,7 +17,7 @@ _SHORTEST_SECRET = 4
 """Masking a shorter value would hit ordinary words and numbers."""
 SHORTEST_CREDENTIAL = 8
 """A shorter one could be an ordinary word of a result, so there it is not hidden."""
-CREDENTIAL = r"(?:token|secret|passw(?:or)?d|api[-_]?key|access[-_]?key|credentials?|authorization|cookie|[-_]pat)"
+CREDENTIAL = r"(?:token|secret|pass(?:wd|word|phrase)|[-_]pass|[-_;]pwd|api[-_]?key|access[-_]?key|credentials?|authorization|cookie|[-_]pat)"
 """How the name of a credential ends. A name that only ends in `_key` may be one."""
 _CREDENTIAL_NAME = re.compile(f"{CREDENTIAL}$", re.IGNORECASE)
 _NAMING_KEY = re.compile(
@@ -90,7 +90,7 @@ def _is_secret_key(name: str, text: str) -> bool:
     return name.lower().endswith("key") and not is_word
 
 
-def _credentials_in(text: str, names: tuple[str, ...]) -> tuple[str, ...]:
+def credentials_in(text: str, names: tuple[str, ...]) -> tuple[str, ...]:
     """The text if it has a credential's name, or else the login or token of a URL."""
     for name in names:
         if _is_secret_key(name, text) or _CREDENTIAL_NAME.search(name):
@@ -130,7 +130,7 @@ class Values:
             source, name = reference
             if source == "context" and name in self._sensitive:
                 self.credentials.add(found.strip())
-            self.credentials.update(_credentials_in(found.strip(), (name, key)))
+            self.credentials.update(credentials_in(found.strip(), (name, key)))
         return f"{value['prefix']}{found}" if "prefix" in value else found
 
     def _look_up(self, source: str, name: str) -> Any:
