@@ -278,3 +278,38 @@ def test_a_fixed_key_of_a_form_object_is_not_the_models_to_send(project, mock):
     gate = reading(project, mock, fixed={"org": "a", "q[owner]": "me"})
     (problem,) = gate.call("read", {"q": {"owner": "other"}}).problems
     assert (problem.path, problem.received, mock.received) == ("q[owner]", "other", [])
+
+
+def listing_gate(project, mock, **keys):
+    cursor = {"cursor": {"type": "text", "optional": True}}
+    forward = {"to": "api", "request": "GET /a"}
+    spec = {
+        "context": {"tenant": "string"},
+        "upstreams": {"api": {"base_url": mock.url}},
+        "tools": {"all": {"effect": "read", "parameters": cursor, "forward": forward, **keys}},
+    }  # fmt: skip
+    package = project.generate(spec)
+    return package.Gate(context=package.Context(tenant="acme"))
+
+
+def test_the_model_is_not_told_to_send_a_hidden_cursor(project, mock):
+    gate = listing_gate(project, mock, fixed={"tenant": {"context": "tenant"}})
+    mock.reply(200, [], Link="</a?cursor=acme:42>; rel=next")
+    text = gate.call("all").text
+    assert "cannot get it" in text and "repeat" not in text and "acme" not in text
+
+
+def test_keep_reads_json_lines(project, mock):
+    gate = listing_gate(project, mock, keep=["id"])
+    mock.reply(
+        200, b'{"id":1,"s":2}\r\n{"id":2}\n', Content_Type="application/x-ndjson"
+    )
+    assert gate.call("all").text == '{"id":1}\n{"id":2}'
+
+
+@pytest.mark.parametrize("link", [{}, {"Link": "</a?cursor=b>; rel=next"}])
+def test_returns_describes_a_list_as_result(project, mock, link):
+    rows = {"result": {"type": "array", "items": {"fields": {"id": "integer"}}}}
+    gate = listing_gate(project, mock, returns=rows, keep=["result[].id"])
+    mock.reply(200, [{"id": 1, "cost": 2}], **link)
+    assert gate.call("all").text.splitlines()[0] == '{"result":[{"id":1}]}'

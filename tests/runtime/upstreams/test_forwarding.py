@@ -334,3 +334,23 @@ def test_a_credential_is_hidden_in_each_framework(front, monkeypatch, framework)
     driver = getattr(framework_support, framework)(shop, script)
     driver.start(shop.open())
     assert "[hidden]" in driver.results["id_0"] and "9f8e" not in driver.results["id_0"]
+
+
+def test_keep_reads_a_list_that_a_server_wraps_as_content(front):
+    shop, text = front(keep=["id"], returns={"content": "text"}), '[{"id": 1, "n": 2}]'
+    outcome = shop.open().call(
+        "look", answer(text, structuredContent={"content": text})
+    )
+    assert outcome.text == '[{"id":1}]'
+    assert json.loads(outcome.json) == {"content": outcome.text}
+
+
+@pytest.mark.parametrize(
+    "blocks", [['{"id": 2}'], ['{"id": 1}', '{"id": 2}'], ['[{"id": 1}, {"id": 2}]']]
+)
+def test_each_item_of_a_list_feeds_from(front, blocks):
+    rows = {"result": {"type": "array", "items": {"fields": {"id": "integer"}}}}
+    field = {"type": "integer", "optional": True, "from": "look.result[].id"}
+    gate = front(parameters={"id": field}, returns=rows).open()
+    assert gate.call("look", answer(*blocks)).text == "\n".join(blocks)
+    assert [gate.call("save", {"id": n}).status for n in (2, 3)] == ["ok", "rejected"]

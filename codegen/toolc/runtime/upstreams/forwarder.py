@@ -12,7 +12,6 @@ from typing import Any
 
 from msgspec import UNSET
 
-from ..content import Result
 from ..gate.call import CallState, running
 from ..gate.call_log import logger
 from ..gate.conversation import Conversation, denied
@@ -25,8 +24,8 @@ from ..schema.traversal import subschemas
 from ..validation.structs import attributes
 from ..validation.tool import Tool
 from .backend import Changed, Request, Unsendable
-from .keep import json_in, keep, kept_fields
 from .pool import pool_of
+from .results import as_declared
 from .values import Unset, Values
 
 DEFAULT_TIMEOUT = 45.0
@@ -91,9 +90,7 @@ class Forwarder:
             logger.warning("Denied %s: %s. Run `toolc sync`.", tool.name, changed)
             step = "Do not call it again. Tell the user to run `toolc sync`."
             raise Denial(denied("upstream", str(changed), step)) from None
-        if forwarded.keep:
-            result = keep(result, kept_fields(forwarded.keep))
-        return _with_data(result) if tool.entry.returns else result
+        return as_declared(result, tool, forwarded.keep)
 
     def _arguments(self, call: CallState, tool: Tool) -> dict[str, Any]:
         """What was sent, which the Struct may spell in another way, and what the gate added."""
@@ -170,13 +167,3 @@ def _reporter(gate: Any, values: Values) -> Callable[..., object]:
             gate.progress(done, total, message and values.mask(message))
 
     return lambda *news: loop.call_soon_threadsafe(report, *news, context=context)
-
-
-def _with_data(result: object) -> object:
-    """`returns` also describes JSON that comes as text."""
-    if isinstance(result, str):
-        result = Result((result,))
-    if isinstance(result, Result) and result.data is None:
-        found = (json_in(part) for part in result.parts if isinstance(part, str))
-        return Result(result.parts, next((d for d in found if d is not None), None))
-    return result

@@ -15,6 +15,7 @@ from .http_credentials import Credentials
 from .http_route import HttpRoute
 from .values import masked
 
+_HIDDEN_STEP = "\nThis tool cannot get it, since the link holds a value that is hidden"
 _PLAIN_VALUE = re.compile(r'[^\s,"]+')
 
 
@@ -38,8 +39,12 @@ def next_page_note(
     sent = set(response.url.query.items())
     changed = [entry for entry in pairs.values() if entry not in sent]
     known = {route.place(key).name or key: key for key in request.parameters}
-    words += _advice(changed, known)
-    return Note(request.values.mask(masked(words, credentials.secrets)))
+
+    def hide(text: str) -> str:
+        return request.values.mask(masked(text, credentials.secrets))
+
+    advice = _advice(changed, known)
+    return Note(hide(words) + (advice if hide(advice) == advice else _HIDDEN_STEP))
 
 
 def _advice(changed: list[tuple[str, ...]], known: dict[str, str]) -> str:

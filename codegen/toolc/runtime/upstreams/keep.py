@@ -36,7 +36,7 @@ def kept_fields(paths: Iterable[str]) -> Fields:
 def json_in(text: str) -> Any:
     """The object or array that a text holds, or None."""
     try:
-        value = decode_exactly(text)
+        value = decode_exactly(str(text))  # msgspec takes no subclass, such as `Note`.
     except (ValueError, ArithmeticError, RecursionError):
         return None
     return value if isinstance(value, (dict, list)) else None
@@ -48,8 +48,17 @@ def keep(value: object, fields: Fields) -> object:
         return _part(value, fields)
     if not isinstance(value, Result):
         return _kept(value, fields) if isinstance(value, (dict, list)) else value
-    if value.data is None or _only_wraps_text(value.data, fields):
+    if value.data is None:
         return Result(tuple(_part(part, fields) for part in value.parts))
+    if _only_wraps_text(value.data, fields):
+        parts = tuple(_part(part, fields) for part in value.parts)
+        text = next((part for part in parts if isinstance(part, str)), "")
+        inner = json_in(
+            text
+        )  # `returns` describes an object, so any other stays wrapped.
+        return Result(
+            parts, inner if isinstance(inner, dict) else dict.fromkeys(value.data, text)
+        )
     # The text says the same as the data, in words that may not be JSON.
     data = _kept(value.data, fields)
     others = [
@@ -65,16 +74,18 @@ def _part(part: Part, fields: Fields) -> Part:
         part = part.data.decode(errors="replace")
     if isinstance(part, Note) or not isinstance(part, str) or not part.strip():
         return part
-    data = json_in(part)
-    if data is None:
-        return _NOT_JSON
-    return compact(_kept(data, fields))
+    if (data := json_in(part)) is not None:
+        return compact(_kept(data, fields))
+    rows = [json_in(line) for line in part.split("\n") if line.strip()]  # JSON Lines
+    return _NOT_JSON if None in rows else "\n".join(map(compact, _data(rows, fields)))
 
 
 def _only_wraps_text(data: Any, fields: Fields) -> bool:
-    """Python's MCP servers repeat a tool's text as `{"result": text}`."""
-    is_wrapper = isinstance(data, dict) and data.keys() == {"result"}
-    return is_wrapper and isinstance(data["result"], str) and "result" not in fields
+    """MCP servers repeat a tool's text as `{"result": text}` or `{"content": text}`."""
+    if not isinstance(data, dict) or len(data) != 1:
+        return False
+    ((key, item),) = data.items()
+    return isinstance(item, str) and key in ("result", "content") and key not in fields
 
 
 def _kept(data: Any, fields: Fields) -> Any:
