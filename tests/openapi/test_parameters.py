@@ -240,3 +240,18 @@ def test_names_that_clash_each_reach_their_own_place(gate, mock):
 
 def test_a_path_may_hold_a_query_a_fragment_and_an_undeclared_parameter(gate, mock):
     assert sent(gate, mock, "odd", {"name": "a"}).target == "/odd/a.json?Action=List"
+
+
+@pytest.mark.parametrize("choice", [(), ("--exclude", "refund"), ("--tag", "edit")])
+def test_a_slash_cannot_reach_another_operation(project, mock, choice):
+    by_id = taking(parameter("id", "path"))
+    operations = {
+        "POST /orders/{id} touch": by_id | {"tags": ["edit"]},
+        "POST /orders/{id}/refund refund": by_id,
+        "GET /orders/{id}/lines lines": by_id,
+    }
+    gate = open_gate(forwarding(project, mock, description(operations), *choice))
+    for value in "7/refund", "7/refund/", "7//Refund":
+        assert gate.call("touch", {"id": value}).status == "rejected"
+    assert not mock.received
+    assert sent(gate, mock, "touch", {"id": "7/lines"}).target == "/orders/7%2Flines"

@@ -29,7 +29,7 @@ def forwarding_files(project: Project, settings: Settings) -> dict[str, Any]:
             forwarded = _forwarded(project, name, tool.forward)
             by_module.setdefault(tool.module, {})[name] = forwarded
     upstreams = project.specs.upstreams
-    return {
+    files: dict[str, Any] = {
         f"_forwards/{module}.json": {
             "$comment": f"{MARK}. Do not edit.",
             "folder": os.path.relpath(".", settings.generated).replace(os.sep, "/"),
@@ -38,6 +38,15 @@ def forwarding_files(project: Project, settings: Settings) -> dict[str, Any]:
         }
         for module, tools in by_module.items()
     }
+    for name, requests in project.requests.items():
+        tools = [
+            t for spec in by_module.values() for t in spec.values() if t.to == name
+        ]
+        left_out = set(requests) - {tool.route["request"] for tool in tools}
+        if tools and left_out:
+            home = min(file for file in files if name in files[file]["upstreams"])
+            files[home].setdefault("left_out", {})[name] = sorted(left_out)
+    return files
 
 
 def _settings(upstream: Upstream) -> dict[str, Any]:

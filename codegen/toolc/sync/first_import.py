@@ -39,9 +39,10 @@ def add_tools(
         file = pin_file(config, name)
         Pin(
             origin=origin,
-            choice=choice,
+            choice=choice.remembering(found.source),
             options=imported.options,
             digests={k: digest for k, digest in found.digests.items() if k in known},
+            requests=found.requests,
             upstreams=upstreams,
             types=imported.types,
             tools=imported.tools,

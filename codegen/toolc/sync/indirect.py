@@ -44,7 +44,7 @@ class IndirectConflicts:
                 was, mine, now = (types.get(name) for types in sides)
                 versions["types", name] = was, mine, now
         left = {
-            entry: {place[-1].lower() for place in _fields(was) - _fields(mine)}
+            entry: {place[-1].lower() for place in _fields(was).keys() - _fields(mine)}
             for entry, (was, mine, _) in versions.items()
         }
         if not (deleted := set[str]().union(*left.values())):
@@ -62,9 +62,9 @@ class IndirectConflicts:
 
     def _gained(self, pinned: Any, theirs: Any) -> set[str]:
         """The names of the fields that are new in an entry, or in the types that it takes up."""
-        places = _fields(theirs) - _fields(pinned)
+        places = _fields(theirs).keys() - _fields(pinned)
         for name in _only_in(theirs, self._theirs, pinned, self._pinned):
-            places |= _fields(self._theirs[name])
+            places |= _fields(self._theirs[name]).keys()
         return {place[-1].lower() for place in places}
 
     def missed_changes(self, pinned: Any, ours: Any) -> list[str]:
@@ -79,6 +79,18 @@ class IndirectConflicts:
             for name in replaced
             if not any(same(self._theirs[name], body) for body in own)
         )
+
+
+def renamed_field(pinned: Any, ours: Any, theirs: Any) -> str | None:
+    """Why a new field may be one that the user has edited, fixed or deleted."""
+    was, mine, now = map(_fields, (pinned, ours, theirs))
+    for lost in sorted(was.keys() - now.keys()):
+        beside = (
+            p for p in now.keys() - was.keys() - mine.keys() if p[:-1] == lost[:-1]
+        )
+        if not same(was[lost], mine.get(lost)) and (new := min(beside, default=None)):
+            return f"you changed `{lost[-1]}`, and the upstream may have renamed it `{new[-1]}`"
+    return None
 
 
 def _differing(pinned: Types, other: Types) -> set[str]:
@@ -98,21 +110,21 @@ def _reached(texts: Counter[str], types: Types) -> set[str]:
     )
 
 
-def _fields(body: Any) -> set[Keys]:
-    """The place of each field."""
+def _fields(body: Any) -> dict[Keys, Any]:
+    """Each field, by its place."""
 
-    def places(value: Any, path: Keys) -> Iterator[Keys]:
+    def places(value: Any, path: Keys) -> Iterator[tuple[Keys, Any]]:
         if isinstance(value, list):
             value = {str(index): item for index, item in enumerate(value)}
         for key, item in value.items() if isinstance(value, dict) else ():
             if key in HOLD_FIELDS and isinstance(item, dict):
                 for name, field in item.items():
-                    yield (*path, key, name)
+                    yield (*path, key, name), field
                     yield from places(field, (*path, key, name))
             else:
                 yield from places(item, (*path, key))
 
-    return set(places(body, ()))
+    return dict(places(body, ()))
 
 
 def _without_deleted(pinned: Any, ours: Any) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -17,9 +17,10 @@ from ..config import Config
 from ..findings import CannotRun, Position
 from ..importing.openapi import Selection, read_description
 from ..importing.python import read_python
-from ..importing.source import Source
+from ..importing.source import Definition, Source
 from ..importing.tool_lists import from_value
 from ..runtime.schema.descriptions import visible
+from ..runtime.upstreams.http_route import PLACEHOLDER
 from ..runtime.upstreams.mcp_pins import tool_digest
 from ..runtime.upstreams.values import Unset, Values
 
@@ -44,6 +45,7 @@ class Published(Struct, frozen=True):
     """The upstream's keys. Python functions have no upstream."""
     digests: dict[str, str] = {}
     notes: list[str] = []
+    requests: list[str] = []
 
 
 class McpOrigin(Struct, frozen=True, tag="mcp"):
@@ -103,7 +105,9 @@ class OpenApiOrigin(Struct, frozen=True, omit_defaults=True, tag="openapi"):
             references,
             self.name,
         )
-        return Published(api.name, api.source, api.upstream, notes=api.notes)
+        return Published(
+            api.name, api.source, api.upstream, {}, api.notes, api.requests
+        )
 
 
 class PythonOrigin(Struct, frozen=True, tag="python"):
@@ -124,17 +128,36 @@ class ToolFilter(Struct, frozen=True, omit_defaults=True):
     prefix: str = ""
     include: tuple[str, ...] = ("*",)
     exclude: tuple[str, ...] = ()
+    excluded_requests: tuple[str, ...] = ()
+    """The operations that `exclude` has named. They stay out under a new name."""
 
     def takes(self, name: str) -> bool:
-        return any(fnmatchcase(name, glob) for glob in self.include) and not any(
-            fnmatchcase(name, glob) for glob in self.exclude
+        return _matches(name, self.include) and not _matches(name, self.exclude)
+
+    def _excludes(self, definition: Definition) -> bool:
+        request = request_shape(definition.keys)
+        return (
+            _matches(definition.name, self.exclude) or request in self.excluded_requests
         )
 
-    def apply(self, source: Source, upstream: str) -> Source:
-        """The chosen tools, under their final names, each forwarding to `upstream`."""
-        chosen = []
+    def remembering(self, source: Source) -> ToolFilter:
+        """The same filter, for the operations that it now excludes."""
+        requests = (
+            request_shape(d.keys) for d in source.definitions if self._excludes(d)
+        )
+        return replace(self, excluded_requests=tuple(sorted(filter(None, requests))))
+
+    def apply(
+        self, source: Source, upstream: str, pinned: Iterable[Any] = ()
+    ) -> Source:
+        """The chosen tools, under their final names, each forwarding to `upstream`.
+
+        An operation among the `pinned` tools stays in under a new name.
+        """
+        chosen, known = [], set(filter(None, map(request_shape, pinned)))
         for definition in source.definitions:
-            if self.takes(definition.name):
+            is_new = self.takes(definition.name) and not self._excludes(definition)
+            if is_new or request_shape(definition.keys) in known:
                 name, keys = self.prefix + definition.name, dict(definition.keys)
                 if keys.get("forward") == {"tool": name}:
                     keys["forward"] = upstream
@@ -143,3 +166,14 @@ class ToolFilter(Struct, frozen=True, omit_defaults=True):
                 chosen.append(replace(definition, name=name, keys=keys))
         skipped = [f for f in source.skipped if not f.tool or self.takes(f.tool)]
         return replace(source, definitions=chosen, skipped=skipped)
+
+
+def _matches(name: str, globs: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, glob) for glob in globs)
+
+
+def request_shape(tool: Mapping[str, Any]) -> str:
+    """`GET /pets/{}`, whatever the placeholders are called. Empty for other upstreams."""
+    forward = tool.get("forward")
+    request = forward.get("request", "") if isinstance(forward, dict) else ""
+    return PLACEHOLDER.sub("{}", request)

@@ -19,6 +19,7 @@ from .documents import Documents, names_in
 from .merging import Change, Keys, shown
 from .origins import Job, McpOrigin, PythonOrigin, ToolFilter
 from .pin import Pin, pin_file
+from .placeholders import with_pinned_placeholders
 from .renames import with_pinned_names
 from .update import Update
 
@@ -42,8 +43,9 @@ def sync_one(name: str, job: Job, check: bool, keep_mine: bool) -> None:
         found = replace(found, upstream={})
     types = {key[1] for key in documents.entries if key[0] == "types"}
     taken = pin.options.taken_types | (types - pin.types.keys())
-    chosen = pin.choice.apply(found.source, name)
+    chosen = pin.choice.apply(found.source, name, pin.tools.values())
     imported = import_source(chosen, replace(pin.options, taken_types=taken))
+    imported = with_pinned_placeholders(imported, pin)
     imported = aligned(with_pinned_names(imported, pin), pin)
     refused: dict[Keys, str] = {}
     while True:

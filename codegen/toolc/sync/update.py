@@ -9,10 +9,11 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from ..importing.importer import Imported
+from ..importing.openapi.composition import only, without
 from ..runtime.schema.descriptions import listing
 from ..spec.equality import same
 from .documents import Documents, names_in
-from .indirect import IndirectConflicts
+from .indirect import IndirectConflicts, renamed_field
 from .merging import Change, Conflict, Keys, Merge
 from .origins import Published
 from .pin import Pin, identity, upstream_of
@@ -75,7 +76,7 @@ class Update(Merge):
             why = f"{why.rstrip('.')}. Left unchanged: {listing(filter(None, places))}"
         self._conflict(key, why)
 
-    def _take(self, key: Keys, pinned: Any, merged: Any) -> None:
+    def _take(self, key: Keys, pinned: Any, theirs: Any, merged: Any) -> None:
         """Edit a tool or a type, unless that would undo an edit that stands elsewhere."""
         ours = self._ours[key]
         if same(pinned, ours) and same(ours, merged) and key not in self._moved:
@@ -85,7 +86,8 @@ class Update(Merge):
                 f"the upstream changed it, and {key[1]} has your own type in its place"
             )
             self._conflict(("types", name), why)
-        if lost := self._moved.get(key) or self._indirect.lost_edit(ours, merged):
+        lost = self._moved.get(key) or self._indirect.lost_edit(ours, merged)
+        if lost := lost or renamed_field(pinned, ours, theirs):
             self._leave(key, lost)
         else:
             self._edit(key, merged)
@@ -106,12 +108,15 @@ class Update(Merge):
             identity(self._pin.choice.prefix + d.name, d.keys)
             for d in self._found.source.definitions
         }
+        vacated: dict[str, str] = {}
         for name, pinned in self._pin.tools.items():
             was = identity(name, pinned)
             # An operation that moved to another path is still known by its name.
             moved = name in new and identity(name, new[name]) not in known
             now = identity(name, new[name]) if moved else was
             successor = arrived.pop(now, None)
+            if moved:
+                vacated[was] = name
             before = len(self.conflicts)
             # After a conflict, the spec has the new path and the pin still has the old.
             places = dict.fromkeys((was, now))
@@ -127,13 +132,30 @@ class Update(Merge):
             if len(self.conflicts) > before:
                 self._held[name] = successor
         for known_as, name in arrived.items():
-            if known_as not in self._local:
+            if vacated.get(known_as) in self._held:  # It is added once that is settled.
+                self._held[name] = name
+            elif known_as not in self._local or known_as in vacated:
                 self._add_tool(name)
 
     def _merge_tool(self, name: str, pinned: Any, theirs: Any) -> None:
         key = ("tools", name)
         self._moved |= self._indirect.moved_fields(key, pinned, self._ours[key], theirs)
-        self._take(key, pinned, self.tool(name, pinned, self._ours[key], theirs))
+        ours = self._ours[key]
+        if (
+            _auth(pinned) == _auth(ours) != _auth(theirs)
+            and self._has_own_credentials()
+        ):
+            why = "the upstream changed it, which may keep your own credential from it"
+            self._conflict((*key, "forward", "auth"), why)
+            route = without(theirs["forward"], "auth") | only(pinned["forward"], "auth")
+            theirs = theirs | {"forward": route}
+        self._take(key, pinned, theirs, self.tool(name, pinned, ours, theirs))
+
+    def _has_own_credentials(self) -> bool:
+        ours = self._ours.get(("upstreams", self._name), {})
+        imported = self._pin.upstreams.get(self._name, {}), self._found.upstream
+        names = set(ours.get("auth", ()))
+        return bool(names.difference(*(each.get("auth", ()) for each in imported)))
 
     def _remove_tool(self, name: str, pinned: Any, unreadable: bool) -> None:
         key = ("tools", name)
@@ -163,7 +185,7 @@ class Update(Merge):
         for name in sorted(pinned.keys() & new.keys()):
             if (key := ("types", name)) in self._ours:
                 merged = self.value(key, pinned[name], self._ours[key], new[name])
-                self._take(key, pinned[name], merged)
+                self._take(key, pinned[name], new[name], merged)
         # A type is added or removed as the tools come to need it, or cease to.
         entries = self._ours | self.edits
         queue = [k for k in entries if k[0] != "types" or k[1] not in pinned]
@@ -207,7 +229,9 @@ class Update(Merge):
         return replace(
             old,
             options=new.options,
+            choice=old.choice.remembering(found.source),
             digests=digests,
+            requests=found.requests,
             upstreams={self._name: found.upstream}
             if found.upstream and ("upstreams", self._name) not in troubled
             else old.upstreams,
@@ -224,3 +248,8 @@ class Update(Merge):
             for tool in tools
             if pinned.get(known_as) != live.get(known_as)
         ]
+
+
+def _auth(tool: dict[str, Any]) -> Any:
+    forward = tool.get("forward")
+    return forward.get("auth") if isinstance(forward, dict) else None

@@ -46,6 +46,8 @@ class Described(Struct, frozen=True):
     source: Source
     notes: list[str]
     """What the user should know about the whole import."""
+    requests: list[str]
+    """The method and path of every operation, chosen or not."""
 
 
 def is_description(document: Any) -> bool:
@@ -115,9 +117,9 @@ class _Reader:
             for name, reason in self._broken.items()
         ]
         source = Source(definitions, self._schemas.shared, skipped)
-        return Described(
-            self._name, upstream, source, [*sorted(self._schemas.notes), *self._notes]
-        )
+        notes = [*sorted(self._schemas.notes), *self._notes]
+        requests = sorted(f"{entry.method} {entry.path}" for entry in self._all)
+        return Described(self._name, upstream, source, notes, requests)
 
     def _drafts(self) -> list[DraftTool]:
         drafts = []

@@ -21,7 +21,7 @@ from . import http_responses
 from .backend import Backend, Request, after_failure, time_limit
 from .http_bodies import payload
 from .http_credentials import Credentials, choose
-from .http_requests import CONTROL, Message, build
+from .http_requests import CONTROL, Message, build, keep_to_operation
 from .http_route import HttpRoute, Scheme
 from .http_styles import text
 
@@ -59,6 +59,7 @@ class HttpBackend(Backend):
         deadline = time.monotonic() + request.timeout
         route = msgspec.convert(request.route, HttpRoute)
         message = build(route, request.arguments, self._taken)
+        keep_to_operation(route, message, self.settings["requests"])
         credentials = choose(route, self._schemes, request.values.resolve)
         url = self._url(request, route, message, credentials)
         headers = self._headers(request, message, credentials)

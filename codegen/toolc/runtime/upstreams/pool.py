@@ -67,7 +67,8 @@ class Pool:
     async def _send(self, name: str, request: Request) -> object:
         if name not in self._backends:
             self.loop = asyncio.get_running_loop()
-            settings = self.plan.upstreams[name] | {"folder": self._folder}
+            known = {"folder": self._folder, "requests": self.plan.requests(name)}
+            settings = self.plan.upstreams[name] | known
             module = import_module(f".{_kind(settings)}", __package__)
             backend = getattr(module, _KINDS[_kind(settings)][0])
             self._backends[name] = backend(name, settings)
