@@ -107,3 +107,13 @@ def test_a_new_scheme_does_not_turn_off_the_users_own(project, mock, monkeypatch
     assert "sync-conflict me.forward.auth" in project.toolc("sync").output
     request = sent(open_gate(project.generate()), mock, "me", {})
     assert request.headers["Authorization"] == "Bearer abcdefgh"
+
+
+def test_an_excluded_twin_of_an_operation_stays_out(project, mock):
+    operations = {
+        f"GET /a/{{{name}}} by_{name}": taking(parameter(name, "path"))
+        for name in ("id", "slug")
+    }
+    import_api(project, mock, description(operations), "--exclude", "by_slug")
+    assert "up to date" in project.toolc("sync").output
+    assert list(written(project)) == ["by_id"]

@@ -154,10 +154,10 @@ class ToolFilter(Struct, frozen=True, omit_defaults=True):
 
         An operation among the `pinned` tools stays in under a new name.
         """
-        chosen, known = [], set(filter(None, map(request_shape, pinned)))
+        chosen, known = [], set(filter(None, map(_request, pinned)))
         for definition in source.definitions:
             is_new = self.takes(definition.name) and not self._excludes(definition)
-            if is_new or request_shape(definition.keys) in known:
+            if is_new or _request(definition.keys) in known:
                 name, keys = self.prefix + definition.name, dict(definition.keys)
                 if keys.get("forward") == {"tool": name}:
                     keys["forward"] = upstream
@@ -172,8 +172,12 @@ def _matches(name: str, globs: Iterable[str]) -> bool:
     return any(fnmatchcase(name, glob) for glob in globs)
 
 
-def request_shape(tool: Mapping[str, Any]) -> str:
-    """`GET /pets/{}`, whatever the placeholders are called. Empty for other upstreams."""
+def _request(tool: Mapping[str, Any]) -> str:
+    """Empty unless the tool is an operation of a REST API."""
     forward = tool.get("forward")
-    request = forward.get("request", "") if isinstance(forward, dict) else ""
-    return PLACEHOLDER.sub("{}", request)
+    return str(forward.get("request", "")) if isinstance(forward, dict) else ""
+
+
+def request_shape(tool: Mapping[str, Any]) -> str:
+    """`GET /pets/{}`, whatever the placeholders are called."""
+    return PLACEHOLDER.sub("{}", _request(tool))
