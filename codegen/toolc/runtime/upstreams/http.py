@@ -21,7 +21,8 @@ from . import http_responses
 from .backend import Backend, Request, after_failure, time_limit
 from .http_bodies import payload
 from .http_credentials import Credentials, choose
-from .http_requests import CONTROL, Message, build, keep_to_operation
+from .http_operations import Operations
+from .http_requests import CONTROL, Message, build
 from .http_route import HttpRoute, Scheme
 from .http_styles import text
 
@@ -37,6 +38,7 @@ class HttpBackend(Backend):
         super().__init__(name, settings)
         self._schemes = msgspec.convert(settings.get("auth", {}), dict[str, Scheme])
         self._taken = [n for s in self._schemes.values() if (n := s.query or s.cookie)]
+        self._operations = Operations(settings["requests"])
         self._session = aiohttp.ClientSession(
             # Many servers close an idle connection after 5 s, and a write sent on one
             # just then could not be sent again.
@@ -59,7 +61,7 @@ class HttpBackend(Backend):
         deadline = time.monotonic() + request.timeout
         route = msgspec.convert(request.route, HttpRoute)
         message = build(route, request.arguments, self._taken)
-        keep_to_operation(route, message, self.settings["requests"])
+        self._operations.keep_to(route, message.path)
         credentials = choose(route, self._schemes, request.values.resolve)
         url = self._url(request, route, message, credentials)
         headers = self._headers(request, message, credentials)

@@ -67,34 +67,6 @@ def build(
     return message
 
 
-def keep_to_operation(route: HttpRoute, message: Message, requests: list[str]) -> None:
-    """Many servers decode `%2F` before they route, so `7/refund` may reach another operation."""
-    if "%2F" not in message.path:
-        return
-    steps = _steps(message.path.replace("%2F", "/"))
-    for other in map(HttpRoute, requests):
-        templates = _steps(other.path)
-        is_rival = other.method == route.method and templates != _steps(route.path)
-        if (
-            is_rival
-            and len(templates) == len(steps)
-            and all(map(_fits, templates, steps))
-        ):
-            names = " or ".join(PLACEHOLDER.findall(route.path))
-            raise Unsendable(names, 'a name or id without "/"')
-
-
-def _steps(path: str) -> list[str]:
-    return [step for step in path.partition("?")[0].split("/") if step]
-
-
-def _fits(template: str, step: str) -> bool:
-    """Whether one step of a path could be read as one such as `{name}.json`."""
-    start, *rest = PLACEHOLDER.split(template.lower())
-    step = unquote(step).lower()
-    return step.startswith(start) and step.endswith(rest[-1]) if rest else step == start
-
-
 def _filled(template: str, values: dict[str, str]) -> str:
     pieces = PLACEHOLDER.split(template)
     pieces[::2] = (quote(piece, "%:@!$&'()*+,;=") for piece in pieces[::2])
