@@ -157,3 +157,23 @@ def test_only_path_values_become_relative(shop, workspace):
     assert 'received ["notes.txt"]' in text(refuse)
     assert str(workspace) not in text(refuse)
     assert "outside" not in text(lambda args, gate: workspace.parent / "outside")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path", "status"),
+    [
+        ("^public/", "public/./a", "ok"),
+        ("^public/", "public/", "ok"),
+        ("^public/", "public/../private/a", "denied"),
+        ("^public/", "public/link/a", "denied"),
+        ("^(?!private/)", "./private/a", "denied"),
+        ("/$", "public/new/", "ok"),
+    ],
+)
+def test_a_pattern_holds_for_the_resolved_path(project, pattern, path, status):
+    field = {"type": "path", "root": "w", "pattern": pattern}
+    project.generate({"tools": {"t": {"effect": "read", "parameters": {"p": field}}}})
+    root = project.write("w/private/a", "").parent.parent
+    (root / "public").mkdir()
+    (root / "public/link").symlink_to(root / "private")
+    assert project.gate(roots={"w": root}).call("t", {"p": path}).status == status

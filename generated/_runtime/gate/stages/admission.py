@@ -165,6 +165,8 @@ def resolve_paths(call: CallState) -> Denied | None:
                 entry.effect != "read",
                 node.schema.get(X_ALLOW_ROOT, False),
             )
+            if not _still_matches(call.conversation.roots, node, text, path):
+                raise Escape("leads to a path that this field does not take")
         except Escape as escape:
             call.args = None
             call.invalid = any(escapes(path.value) for path in paths)
@@ -175,6 +177,15 @@ def resolve_paths(call: CallState) -> Denied | None:
             return denied("path", reason, step)
         put(call.args, steps, path)
     return None
+
+
+def _still_matches(roots: Roots, node: Node, text: str, path: PurePath) -> bool:
+    """`public/../private` matches `^public/`, so a pattern must also hold once resolved."""
+    if node.choices or node.schema.keys().isdisjoint(("pattern", "allOf")):
+        return True
+    real = roots.inside(node.schema[X_ROOT], path)
+    may_be_folder = text.endswith("/") and not os.path.isfile(path)
+    return node.is_valid(real) or (may_be_folder and node.is_valid(f"{real}/"))
 
 
 def _is_secret(call: CallState, steps: Steps, text: str) -> bool:
