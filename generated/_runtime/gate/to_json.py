@@ -17,6 +17,7 @@ import msgspec
 from msgspec import UNSET
 
 from ..content import Media
+from ..schema.field_types import FIELD_TYPES
 from ..schema.keywords import X_ROOT
 from ..schema.nodes import Node, per_node
 from ..schema.steps import Steps, path_text, problem_at
@@ -68,7 +69,7 @@ def to_json(
         leaf = node and meant(node, fields)
         written = {}
         for key, item in fields.items():
-            name = key if type(key) is str else str(getattr(key, "value", key))
+            name = key if type(key) is str else _key(key, write_path, steps)
             inner = leaf and leaf.inside(name)
             if hasattr(item, "__next__") and _takes_lists(inner):
                 item = _put_back(value, key, list(item))
@@ -91,6 +92,30 @@ def to_json(
         return msgspec.to_builtins(value)
     except TypeError:
         raise NotJson(steps, f"a {type(value).__name__}, which is not JSON") from None
+
+
+def as_listed(data: Any, node: Node | None) -> Any:
+    """The JSON, with a value such as `10:30:00` spelt as its enum lists it: `10:30`."""
+    if node is None:
+        return data
+    if isinstance(data, dict):
+        inside = meant(node, data).inside
+        return {key: as_listed(item, inside(key)) for key, item in data.items()}
+    if isinstance(data, list):
+        items = meant(node, data).items
+        return [as_listed(item, items) for item in data]
+    for leaf in node.leaves if isinstance(data, str) else ():
+        if leaf.choices and (kind := FIELD_TYPES.get(leaf.field_type or "")):
+            with suppress(ValueError, ArithmeticError):
+                members = {kind.read(c): c for c in leaf.choices if isinstance(c, str)}
+                return members.get(kind.read(data), data)
+    return data
+
+
+def _key(key: Any, write_path: WritePath, steps: Steps) -> str:
+    if isinstance(key, PurePath):
+        return _text(key, None, write_path, steps)
+    return str(getattr(key, "value", key))
 
 
 def _takes_lists(node: Node | None) -> bool:
@@ -169,11 +194,9 @@ def _fields(value: Any, node: Node | None, steps: Steps) -> dict[Any, Any] | Non
         return _declared_fields(
             declared, lambda key: fields.get(key, getattr(value, key, UNSET))
         )
-    if (
-        isinstance(value, Mapping)
-        or (cls.__module__.partition(".")[0], cls.__name__) in _ROWS
-    ):
-        row = dict(getattr(value, "_mapping", value))
+    is_row = (cls.__module__.partition(".")[0], cls.__name__) in _ROWS
+    if is_row or isinstance(value, Mapping):
+        row = _columns(value, declared, steps) if is_row else dict(value)
         return (
             _declared_fields(declared, lambda key: row.get(key, UNSET))
             if declared
@@ -187,6 +210,18 @@ def _fields(value: Any, node: Node | None, steps: Steps) -> dict[Any, Any] | Non
     if dataclasses.is_dataclass(value):
         return {f.name: getattr(value, f.name) for f in dataclasses.fields(value)}
     return None
+
+
+def _columns(row: Any, declared: list[Node], steps: Steps) -> dict[str, Any]:
+    """A join can give two columns one name, and neither may pass for the other."""
+    columns: dict[str, Any] = {}
+    names = getattr(row, "_mapping", row).keys()
+    for name, item in zip(names, row, strict=True):
+        first = columns.setdefault(name, item)
+        is_read = not declared or any(name in leaf.properties for leaf in declared)
+        if first is not item and is_read and first != item:
+            raise NotJson(steps, f"a row with two columns named {name}")
+    return columns
 
 
 def _struct_fields(value: msgspec.Struct) -> dict[Any, Any]:

@@ -248,3 +248,55 @@ def test_a_lazy_result_is_not_read_on_the_event_loop(gate_with):
 
     gate = gate_with({"people": lambda args, gate: {"rows": rows()}})
     assert '"toolc"' in asyncio.run(gate.acall("people")).text
+
+
+class Account(orm.MappedAsDataclass, Base):
+    __tablename__ = "account"
+    id: orm.Mapped[int] = orm.mapped_column(primary_key=True)
+    password: orm.Mapped[str]
+
+
+@pytest.mark.parametrize("shape", [lambda row: row, lambda row: {"rows": [row]}])
+def test_without_returns_a_mapped_dataclass_is_not_sent(gate_with, shape):
+    outcome = gate_with({"look": returning(shape(Account(1, "hash")))}).call("look")
+    assert outcome.status == "failed" and "database row" in str(outcome.exception)
+
+
+@pytest.mark.parametrize(("other", "text"), [(1, '{"id":1}'), (2, None)])
+def test_two_columns_of_one_name_fail_unless_they_agree(gate_with, other, text):
+    query = f"select * from (select 1 id) join (select {other} id)"
+    plain = sqlite3.connect(":memory:")
+    plain.row_factory = sqlite3.Row
+    with sqlalchemy.create_engine("sqlite://").connect() as connection:
+        mapped = connection.execute(sqlalchemy.text(query)).one()
+    for row in plain.execute(query).fetchone(), mapped:
+        outcome = gate_with({"look": returning(row)}).call("look")
+        assert outcome.text == text if text else "two columns" in str(outcome.exception)
+
+
+def test_a_path_that_is_a_key_becomes_relative(gate_with, roots):
+    inside = Path(next(iter(roots.values()))) / "a.txt"
+    assert (
+        gate_with({"look": returning({inside: 1})}).call("look").text == '{"a.txt":1}'
+    )
+    assert (
+        gate_with({"look": returning({Path("/x"): 1})}).call("look").status == "failed"
+    )
+
+
+def test_a_listed_time_is_written_as_its_enum_has_it(project):
+    project.generate("""
+        types:
+          Slots: {type: array, items: {type: time, enum: ["09:00", "10:30"]}}
+          Length: {type: duration, enum: [PT30M, PT1H]}
+        tools:
+          book:
+            effect: write
+            parameters: {slots: Slots, length: Length}
+            returns: {slots: Slots, length: Length}
+    """)
+    handlers = project.handlers(book=lambda args, gate: msgspec.structs.asdict(args))
+    gate, sent = project.package.Gate(handlers), {"slots": ["10:30"], "length": "PT1H"}
+    assert json.loads(gate.call("book", sent).text) == sent
+    args = project.package.parse("book", sent)
+    assert handlers.book(args, gate)["slots"] == [dt.time(10, 30)]

@@ -21,7 +21,7 @@ from ..validation.paths import Roots
 from ..validation.tool import Tool
 from .context import CheckedContext
 from .state import State
-from .to_json import to_json
+from .to_json import as_listed, to_json
 
 if TYPE_CHECKING:
     from .live_objects import TurnTaking
@@ -102,7 +102,7 @@ class Conversation(Struct, kw_only=True):
 
     def as_sent(self, tool: Tool, args: Any) -> Any:
         """A hand-built Struct as the JSON that a model would have sent for it."""
-        sent = self.as_json(tool, args)
+        sent = as_listed(self.as_json(tool, args), tool.node)
         # A Struct cannot tell a default from a given value, and rules count what is given.
         for key, node in tool.node.properties.items():
             default = node.schema.get("default", UNSET)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable
 from datetime import timedelta
 from decimal import Decimal
@@ -40,13 +41,16 @@ class DumpedModel(Struct):
         return getattr(self.source, key, UNSET) if names and key not in names else UNSET
 
 
-def holds_pydantic(value: Any) -> bool:
-    """msgspec takes a Pydantic dataclass for a plain one, and would write all its fields."""
-    found = [value]
+def holds_model(value: Any) -> bool:
+    """msgspec would write all of a Pydantic or SQLAlchemy dataclass, as of a plain one."""
+    is_possible = (
+        "pydantic.dataclasses" in sys.modules or "sqlalchemy.orm" in sys.modules
+    )
+    found = [value] if is_possible else []
     for item in found:
         if isinstance(item, (str, int, float)):
             continue
-        if hasattr(item, "__pydantic_serializer__"):
+        if hasattr(item, "__pydantic_serializer__") or hasattr(item, "__mapper__"):
             return True
         if isinstance(item, Struct):
             found += structs.astuple(item)

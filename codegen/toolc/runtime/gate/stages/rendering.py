@@ -22,8 +22,8 @@ from ...schema.traversal import subschemas
 from ...validation.tool import Tool
 from ..call import CallState
 from ..memory import remember_result
-from ..models import holds_pydantic
-from ..to_json import NotJson, is_generated, to_json
+from ..models import holds_model
+from ..to_json import NotJson, as_listed, is_generated, to_json
 
 MAX_MEDIA_BYTES = 20 * 1024 * 1024
 _BINARY = (bytes, bytearray, memoryview)
@@ -170,7 +170,7 @@ def _is_written_right(value: Any, data: Any, text: str, traits: _Traits) -> bool
     """
     if '"extras"' in text or msgspec.to_builtins(value, builtin_types=_BINARY) != data:
         return False
-    if "pydantic.dataclasses" in sys.modules and holds_pydantic(value):
+    if holds_model(value):
         return False
     if traits.is_open or (traits.has_optional and not is_generated(value)):
         holds_no_objects = msgspec.to_builtins(value, builtin_types=_SCALARS) == value
@@ -189,11 +189,13 @@ def _field_by_field(call: CallState, value: Any, node: Node | None) -> tuple[Any
         data = to_json(value, node, write_path)
     except NotJson as error:
         raise BadResult(f"In the result of {tool.name}, {error}") from None
-    if node and (problem := first_problem(node, data)):
-        where = problem.path or "the result"
-        raise BadResult(
-            f"{tool.name} broke its `returns` at {where}: expected {problem.expected}"
-        )
+    if node and first_problem(node, data):
+        data = as_listed(data, node)
+        if problem := first_problem(node, data):
+            where = problem.path or "the result"
+            raise BadResult(
+                f"{tool.name} broke its `returns` at {where}: expected {problem.expected}"
+            )
     return data, _encode(data).decode()
 
 
