@@ -21,6 +21,7 @@ MAX_VALUES = 10_000
 MAX_TEXT = 1_000_000
 """Characters kept for each source of text. The oldest texts go first."""
 _SLACK = 1_000
+_STRING_OR_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|(?<=[0-9]),(?=[0-9])')
 _ESCAPE = re.compile(r'\\(?:(["\\])|u....|.)')
 
 
@@ -60,9 +61,23 @@ def remember_result(call: CallState, data: Any, text: str, is_json: bool) -> Non
     for source, steps in call.tool.entry.supplies.items():
         if steps:
             remember(call.conversation, source, _values_at(data, steps))
-        else:  # In JSON, the `n` of a line break would join the word after it.
-            words = _ESCAPE.sub(lambda m: m[1] or "\n", text) if is_json else text
+        else:
+            words = _json_words(text) if is_json or _is_json(text) else text
             remember_text(call.conversation, source, words)
+
+
+def _is_json(text: str) -> bool:
+    try:
+        msgspec.json.decode(text, type=msgspec.Raw)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _json_words(text: str) -> str:
+    """`[101,102]` would read as one number, and the `n` of `\\n` would join the next word."""
+    text = _STRING_OR_COMMA.sub(lambda m: m[1] or ", ", text)
+    return _ESCAPE.sub(lambda m: m[1] or "\n", text)
 
 
 def _values_at(data: Any, steps: tuple[str | None, ...]) -> list[Any]:

@@ -232,6 +232,14 @@ def test_a_heard_time_may_lack_its_seconds(files, roots, text, sent):
         ("9pm", "21:00"),
         ("9:30-10:15", "09:30"),
         ("8:15-9:30", "09:30"),
+        ("9:30 to 10:15 pm", "21:30"),
+        ("9-11pm", "21:00"),
+        ("09:30 to 11 pm", "09:30"),
+        ("9:30-1:15 pm", "09:30"),
+        ("12:30 until 2 am", "00:30"),
+        ("9:30am-5pm", "09:30"),
+        ("8am-9pm", "21:00"),
+        ("9:30 to 11:00 in the evening", "21:30"),
         ("9:30 in the evening", "21:30"),
         ("9:30 in the morning", "09:30"),
         ("9:30 tomorrow evening", "21:30"),
@@ -275,3 +283,41 @@ def test_a_heard_date_may_name_its_month(files, roots, text, stands):
     gate.hear(f"A77 on {text}")
     outcome = gate.call("pay", {"order": "A77", "day": "2027-03-05"})
     assert outcome.status == "ok" if stands else "ask them to type it" in outcome.text
+
+
+@pytest.mark.parametrize(
+    "result", [{"ids": [101, 102], "note": "1,250"}, '[[101,102],"1,250"]']
+)
+def test_each_number_of_a_json_list_is_a_value(project, result):
+    project.generate("""
+        tools:
+          ids: {effect: read}
+          use: {effect: read, parameters: {id: {type: integer, from: ids}}}
+    """)
+    gate = project.gate({"ids": returning(result)})
+    gate.call("ids")
+    sent = 101, 102, 101102, 1250, 250
+    assert [n for n in sent if gate.call("use", {"id": n}).status == "ok"] == [
+        101,
+        102,
+        1250,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("field", "text", "right", "wrong"),
+    [
+        ("type: path, root: w", "delete docs/old/a.txt", "docs/old/a.txt", "docs"),
+        ("type: path, root: w", "empty docs/old/ now", "docs/old", "docs/"),
+        ("type: integer", "1'250 pieces", 1250, 250),
+        ("type: date", "Sept. 3, 2027", "2027-09-03", "2027-03-09"),
+    ],
+)
+def test_a_part_of_what_was_heard_is_no_value(project, field, text, right, wrong):
+    project.generate(
+        f"tools: {{t: {{effect: read, parameters: {{v: {{{field}, from: user}}}}}}}}"
+    )
+    gate = project.gate(roots={"w": project.root} if "root" in field else {})
+    gate.hear(text)
+    statuses = [gate.call("t", {"v": value}).status for value in (right, wrong)]
+    assert statuses == ["ok", "rejected"]

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from datetime import date, time
 from decimal import Decimal
+from pathlib import PurePath
 from uuid import UUID
 
 from ...feedback.corrections import MONTHS
@@ -26,7 +27,14 @@ _NUMBER_BEFORE = r"[-.]\Z"
 _THOUSANDS = re.compile(r"(?<=[0-9])(?<![0-9]{4}),(?=[0-9]{3}(?![0-9]))").match
 _MINUS = re.compile(r"\u2212[$€£¥]?|(?<![\w-])-[$€£¥]")
 _GROUP_MARK = re.compile(r"(?<=[0-9])['’\u00a0\u202f](?=[0-9]{3}(?![0-9]))")
-_TIME_RANGE = re.compile(r"(?<=:[0-9]{2})-(?=[0-9]{1,2}:)")
+_TIME_RANGE = re.compile(
+    r"(?<=:[0-9]{2})-(?=[0-9]{1,2}:)|(?<=[0-9 ][ap]m)-", re.IGNORECASE
+)
+_SHARED_HALF = re.compile(
+    r"""(?<![\w:.-])(?P<start>(?P<first>1[0-2]|[1-9])(?::[0-9]{2})?)(?:\ ?[-–]\ ?|\ to\ |\ until\ )
+    (?=(?P<last>[0-9]{1,2})(?::[0-9]{2})?\s?(?P<half>[ap])\.?m\b)""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _PART_OF_DAY = r"(?:to)?night|morning|afternoon|evening"
 _TIME_IN_WORDS = re.compile(
     rf"""\b(?:(?P<before>{_PART_OF_DAY}),?\ )?(?P<at>(?:at|around|by|until)\ )?
@@ -49,8 +57,13 @@ def has_word(text: str, sent: object, meaning: object) -> bool:
         return _has_time(text, meaning.hour, meaning.minute)
     if type(meaning) is date and _has_date(text, meaning):
         return True
+    if isinstance(meaning, PurePath) and isinstance(sent, str):
+        # The folder of a file that was named has not been named itself.
+        folder = unicodedata.normalize("NFC", sent).rstrip("/")
+        text = re.sub(rf"{re.escape(folder)}/(?=\.?\w)", "_", text)
     if isinstance(sent, str) and not isinstance(meaning, Decimal):
         return _stands(text, unicodedata.normalize("NFC", sent))
+    text = _GROUP_MARK.sub("", text)
     if isinstance(meaning, Decimal):  # For a whole number, 12,14 is a list.
         text = _with_plain_numbers(text)
     number = Decimal(str(sent))
@@ -73,7 +86,8 @@ def _has_time(text: str, hour: int, minute: int) -> bool:
     ]
     if not minute:
         spellings.append((str(short), f"(?<!:{short}){suffix}"))
-    text = _TIME_IN_WORDS.sub(_with_am_or_pm, _TIME_RANGE.sub(" ", text))
+    text = _SHARED_HALF.sub(_with_own_half, _TIME_IN_WORDS.sub(_with_am_or_pm, text))
+    text = _TIME_RANGE.sub(" ", text)
     return any(_stands(text, word, ending) for word, ending in spellings)
 
 
@@ -88,16 +102,23 @@ def _with_am_or_pm(match: re.Match[str]) -> str:
     return f"{match['time']} {'am' if is_early and hour <= 12 else 'pm'}"
 
 
+def _with_own_half(match: re.Match[str]) -> str:
+    """`2:00 to 3:30 pm` starts at 2 pm, and `11 to 1 pm` at 11 am."""
+    crosses = int(match["first"]) % 12 > int(match["last"]) % 12
+    is_pm = (match["half"] in "pP") != crosses
+    return f"{match['start']} {'pm' if is_pm else 'am'} to "
+
+
 def _has_date(text: str, day: date) -> bool:
     """With its month's name, so that the order of its parts is plain."""
     name = MONTHS[day.month - 1]
-    month, number = rf"{name[:3]}(?:{name[3:]}|\.)?", rf"0?{day.day}(?:st|nd|rd|th)?"
+    month, number = rf"{name[:3]}(?:{name[3:]}|t?\.?)", rf"0?{day.day}(?:st|nd|rd|th)?"
     pattern = rf"\b(?:{month} {number}|{number} (?:of )?{month}),? {day.year}\b"
     return bool(re.search(pattern, text, re.IGNORECASE))
 
 
 def _with_plain_numbers(text: str) -> str:
-    text = _GROUP_MARK.sub("", _MINUS.sub("-", text))
+    text = _MINUS.sub("-", text)
     return _DECIMAL_COMMA.sub(lambda m: f"{re.sub('[. ]', '', m[1])}.{m[2]}", text)
 
 
