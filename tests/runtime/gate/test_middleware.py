@@ -353,7 +353,27 @@ def test_text_that_it_takes_out_is_not_sent_beside_the_media(features, gate_with
         return structs.replace(outcome, text=outcome.text.replace("4111", "****"))
 
     image = features.package.Image(b"png", "image/png")
-    gate = gate_with({"look": lambda *_: [image, "card 4111"]}, middleware=[redact])
+    gate = gate_with(
+        {"look": lambda *_: ["card 4111", image, "end"]}, middleware=[redact]
+    )
     (message,) = gate.respond("anthropic", body("anthropic", ("look", {})))
-    words, picture = message["content"][0]["content"]
-    assert words["text"].endswith("card ****") and picture["type"] == "image"
+    blocks = message["content"][0]["content"]
+    assert [b.get("text", b["type"]) for b in blocks] == ["card ****", "image", "end"]
+
+
+def test_ids_in_a_cached_result_that_was_cut_can_be_used(project):
+    project.generate("""
+        tools:
+          ls: {effect: read, max_result_chars: 300, returns: {ids: {type: array, items: string}}}
+          use: {effect: read, parameters: {id: {type: string, from: 'ls.ids[]'}}}
+    """)
+    rows = {"ids": [f"A{n}" for n in range(200)]}
+    cached = project.gate({"ls": lambda *_: rows}).call("ls")
+
+    async def cache(call, proceed):
+        return cached if call.tool == "ls" else await proceed()
+
+    gate = project.gate(middleware=[cache])
+    assert gate.call("ls").partial
+    statuses = [gate.call("use", {"id": n}).status for n in ("A1", "A199")]
+    assert statuses == ["ok", "rejected"]

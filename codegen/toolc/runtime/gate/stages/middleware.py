@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import copy_context
@@ -12,7 +12,7 @@ from queue import SimpleQueue
 
 import msgspec
 
-from ...content import Media
+from ...content import Media, Part
 from ...outcomes import NeedsApproval, Ok, Outcome, adopted
 from ..call import NO_TOOL, Call, CallState, Middleware, running
 from ..failures import failure
@@ -28,6 +28,7 @@ from ..threads import (
 from .approvals import use_up
 from .pipeline import record_cancelled, run_stages
 from .recording import announce, record
+from .rendering import render
 
 _Proceed = Callable[[], Awaitable[Outcome]]
 
@@ -147,7 +148,7 @@ def _following_text(call: CallState, old: Ok, new: Ok) -> Ok:
     """What was taken out of the text must not reach the model through `parts` or `json`."""
     parts, json = new.parts, new.json
     if parts and parts == old.parts:
-        parts = (new.text, *(part for part in parts if isinstance(part, Media)))
+        parts = tuple(_with_media(new.text, parts))
     if json == old.json:
         has_data = call.tool.entry.returns and not (old.partial or old.parts)
         data = old.json or (old.text if has_data else None)
@@ -155,11 +156,26 @@ def _following_text(call: CallState, old: Ok, new: Ok) -> Ok:
     return msgspec.structs.replace(new, parts=parts, json=json)
 
 
+def _with_media(text: str, old: Sequence[Part]) -> Iterator[Part]:
+    """The text in pieces, with each image or file in place of its words, or else at the end."""
+    for media in (part for part in old if isinstance(part, Media)):
+        before, _, text = text.partition(str(media))
+        yield from filter(None, [before.strip("\n")])
+        yield media
+    yield from filter(None, [text.strip("\n")])
+
+
 def _remember(call: CallState, outcome: Ok) -> None:
     """The model may use an ID or a tool from middleware's own result, such as a cached one."""
     search = call.conversation.search
     if search and call.tool is search.tool:
         search.list_named(outcome.text, call.provider)
+    if call.tool.entry.supplies and outcome.partial:
+        # A text that was cut is no JSON, so go by the value if that gives the same text.
+        with suppress(Exception):
+            if render(call, outcome.value, shown=False).text == outcome.text:
+                render(call, outcome.value)
+                return
     if call.tool.entry.supplies:
         data = None
         with suppress(msgspec.DecodeError):
