@@ -75,12 +75,16 @@ def _windows(text: str, size: int) -> Iterator[str]:
 
 
 def _spellings(text: str) -> Iterator[str]:
-    """How the value reads in JSON, in a Python `repr` and in a URL."""
+    """How the value reads in JSON, in a Python `repr`, in a URL and without its spaces."""
     yield text
     if text.isascii() and text.isalnum():
         return
     yield from (json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
     yield from (repr(text)[1:-1], ascii(text)[1:-1], repr(text.encode())[2:-1])
     yield from (quote(text), quote_plus(text))
+    if (
+        len(joined := re.sub(r"[\s-]", "", text)) >= _PIECE
+    ):  # As a card number is passed on.
+        yield joined
     if _DATE_OR_TIME.match(text):
         yield ", ".join(str(int(n)) for n in re.findall(r"\d+", text[:19]))

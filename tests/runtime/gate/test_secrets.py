@@ -139,3 +139,11 @@ def test_a_refusal_suggests_no_value_with_a_hole_in_it(project):
     gate = project.gate(context=project.package.Context(email="ann@example.com"))
     (problem,) = gate.call("note", {"memo": "Reply to ann@example.com\n"}).problems
     assert problem.next_step.startswith("Remove the line breaks")
+
+
+def test_a_secret_is_hidden_without_its_spaces(features, gate_with):
+    def login(args, gate):
+        raise features.package.ToolError(args.password.replace(" ", ""))
+
+    outcome = gate_with({"login": login}).call("login", {"password": "4111 2222 3333"})
+    assert outcome.text == "Error: [hidden]"
