@@ -13,15 +13,11 @@ from msgspec import UNSET
 from ..decoding.dialects import unquoted
 from ..schema.nodes import Node
 from .corrections import MAX_RESPELT_LENGTH, first_valid, valid_or_certain
-from .spelling import likely_member, likely_name
+from .spelling import UNIT, likely_member, likely_name
 
 _MOST_ITEMS = 20
 _QUANTITY = re.compile(r"(-?[0-9]+(?:[.,][0-9]{1,2})?) ?([^0-9]{0,12})")
 _MULTIPLIER = re.compile(r"[kmb%]$|hundred|thousand|[mb]illion|dozen|[百千万亿]")
-_UNITS = re.compile(
-    r"(?<![a-z])(ms|millis\w*|sec(?:ond)?s?|minutes?|hours?|days?|weeks?|months?|years?"
-    r"|cents|percent|[kmg]b|bytes|meters|km|miles|kg|grams)(?![a-z])"
-)
 # Keys that say so little that the value has to show which field was meant.
 _VAGUE_KEYS = frozenset({"when", "date", "time", "value", "type", "kind", "id"})
 
@@ -53,11 +49,12 @@ def _numbers(node: Node, value: Any, key: str) -> Iterator[Any]:
     if isinstance(value, str) and (quantity := _QUANTITY.fullmatch(value.lower())):
         number, unit = quantity.groups()
         about = re.sub("([A-Z])(?=[a-z])", r" \1", f"{key} {node.mark('description')}")
-        units = _UNITS.findall(about.lower())
+        units = UNIT.findall(about.lower())
         same_unit = all(
             named.startswith(unit.removesuffix("s") or unit) for named in units
         )
-        if same_unit and not _MULTIPLIER.match(unit):
+        is_part = unit.startswith("cent") and not units
+        if same_unit and not is_part and not _MULTIPLIER.match(unit):
             yield unquoted(node, number.replace(",", "."))
 
 

@@ -89,6 +89,7 @@ def test_a_list_is_split_without_its_punctuation(book, sent):
         ("nights", "5k"),
         ("nights", "2 million"),
         ("timeout_ms", "30s"),
+        ("price", "50 cents"),
         ("timeout_ms", "2 minutes"),
         ("seat", "Austria"),
         ("seat", "gpt-5"),
@@ -288,3 +289,28 @@ def test_every_suggestion_for_a_real_mistake_is_valid(tmp_path):
 def test_a_float_is_not_offered_as_text_that_it_may_not_have_been(project):
     package = project.generate("tools: {t: {effect: read, parameters: {v: string}}}")
     assert '"3.1"' not in package.parse("t", '{"v": 3.10}').text
+
+
+@pytest.mark.parametrize(
+    ("field", "sent"),
+    [
+        ("timeout_ms", {"timeout_s": 5}),
+        ("weight_kg", {"weight_g": 500}),
+        ("amount_cents", {"amount": 20}),
+        ("price_usd", {"price_usd": "5 EUR"}),
+        ("width_metres", {"width_metres": "50 cm"}),
+    ],
+)
+def test_a_number_is_not_moved_to_another_unit(project, field, sent):
+    tools = {"t": {"effect": "read", "parameters": {field: "number"}}}
+    refused = project.generate({"tools": tools}).parse("t", sent)
+    assert not any(problem.fix for problem in refused.problems)
+    assert f'"{field}":' not in refused.text and field in refused.text
+
+
+def test_a_swap_is_offered_only_if_it_would_pass(project):
+    rule = {"ordered": ["start", "end"], "within": "PT4H"}
+    tool = {"effect": "read", "parameters": {"start": "time", "end": "time"}}
+    parse = project.generate({"tools": {"t": tool | {"rules": [rule]}}}).parse
+    assert "Swap" in parse("t", {"start": "03:00", "end": "01:00"}).text
+    assert "Swap" not in parse("t", {"start": "22:00", "end": "01:00"}).text

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from decimal import Decimal
 from typing import Any
 
 from msgspec import UNSET, structs
@@ -15,7 +16,7 @@ from ..schema.traversal import Schema, is_annotation, without
 from .advice import ASK, NEXT_STEPS, WRAPPERS, advise, quoted, source_advice
 from .corrections import is_placeholder, valid_or_certain
 from .guesses import likely_key
-from .spelling import same_name
+from .spelling import differ_in_unit, same_name
 
 PRESENCE_RULES = frozenset({"exactly_one", "at_least_one", "at_most_one"})
 """The codes whose `received` is the list of the keys that were sent."""
@@ -80,7 +81,16 @@ def unknown_key(
         free.remove(name)
         words, fix = compact(name), Fix("rename", name, certain=bool(twin))
         step = "Rename it."
-        if not twin:
+        if (
+            not twin
+            and type(item) in (int, float, Decimal)
+            and differ_in_unit(key, name)
+        ):
+            step, fix = (
+                f"If you meant {name}, send that, with the value in its unit.",
+                None,
+            )
+        elif not twin:
             value = valid_or_certain(node.properties[name], item)
             entry = None if value is UNSET else quoted((name,), value)
             step = f"Replace it with {entry}" if entry else "Rename it"

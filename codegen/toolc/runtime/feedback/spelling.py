@@ -16,7 +16,12 @@ _BREAK = re.compile(r"[ _]|-(?![0-9])|(?<=[a-z])(?=[A-Z])")
 # A name with one of these words means something else than the name without it.
 _QUALIFIERS = frozenset(
     {"min", "max", "no", "not", "non", "exclude", "excluded", "except", "without"}
-    | {"old", "new", "from", "to", "start", "end", "before", "after", "return"}
+    | {"old", "new", "from", "to", "start", "end", "before", "after", "return", "dry"}
+)
+UNIT = re.compile(
+    r"(?<![a-z])(ms|millis\w*|sec(?:ond)?s?|minutes?|hours?|days?|weeks?|months?|years?"
+    r"|cents|percent|[kmg]b|bytes|met(?:er|re)s|[kcm]m|miles|[km]g|grams|lbs?"
+    r"|usd|eur|gbp|dollars|euros)(?![a-z])"
 )
 
 
@@ -41,6 +46,13 @@ def likely_name(word: str, names: Sequence[str]) -> str | None:
         or _only(name for name in names if _spelt_alike(words, _words(name)))
         or _only(name for name in names if _one_within_other(words, _words(name)))
     )
+
+
+def differ_in_unit(name: str, other: str) -> bool:
+    """As `timeout_s` and `timeout_ms` do, or `amount` and `amount_cents`."""
+    words, others = _words(name), _words(other)
+    last = {each[-1] for each in (words, others) if len(each) > 1}
+    return any(map(UNIT.fullmatch, last - (set(words) & set(others))))
 
 
 def nearest(word: str, words: Sequence[str], likeness: float = 0.6) -> str | None:

@@ -188,7 +188,11 @@ class Builder:
         )
         for low, high in pairwise(keys):
             if fields[low] > fields[high]:
-                step = f"Swap them, or change one so that {low} is not past {high}."
+                too_long = within is not None and too_far(
+                    fields[high], fields[low], limit
+                )
+                way = "Ask the user, or change" if too_long else "Swap them, or change"
+                step = f"{way} one so that {low} is not past {high}."
                 break
         else:
             if within is None or len(keys) < 2:
