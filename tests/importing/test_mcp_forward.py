@@ -101,3 +101,9 @@ def test_bad_options_write_nothing(shop, options, message):
 def test_a_list_of_tools_cannot_forward(shop):
     result = shop.toolc("import", "tools.json", "--forward")
     assert result.exit_code == 2 and "--forward needs" in result.stderr
+
+
+def test_a_servers_default_that_is_a_credential_is_left_out(shop):
+    shop.publish(tool("look", auth={"type": "string", "default": SECRET}))
+    shop.import_server()
+    assert SECRET not in shop.read("specs/shop.yaml") + shop.read("specs/shop.pin.json")

@@ -169,11 +169,15 @@ class _Import:
         move_defaults_to_uses([*self._roots(), *self._defs.values()], self._defs)
         for name, schema in reversed(self._defs.items()):
             self._type_changes[name] |= drop_bad_values(schema, self._defs)
-            self._type_changes[name] |= drop_secret_defaults(schema)
         for draft in drafts:
-            for root in draft.arguments, draft.result:
-                draft.changes |= drop_bad_values(root, self._defs)
-                draft.changes |= drop_secret_defaults(root)
+            draft.changes |= drop_bad_values(draft.arguments, self._defs)
+            draft.changes |= drop_bad_values(draft.result, self._defs)
+        if self._source.is_live:
+            for name, schema in self._defs.items():
+                self._type_changes[name] |= drop_secret_defaults(schema)
+            for draft in drafts:
+                draft.changes |= drop_secret_defaults(draft.arguments)
+                draft.changes |= drop_secret_defaults(draft.result)
         if self._options.forward:
             for name, schema in self._defs.items():
                 if describe_defaults(schema):

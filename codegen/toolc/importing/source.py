@@ -58,6 +58,8 @@ class Source(Struct, frozen=True, omit_defaults=True):
     """Schemas that the definitions, and these schemas, refer to as `#/$defs/NAME`."""
     skipped: list[Finding] = []
     """The entries that could not be read as definitions."""
+    is_live: bool = False
+    """It was read from a running program, whose defaults may come from its environment."""
 
 
 class ImportOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -79,7 +79,7 @@ class McpOrigin(Struct, frozen=True, tag="mcp"):
             ]
             source = replace(source, definitions=routed)
         digests = {tool["name"]: tool_digest(tool) for tool in tools}
-        return Published(name, source, job.upstream, digests)
+        return Published(name, replace(source, is_live=True), job.upstream, digests)
 
 
 class OpenApiOrigin(Struct, frozen=True, omit_defaults=True, tag="openapi"):
@@ -116,7 +116,8 @@ class PythonOrigin(Struct, frozen=True, tag="python"):
 
     def read(self, job: Job) -> Published:
         name = self.target.partition(":")[0].replace(".", "_")
-        return Published(name, read_python(self.target, job.config, job.timeout))
+        source = read_python(self.target, job.config, job.timeout)
+        return Published(name, replace(source, is_live=True))
 
 
 ToolOrigin: TypeAlias = McpOrigin | OpenApiOrigin | PythonOrigin
