@@ -81,15 +81,10 @@ def unknown_key(
         free.remove(name)
         words, fix = compact(name), Fix("rename", name, certain=bool(twin))
         step = "Rename it."
-        if (
-            not twin
-            and type(item) in (int, float, Decimal)
-            and differ_in_unit(key, name)
-        ):
-            step, fix = (
-                f"If you meant {name}, send that, with the value in its unit.",
-                None,
-            )
+        is_number = type(item) in (int, float, Decimal)
+        if is_number and not twin and differ_in_unit(key, name):
+            step = f"If you meant {name}, send that, with the value in its unit."
+            fix = None
         elif not twin:
             value = valid_or_certain(node.properties[name], item)
             entry = None if value is UNSET else quoted((name,), value)

@@ -5,20 +5,15 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
 from queue import SimpleQueue
 
-import msgspec
-
-from ...content import Media, Part
 from ...outcomes import NeedsApproval, Ok, Outcome, adopted
 from ..call import NO_TOOL, Call, CallState, Middleware, running
 from ..failures import failure
-from ..memory import remember_result
 from ..threads import (
     loop_is_running,
     on_background_loop,
@@ -28,9 +23,9 @@ from ..threads import (
     settle,
 )
 from .approvals import use_up
+from .given_results import following_text, remember_given
 from .pipeline import record_cancelled, run_stages
 from .recording import announce, record
-from .rendering import render
 
 _Proceed = Callable[[], Awaitable[Outcome]]
 
@@ -58,7 +53,7 @@ async def run_with_middleware(chain: Sequence[Middleware], call: CallState) -> O
         running.reset(token)
         call.in_middleware = False
     if isinstance(outcome, Ok) and not stages.gave(outcome):
-        _remember(call, outcome)
+        remember_given(call, outcome)
     return outcome if stages.result else record(call, outcome)
 
 
@@ -142,45 +137,5 @@ async def _step(middleware: Middleware, call: CallState, proceed: _Proceed) -> O
             f"Middleware must return an outcome, not {type(outcome).__name__}."
         )
     if isinstance(outcome, Ok) and isinstance(given, Ok) and outcome.text != given.text:
-        return _following_text(call, given, outcome)
+        return following_text(call, given, outcome)
     return outcome
-
-
-def _following_text(call: CallState, old: Ok, new: Ok) -> Ok:
-    """What was taken out of the text must not reach the model through `parts` or `json`."""
-    parts, json = new.parts, new.json
-    if parts and parts == old.parts:
-        parts = tuple(_with_media(new.text, parts))
-    if json == old.json:
-        has_data = call.tool.entry.returns and not (old.partial or old.parts)
-        data = old.json or (old.text if has_data else None)
-        json = data if old.text in new.text else None
-    return msgspec.structs.replace(new, parts=parts, json=json)
-
-
-def _with_media(text: str, old: Sequence[Part]) -> Iterator[Part]:
-    """The text in pieces, with each image or file in place of its words, or else at the end."""
-    for media in (part for part in old if isinstance(part, Media)):
-        before, _, text = text.partition(str(media))
-        yield from filter(None, [before.strip("\n")])
-        yield media
-    yield from filter(None, [text.strip("\n")])
-
-
-def _remember(call: CallState, outcome: Ok) -> None:
-    """The model may use an ID or a tool from middleware's own result, such as a cached one."""
-    search = call.conversation.search
-    if search and call.tool is search.tool:
-        search.list_named(outcome.text, call.provider)
-    if call.tool.entry.supplies and outcome.partial:
-        # A text that was cut is no JSON, so go by the value if that gives the same text.
-        with suppress(Exception):
-            if render(call, outcome.value, shown=False).text == outcome.text:
-                render(call, outcome.value)
-                return
-    if call.tool.entry.supplies:
-        data = None
-        with suppress(msgspec.DecodeError):
-            data = msgspec.json.decode(outcome.json or outcome.text)
-        is_json = data is not None and not outcome.json
-        remember_result(call, data, outcome.text, is_json)
