@@ -15,8 +15,9 @@ from ..importing.python import write_stubs
 from ..names import snake
 from ..runtime.schema.descriptions import visible
 from ..spec.project import load
+from .forwards import identity
 from .origins import Published, PythonOrigin, ToolFilter, ToolOrigin
-from .pin import Pin, identity, pin_file, pinned_names
+from .pin import Pin, pin_file, pinned_names
 
 
 def add_tools(

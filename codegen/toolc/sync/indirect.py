@@ -84,10 +84,9 @@ class IndirectConflicts:
 def renamed_field(pinned: Any, ours: Any, theirs: Any) -> str | None:
     """Why a new field may be one that the user has edited, fixed or deleted."""
     was, mine, now = map(_fields, (pinned, ours, theirs))
+    gained = now.keys() - was.keys() - mine.keys()
     for lost in sorted(was.keys() - now.keys()):
-        beside = (
-            p for p in now.keys() - was.keys() - mine.keys() if p[:-1] == lost[:-1]
-        )
+        beside = (place for place in gained if place[:-1] == lost[:-1])
         if not same(was[lost], mine.get(lost)) and (new := min(beside, default=None)):
             return f"you changed `{lost[-1]}`, and the upstream may have renamed it `{new[-1]}`"
     return None

@@ -20,9 +20,9 @@ from ..importing.python import read_python
 from ..importing.source import Definition, Source
 from ..importing.tool_lists import from_value
 from ..runtime.schema.descriptions import visible
-from ..runtime.upstreams.http_route import PLACEHOLDER
 from ..runtime.upstreams.mcp_pins import tool_digest
 from ..runtime.upstreams.values import Unset, Values
+from .forwards import request_of, request_shape
 
 
 class Job(Struct, frozen=True, kw_only=True):
@@ -106,7 +106,7 @@ class OpenApiOrigin(Struct, frozen=True, omit_defaults=True, tag="openapi"):
             self.name,
         )
         return Published(
-            api.name, api.source, api.upstream, {}, api.notes, api.requests
+            api.name, api.source, api.upstream, notes=api.notes, requests=api.requests
         )
 
 
@@ -155,10 +155,11 @@ class ToolFilter(Struct, frozen=True, omit_defaults=True):
 
         An operation among the `pinned` tools stays in under a new name.
         """
-        chosen, known = [], set(filter(None, map(_request, pinned)))
+        chosen, known = [], set(filter(None, map(request_of, pinned)))
         for definition in source.definitions:
-            is_new = self.takes(definition.name) and not self._excludes(definition)
-            if is_new or _request(definition.keys) in known:
+            is_included = _matches(definition.name, self.include)
+            is_chosen = is_included and not self._excludes(definition)
+            if is_chosen or request_of(definition.keys) in known:
                 name, keys = self.prefix + definition.name, dict(definition.keys)
                 if keys.get("forward") == {"tool": name}:
                     keys["forward"] = upstream
@@ -171,14 +172,3 @@ class ToolFilter(Struct, frozen=True, omit_defaults=True):
 
 def _matches(name: str, globs: Iterable[str]) -> bool:
     return any(fnmatchcase(name, glob) for glob in globs)
-
-
-def _request(tool: Mapping[str, Any]) -> str:
-    """Empty unless the tool is an operation of a REST API."""
-    forward = tool.get("forward")
-    return str(forward.get("request", "")) if isinstance(forward, dict) else ""
-
-
-def request_shape(tool: Mapping[str, Any]) -> str:
-    """`GET /pets/{}`, whatever the placeholders are called."""
-    return PLACEHOLDER.sub("{}", _request(tool))

@@ -40,15 +40,3 @@ def pin_file(config: Config, name: str) -> Path:
 def pinned_names(config: Config) -> list[str]:
     files = config.specs.glob(f"[!.]*{SUFFIX}")
     return sorted(file.name.removesuffix(SUFFIX) for file in files)
-
-
-def upstream_of(tool: dict[str, Any]) -> str | None:
-    forward = tool.get("forward")
-    return forward["to"] if isinstance(forward, dict) else forward
-
-
-def identity(name: str, tool: dict[str, Any]) -> str:
-    """What the upstream knows a tool by, whatever the spec calls it."""
-    forward = tool.get("forward")
-    route = forward if isinstance(forward, dict) else {}
-    return str(route.get("request") or route.get("tool") or name)

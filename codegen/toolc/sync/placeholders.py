@@ -8,15 +8,15 @@ from msgspec.structs import replace
 
 from ..importing.importer import Imported
 from ..runtime.upstreams.http_route import PLACEHOLDER
-from .origins import request_shape
-from .pin import Pin, identity
+from .forwards import identity, request_of, request_shape
+from .pin import Pin
 
 
 def with_pinned_placeholders(imported: Imported, pin: Pin) -> Imported:
     present = {identity(*tool) for tool in imported.tools.items()}
     known = {identity(*tool) for tool in pin.tools.items()}
     gone = {
-        request_shape(body): body["forward"]["request"]
+        request_shape(body): request_of(body)
         for name, body in pin.tools.items()
         if request_shape(body) and identity(name, body) not in present
     }

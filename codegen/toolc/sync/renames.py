@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from ..importing.importer import Imported
 from ..names import Namespace
 from ..runtime.schema.traversal import REF
+from .forwards import identity
 from .merging import HOLD_FIELDS
-from .pin import Pin, identity
+from .pin import Pin
 
 _HOLD_DATA = ("default", "examples", "const", "enum")
 _SAME_NAME = 0.4

@@ -13,10 +13,11 @@ from ..importing.openapi.composition import only, without
 from ..runtime.schema.descriptions import listing
 from ..spec.equality import same
 from .documents import Documents, names_in
+from .forwards import identity, route_of, upstream_of
 from .indirect import IndirectConflicts, renamed_field
 from .merging import Change, Conflict, Keys, Merge
 from .origins import Published
-from .pin import Pin, identity, upstream_of
+from .pin import Pin
 
 
 class Update(Merge):
@@ -141,10 +142,8 @@ class Update(Merge):
         key = ("tools", name)
         self._moved |= self._indirect.moved_fields(key, pinned, self._ours[key], theirs)
         ours = self._ours[key]
-        if (
-            _auth(pinned) == _auth(ours) != _auth(theirs)
-            and self._has_own_credentials()
-        ):
+        was, mine, now = (route_of(t).get("auth") for t in (pinned, ours, theirs))
+        if was == mine != now and self._has_own_credentials():
             why = "the upstream changed it, which may keep your own credential from it"
             self._conflict((*key, "forward", "auth"), why)
             route = without(theirs["forward"], "auth") | only(pinned["forward"], "auth")
@@ -248,8 +247,3 @@ class Update(Merge):
             for tool in tools
             if pinned.get(known_as) != live.get(known_as)
         ]
-
-
-def _auth(tool: dict[str, Any]) -> Any:
-    forward = tool.get("forward")
-    return forward.get("auth") if isinstance(forward, dict) else None
