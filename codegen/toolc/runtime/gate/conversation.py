@@ -102,7 +102,9 @@ class Conversation(Struct, kw_only=True):
 
     def as_sent(self, tool: Tool, args: Any) -> Any:
         """A hand-built Struct as the JSON that a model would have sent for it."""
-        sent = as_listed(self.as_json(tool, args), tool.node)
+        sent = self.as_json(tool, args)
+        if not tool.node.is_valid(sent):
+            sent = as_listed(sent, tool.node)
         # A Struct cannot tell a default from a given value, and rules count what is given.
         for key, node in tool.node.properties.items():
             default = node.schema.get("default", UNSET)
