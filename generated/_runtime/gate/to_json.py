@@ -218,8 +218,10 @@ def _columns(row: Any, declared: list[Node], steps: Steps) -> dict[str, Any]:
     names = getattr(row, "_mapping", row).keys()
     for name, item in zip(names, row, strict=True):
         first = columns.setdefault(name, item)
+        if first is item:
+            continue
         is_read = not declared or any(name in leaf.properties for leaf in declared)
-        if first is not item and is_read and first != item:
+        if is_read and first != item:
             raise NotJson(steps, f"a row with two columns named {name}")
     return columns
 

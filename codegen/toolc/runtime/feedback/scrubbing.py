@@ -80,9 +80,8 @@ def _spellings(text: str) -> Iterator[str]:
     yield from (json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
     yield from (repr(text)[1:-1], ascii(text)[1:-1], repr(text.encode())[2:-1])
     yield from (quote(text), quote_plus(text))
-    if (
-        len(joined := re.sub(r"[\s-]", "", text)) >= _PIECE
-    ):  # As a card number is passed on.
+    joined = re.sub(r"[\s-]", "", text)  # As a card number is passed on.
+    if len(joined) >= _PIECE:
         yield joined
     if _DATE_OR_TIME.match(text):
         yield ", ".join(str(int(n)) for n in re.findall(r"\d+", text[:19]))

@@ -124,7 +124,9 @@ class BaseGate(GateSetup[ContextT]):
         if not (self._forwarding and call.tool.name in self._forwarding.tools):
             raise SetupError(f"{Call(call).tool} has no `forward` in its spec.")
         # `==` would miss a change from 5 to 5.00, or of a time's zone.
-        is_same = type(args) is type(call.args) and snapshot(args) == call.snapshot
+        is_same = args is call.args or (
+            type(args) is type(call.args) and snapshot(args) == call.snapshot
+        )
         if call.started and call.admitted(call.args) and is_same:
             return await self._forwarding.handler(args, self)
         return await call_directly(

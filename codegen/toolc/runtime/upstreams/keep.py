@@ -53,12 +53,10 @@ def keep(value: object, fields: Fields) -> object:
     if _only_wraps_text(value.data, fields):
         parts = tuple(_part(part, fields) for part in value.parts)
         text = next((part for part in parts if isinstance(part, str)), "")
-        inner = json_in(
-            text
-        )  # `returns` describes an object, so any other stays wrapped.
-        return Result(
-            parts, inner if isinstance(inner, dict) else dict.fromkeys(value.data, text)
-        )
+        inner = json_in(text)
+        # `returns` describes an object, so anything else stays wrapped.
+        data = inner if isinstance(inner, dict) else dict.fromkeys(value.data, text)
+        return Result(parts, data)
     # The text says the same as the data, in words that may not be JSON.
     data = _kept(value.data, fields)
     others = [

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from typing import Any
 
 from ..content import Result
 from ..schema.nodes import Node
@@ -23,9 +24,13 @@ def _with_data(result: object) -> object:
     if isinstance(result, str):
         result = Result((result,))
     if isinstance(result, Result) and result.data is None:
-        found = (json_in(part) for part in result.parts if isinstance(part, str))
-        return Result(result.parts, next((d for d in found if d is not None), None))
+        return Result(result.parts, next(_json_parts(result), None))
     return result
+
+
+def _json_parts(result: Result) -> Iterator[Any]:
+    found = (json_in(part) for part in result.parts if isinstance(part, str))
+    return (data for data in found if data is not None)
 
 
 def _describes_a_list(returns: Node) -> bool:
@@ -40,10 +45,10 @@ def _named_list(result: object) -> object:
     whole = Result((result,)) if isinstance(result, str) else result
     if not isinstance(whole, Result) or isinstance(whole.data, dict):
         return result
+    if whole.data is not None:
+        return Result(whole.parts, {"result": whole.data})
     # Python's MCP servers send each item of a list as a block of its own.
-    found = (json_in(part) for part in whole.parts if isinstance(part, str))
-    items = [item for item in found if item is not None]
-    if len(items) == 1 and (isinstance(items[0], list) or "result" in items[0]):
-        items = items[0]
-    data = items if whole.data is None else whole.data
+    items = list(_json_parts(whole))
+    is_whole = len(items) == 1 and (isinstance(items[0], list) or "result" in items[0])
+    data = items[0] if is_whole else items
     return Result(whole.parts, data if isinstance(data, dict) else {"result": data})

@@ -42,15 +42,16 @@ def remember_given(call: CallState, outcome: Ok) -> None:
     search = call.conversation.search
     if search and call.tool is search.tool:
         search.list_named(outcome.text, call.provider)
-    if call.tool.entry.supplies and outcome.partial:
+    if not call.tool.entry.supplies:
+        return
+    if outcome.partial:
         # A text that was cut is no JSON, so go by the value if that gives the same text.
         with suppress(Exception):
             if render(call, outcome.value, shown=False).text == outcome.text:
                 render(call, outcome.value)
                 return
-    if call.tool.entry.supplies:
-        data = None
-        with suppress(msgspec.DecodeError):
-            data = msgspec.json.decode(outcome.json or outcome.text)
-        is_json = data is not None and not outcome.json
-        remember_result(call, data, outcome.text, is_json)
+    data = None
+    with suppress(msgspec.DecodeError):
+        data = msgspec.json.decode(outcome.json or outcome.text)
+    is_json = data is not None and not outcome.json
+    remember_result(call, data, outcome.text, is_json)

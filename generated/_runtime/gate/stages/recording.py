@@ -125,9 +125,10 @@ def _line(call: CallState, outcome: Outcome) -> call_log.LoggedCall:
     hiding = maskings(call) if meets_other_secrets(call) else []
     arguments, masked = loggable_arguments(call, hiding)
     problems = outcome.problems if isinstance(outcome, Rejected) else ()
-    if _may_hold_any_secret(call):
+    secret = bool(hiding) or call.tool.entry.sensitive
+    if problems and _may_hold_any_secret(call):
         problems = tuple(structs.replace(p, received=MASK) for p in problems)
-    secret = bool(hiding) or call.tool.entry.sensitive or _may_hold_any_secret(call)
+        secret = True
     return call_log.LoggedCall(
         version=call_log.VERSION,
         time=datetime.now(UTC),

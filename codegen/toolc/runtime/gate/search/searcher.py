@@ -102,9 +102,9 @@ class Searcher:
         The found tools in `keep` are not dropped to make room.
         """
         if self._loading(provider) == "append":
-            catalog, offered = self._conversation.catalog, self._conversation.offered
+            catalog = self._conversation.catalog
             tools = (catalog.find(word, provider) for word in _NAME.findall(text))
-            named = [tool.name for tool in tools if tool and tool.name in offered]
+            named = [tool.name for tool in tools if tool]
             kept = [name for name in keep if name in self._conversation.state.found]
             self._add([*named, *kept], provider)
 

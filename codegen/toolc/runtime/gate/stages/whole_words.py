@@ -30,19 +30,16 @@ _GROUP_MARK = re.compile(r"(?<=[0-9])['’\u00a0\u202f](?=[0-9]{3}(?![0-9]))")
 _TIME_RANGE = re.compile(
     r"(?<=:[0-9]{2})-(?=[0-9]{1,2}:)|(?<=[0-9 ][ap]m)-", re.IGNORECASE
 )
-_SHARED_HALF = re.compile(
-    r"""(?<![\w:.-])(?P<start>(?P<first>1[0-2]|[1-9])(?::[0-9]{2})?)(?:\ ?[-–]\ ?|\ to\ |\ until\ )
-    (?=(?P<last>[0-9]{1,2})(?::[0-9]{2})?\s?(?P<half>[ap])\.?m\b)""",
-    re.IGNORECASE | re.VERBOSE,
-)
+# These two are also compiled when they are used, since few tools hear a time.
+_SHARED_HALF = r"""(?ix)
+    (?<![\w:.-])(?P<start>(?P<first>1[0-2]|[1-9])(?::[0-9]{2})?)(?:\ ?[-–]\ ?|\ to\ |\ until\ )
+    (?=(?P<last>[0-9]{1,2})(?::[0-9]{2})?\s?(?P<half>[ap])\.?m\b)"""
 _PART_OF_DAY = r"(?:to)?night|morning|afternoon|evening"
-_TIME_IN_WORDS = re.compile(
-    rf"""\b(?:(?P<before>{_PART_OF_DAY}),?\ )?(?P<at>(?:at|around|by|until)\ )?
+_TIME_IN_WORDS = rf"""(?ix)
+    \b(?:(?P<before>{_PART_OF_DAY}),?\ )?(?P<at>(?:at|around|by|until)\ )?
     (?P<time>(?P<hour>[0-9]{{1,2}})(?::[0-9]{{2}})?)(?P<clock>\ o['’]clock)?
     (?![:.]?[0-9]|\s?[ap]\.?m\b)
-    (?:\ (?:in\ the\ |at\ |this\ |tomorrow\ )?(?P<after>{_PART_OF_DAY}))?\b""",
-    re.IGNORECASE | re.VERBOSE,
-)
+    (?:\ (?:in\ the\ |at\ |this\ |tomorrow\ )?(?P<after>{_PART_OF_DAY}))?\b"""
 # 19,99, 1.250,00 and 1 250,00
 _DECIMAL_COMMA = re.compile(
     r"(?<![0-9,.])([0-9]{1,3}(?:[. ][0-9]{3})+|[0-9]+),([0-9]{1,2})(?![0-9]|[,.][0-9])"
@@ -86,7 +83,8 @@ def _has_time(text: str, hour: int, minute: int) -> bool:
     ]
     if not minute:
         spellings.append((str(short), f"(?<!:{short}){suffix}"))
-    text = _SHARED_HALF.sub(_with_own_half, _TIME_IN_WORDS.sub(_with_am_or_pm, text))
+    text = re.sub(_TIME_IN_WORDS, _with_am_or_pm, text)
+    text = re.sub(_SHARED_HALF, _with_own_half, text)
     text = _TIME_RANGE.sub(" ", text)
     return any(_stands(text, word, ending) for word, ending in spellings)
 
